@@ -1,0 +1,128 @@
+-- The Ninja file for the instances. Its rules, which hold every path and flag of one machine, are
+-- in rules.ninja, which CMake writes beside it.
+local images = require("kiln.emit.images")
+local lists = require("kiln.lists")
+local text = require("kiln.emit.text")
+
+---@class kiln.Source
+---@field name string
+---@field path string
+---@field threads? integer
+
+---@param members kiln.Instance[]
+---@return kiln.Source[]
+local function sources_of(members)
+  return lists.map(members, function(instance)
+    local threads = instance.algorithm.threads and instance.algorithm.threads(instance.p)
+    return { name = instance.name, path = ("instances/%s.c"):format(instance.name), threads = threads }
+  end)
+end
+
+---@param members kiln.Instance[]
+---@return kiln.Source[]
+local function frames_of(members)
+  local frames = {}
+  for _, instance in ipairs(members) do
+    for _, path in ipairs(instance.algorithm.frames or {}) do
+      local name = "frame_" .. path:gsub("%.c$", ""):gsub("/", "_")
+      frames[path] = { name = name, path = ("${algorithms%d}/%s"):format(instance.algorithm.root, path) }
+    end
+  end
+  return lists.sorted_values(frames)
+end
+
+---@param out kiln.Text
+---@param build kiln.Build
+---@param sources kiln.Source[]
+---@return string[] objects
+local function add_cpu(out, build, sources)
+  return lists.map(sources, function(source)
+    local object = ("obj/%s/%s.o"):format(build.id, source.name)
+    out:add("build %s: cpu %s", object, source.path)
+    out:add("  flags = -DKILN_LEVEL=%s -DKILN_VECTOR_BYTES=%d%s", text.identifier(build.id),
+      build.vector_bytes, build.id ~= "generic" and " -march=" .. build.id or "")
+    return object
+  end)
+end
+
+---@param out kiln.Text
+---@param build kiln.Build
+---@param source kiln.Source
+---@param options kiln.Options
+local function add_image(out, build, source, options)
+  local stem = ("obj/%s/%s"):format(build.id, source.name)
+  local compiled = stem .. (build.family == "amd" and ".o" or ".ptx")
+  out:add("build %s: %s %s", compiled, build.family, source.path)
+  out:add("  arch = %s\n  wave = %d\n  threads = %d", build.name, build.wave, source.threads)
+  if build.family == "amd" then
+    out:add("build %s.hsaco: amd_link %s", stem, compiled)
+  elseif options.cubins then
+    out:add("build %s.cubin: ptxas %s\n  arch = %s", stem, compiled, build.name)
+  end
+  for _, image in ipairs(images.of(build, source.name, options)) do
+    out:add("build %s.zst: zstd %s", image.path, image.path)
+  end
+end
+
+---@param out kiln.Text
+---@param build kiln.Build
+---@param sources kiln.Source[]
+local function add_twins(out, build, sources)
+  local objects = lists.map(sources, function(source)
+    local object = ("twins/%s/%s.o"):format(build.id, source.name)
+    out:add("build %s: twin %s\n  wave = %d", object, source.path, build.wave)
+    return object
+  end)
+  out:add("build twins/%s.so: twin_link %s", build.id, table.concat(objects, " $\n    "))
+end
+
+---@param out kiln.Text
+---@param build kiln.Build
+---@param members kiln.Instance[]
+---@param options kiln.Options
+---@return string[] objects
+local function add_gpu(out, build, members, options)
+  local service = { name = images.service, path = "$root/runtime/gpu/service.c", threads = 256 }
+  local sources = lists.join({ service }, sources_of(members))
+  for _, source in ipairs(sources) do
+    add_image(out, build, source, options)
+  end
+  if lists.find(options.twins or {}, build.id) then
+    add_twins(out, build, sources)
+  end
+  local packed = lists.map(images.all(build, members, options), function(image)
+    return image.path .. ".zst"
+  end)
+  local object = ("obj/images_%s.o"):format(build.id)
+  out:add("build %s: embed tables/%s.s | %s", object, build.id, table.concat(packed, " $\n    "))
+  return { object }
+end
+
+---@param built kiln.Catalogue
+---@param options kiln.Options
+---@return string
+return function(built, options)
+  local out, objects = text.new("# %s"), {}
+  ---@param name string
+  ---@param source string
+  local function add_host(name, source)
+    table.insert(objects, ("obj/%s.o"):format(name))
+    out:add("build obj/%s.o: host %s", name, source)
+  end
+  out:add("include rules.ninja")
+  add_host("pack", "tables/pack.c")
+  for _, algorithm in ipairs(built.algorithms) do
+    add_host(algorithm.symbol, ("${algorithms%d}/%s/plan.c"):format(algorithm.root, algorithm.path))
+  end
+  for _, target in ipairs(built.targets) do
+    add_host("rows_" .. target.name, ("tables/%s.c"):format(target.name))
+  end
+  for _, build in ipairs(built.builds) do
+    local members = built.members[build.id]
+    local own = build.level and add_cpu(out, build, lists.join(frames_of(members), sources_of(members)))
+      or add_gpu(out, build, members, options)
+    table.move(own, 1, #own, #objects + 1, objects)
+  end
+  out:add("build catalogue.a: archive %s", table.concat(objects, " $\n    "))
+  return out:finish()
+end

@@ -1,0 +1,194 @@
+-- Expands an entry into instances: the product of its axes, with defaults, less what rules drop.
+local errors = require("kiln.errors")
+local lists = require("kiln.lists")
+local parameters = require("kiln.parameters")
+
+local expand = {}
+
+---@class kiln.Instance
+---@field name string
+---@field algorithm kiln.Algorithm
+---@field p table<string, any> every parameter's value
+---@field fn? kiln.Function
+---@field builds table<string, boolean> by id
+---@field at kiln.Place where it was first declared
+
+---@class kiln.Expansion
+---@field entry kiln.Entry
+---@field instances kiln.Instance[]
+---@field dropped table<string, table<string, integer>> counts, by rule and then by build
+
+local LISTED_TYPE = "the function lists the type"
+local HAS_TENSOR = "the function has each tensor that the entry names"
+
+---@param axes kiln.Axis[]
+---@param visit fun(settings: kiln.Settings)
+local function each_combination(axes, visit)
+  local chosen = {}
+  ---@param depth integer
+  local function descend(depth)
+    if depth > #axes then
+      local settings = {}
+      for _, part in ipairs(chosen) do
+        for key, value in pairs(part) do
+          settings[key] = value
+        end
+      end
+      return visit(settings)
+    end
+    for _, part in ipairs(axes[depth]) do
+      chosen[depth] = part
+      descend(depth + 1)
+    end
+  end
+  descend(1)
+end
+
+--- The first of `keys` that is set, else the default.
+---@param entry kiln.Entry
+---@param parameter kiln.Parameter
+---@param keys string[] from the most specific
+---@param settings kiln.Settings
+---@param p table<string, any>
+---@return any
+local function value_of(entry, parameter, keys, settings, p)
+  for _, key in ipairs(keys) do
+    if settings[key] ~= nil then
+      return settings[key]
+    end
+  end
+  if parameter.default == nil then
+    errors.fail(entry.at, 'the entry has no "%s", which %s needs', parameter.name, entry.algorithm.path)
+  end
+  return parameters.default(parameter, p)
+end
+
+---@param entry kiln.Entry
+---@param settings kiln.Settings
+---@return table<string, any> p
+---@return kiln.Function? fn
+---@return boolean all_used
+local function resolve(entry, settings)
+  local p, fn, known = {}, nil, { from_all = true }
+  for _, parameter in ipairs(entry.algorithm.parameters) do
+    local name = parameter.name
+    known[name] = true
+    if parameter.per_tensor and fn then
+      p[name] = lists.map(fn.tensors, function(tensor, index)
+        local own, side = tensor .. "_" .. name, (index <= #fn.inputs and "input_" or "output_") .. name
+        known[own], known[side] = true, true
+        return value_of(entry, parameter, { own, side, name }, settings, p)
+      end)
+    else
+      p[name] = value_of(entry, parameter, { name }, settings, p)
+    end
+    fn = parameter.kind == "function" and p[name] or fn
+  end
+  for key in pairs(settings) do
+    if not known[key] then
+      return p, fn, false
+    end
+  end
+  return p, fn, true
+end
+
+--- Where the entry leaves a function's types open, one copy of the settings for each of them.
+---@param algorithm kiln.Algorithm
+---@param settings kiln.Settings
+---@return kiln.Settings[]
+local function with_types(algorithm, settings)
+  local fn, open = nil, false
+  for _, parameter in ipairs(algorithm.parameters) do
+    fn = parameter.kind == "function" and settings[parameter.name] or fn
+    open = open or parameter.name == "type" and parameter.per_tensor and not settings.type
+  end
+  if not (fn and open) then
+    return { settings }
+  end
+  return lists.map(fn.types, function(name)
+    local copy = { type = name }
+    for key, value in pairs(settings) do
+      copy[key] = value
+    end
+    return copy
+  end)
+end
+
+---@param algorithm kiln.Algorithm
+---@param p table<string, any>
+---@return string
+local function name_of(algorithm, p)
+  local parts = { algorithm.symbol }
+  for _, parameter in ipairs(algorithm.parameters) do
+    parts[#parts + 1] = parameters.name_part(parameter, p)
+  end
+  return table.concat(parts, "_")
+end
+
+---@param algorithm kiln.Algorithm
+---@param p table<string, any>
+---@param build kiln.Build
+---@return string? rule
+local function first_broken(algorithm, p, build)
+  for _, rule in ipairs(algorithm.rules) do
+    if not rule.holds(p, build) then
+      return rule.name
+    end
+  end
+  return nil
+end
+
+---@param expansion kiln.Expansion
+---@param settings kiln.Settings
+---@param seen table<string, boolean>
+local function add(expansion, settings, seen)
+  local entry = expansion.entry
+  local p, fn, all_used = resolve(entry, settings)
+  local unlisted = settings.from_all and fn and settings.type and not lists.find(fn.types, settings.type)
+  local broken = not all_used and HAS_TENSOR or unlisted and LISTED_TYPE or nil
+  local name = name_of(entry.algorithm, p)
+  if not broken and seen[name] then
+    return
+  end
+  seen[name] = seen[name] or not broken
+
+  local builds = {}
+  for _, build in ipairs(entry.builds) do
+    local rule = broken or first_broken(entry.algorithm, p, build)
+    if rule then
+      local counts = expansion.dropped[rule] or {}
+      expansion.dropped[rule], counts[build.id] = counts, (counts[build.id] or 0) + 1
+    else
+      builds[build.id] = true
+    end
+  end
+  if next(builds) then
+    table.insert(
+      expansion.instances,
+      { name = name, algorithm = entry.algorithm, p = p, fn = fn, builds = builds, at = entry.at }
+    )
+  end
+end
+
+---@param entry kiln.Entry
+---@return kiln.Expansion
+function expand.entry(entry)
+  local expansion, seen = { entry = entry, instances = {}, dropped = {} }, {}
+  for _, axes in ipairs(entry.variants) do
+    each_combination(axes, function(combination)
+      for _, settings in ipairs(with_types(entry.algorithm, combination)) do
+        add(expansion, settings, seen)
+      end
+    end)
+  end
+  if #expansion.instances == 0 then
+    local rules = lists.sorted_keys(expansion.dropped)
+    local cause = #rules > 0 and ('every combination breaks a rule: "%s"'):format(table.concat(rules, '", "'))
+      or #entry.builds == 0 and "no declared target runs it"
+      or "it has no type, and its functions list none"
+    errors.fail(entry.at, "the entry builds nothing on any target: %s", cause)
+  end
+  return expansion
+end
+
+return expand

@@ -1,0 +1,22 @@
+---@meta
+-- The types of what host.c provides. This file is never run.
+
+---@class kiln.Event
+---@field kind "scalar"|"alias"|"list"|"map"|"end"|"frame"|"error"
+---@field line integer
+---@field column integer
+---@field value string
+---@field anchor? string
+---@field offset? integer
+---@field context? string
+---@field context_line? integer
+
+---@class kiln.Host
+---@field root string Kiln's source folder
+---@field yaml_events fun(text: string): fun(): kiln.Event?
+---@field list_folder fun(path: string): string[]?, string?
+---@field is_folder fun(path: string): boolean
+---@field make_folder fun(path: string): boolean?, string?
+local host = {}
+
+return host

@@ -1,0 +1,122 @@
+-- Loads every spec under some folders, and expands their entries.
+local entries = require("kiln.entries")
+local errors = require("kiln.errors")
+local expand = require("kiln.expand")
+local files = require("kiln.files")
+local functions = require("kiln.functions")
+local limits = require("kiln.limits")
+local lists = require("kiln.lists")
+local read = require("kiln.read")
+local targets = require("kiln.targets")
+local yaml = require("kiln.yaml")
+
+local specs = {}
+
+---@class kiln.Specs
+---@field algorithms table<string, kiln.Algorithm>
+---@field functions table<string, kiln.Function>
+---@field function_names string[] also those whose declaration has an error
+---@field targets table<string, kiln.Target>
+---@field builds kiln.Build[]
+---@field expansions kiln.Expansion[]
+---@field short_names table<string, string> each file's path within its folder
+
+local sections = { "instances", "functions", "targets" }
+
+---@param path string
+---@param found kiln.Errors
+---@return kiln.Node[] documents
+local function load_file(path, found)
+  local start = { file = path, line = 1, column = 1 }
+  local text, reason = files.read(path, limits.file_bytes + 1)
+  if not text then
+    errors.fail(start, "cannot read %s", reason)
+  elseif #text > limits.file_bytes then
+    errors.fail(start, "the file's size passes the limit of %d bytes", limits.file_bytes)
+  end
+  return lists.filter(yaml.parse(path, text or "", found), function(root)
+    if root.value ~= "" then
+      read.only(read.container(root, "a spec", "map"), sections, found)
+    end
+    return root.kind == "map"
+  end)
+end
+
+--- One section of every document. A section with nothing under it, as when all of it is commented
+--- out, is skipped.
+---@param documents kiln.Node[]
+---@param section string
+---@param kind "map"|"list"
+---@param found kiln.Errors
+---@return kiln.Node[]
+local function each_section(documents, section, kind, found)
+  local nodes = {}
+  for _, document in ipairs(documents) do
+    local node = document.fields[section]
+    if node and node.value ~= "" then
+      nodes[#nodes + 1] = found:try(read.container, node, section, kind)
+    end
+  end
+  return nodes
+end
+
+---@param maps kiln.Node[]
+---@param what string
+---@param reader fun(key: kiln.Node, node: kiln.Node, found: kiln.Errors): any
+---@param found kiln.Errors
+---@return table<string, any> by name
+---@return string[] names
+local function read_declarations(maps, what, reader, found)
+  local declared, first = {}, {}
+  for _, map in ipairs(maps) do
+    for _, key in ipairs(map.keys) do
+      local name = key.value
+      if first[name] then
+        local other = errors.where(first[name])
+        found:add(key, "%s %s is already declared at %s", what, errors.quote(name), other)
+      else
+        first[name], declared[name] = key, found:try(reader, key, map.fields[name], found)
+      end
+    end
+  end
+  return declared, lists.sorted_keys(first)
+end
+
+---@param folders string[]
+---@param algorithms table<string, kiln.Algorithm>
+---@param found kiln.Errors
+---@return kiln.Specs
+function specs.load(folders, algorithms, found)
+  local loaded, documents = { algorithms = algorithms, expansions = {}, short_names = {} }, {}
+  for _, folder in ipairs(folders) do
+    for _, name in ipairs(files.under(folder)) do
+      if name:lower():find("%.ya?ml$") then
+        local path = folder:gsub("/+$", "") .. "/" .. name
+        loaded.short_names[path] = name
+        documents = lists.join(documents, found:try(load_file, path, found) or {})
+      end
+    end
+  end
+
+  local function_maps = each_section(documents, "functions", "map", found)
+  loaded.functions, loaded.function_names =
+    read_declarations(function_maps, "function", functions.read, found)
+  local target_maps = each_section(documents, "targets", "map", found)
+  loaded.targets = read_declarations(target_maps, "target", targets.read, found)
+  loaded.builds = targets.builds(loaded.targets)
+
+  -- Expanding an entry against a broken declaration would only add errors that follow from it.
+  local sound = #found.list == 0
+  for _, list in ipairs(each_section(documents, "instances", "list", found)) do
+    for _, node in ipairs(list.items) do
+      local before = #found.list
+      local entry = found:try(entries.read, node, loaded, found)
+      if sound and #found.list == before then
+        loaded.expansions[#loaded.expansions + 1] = found:try(expand.entry, entry)
+      end
+    end
+  end
+  return loaded
+end
+
+return specs

@@ -1,0 +1,92 @@
+-- A spec's `targets`: what can be built for, with its limits and a typical device's figures.
+local errors = require("kiln.errors")
+local lists = require("kiln.lists")
+local read = require("kiln.read")
+
+local targets = {}
+
+---@class kiln.Target
+---@field name string
+---@field family "cpu"|"amd"|"nvidia"
+---@field forward boolean
+---@field wave integer
+---@field max_threads integer
+---@field shared_bytes integer
+---@field units integer
+---@field threads_per_unit integer
+---@field lanes_per_unit integer
+---@field mhz integer
+---@field cache_mib integer
+---@field gb_per_s integer
+
+--- One compilation of an instance: a GPU target, or the CPU at one level.
+---@class kiln.Build: kiln.Target
+---@field id string the target's name, or the level's
+---@field level? string
+---@field vector_bytes? integer
+
+--- The CPU's instruction sets, in the order of kiln_level in pack.h.
+targets.levels = {
+  { name = "generic", vector_bytes = 16 },
+  { name = "x86-64-v3", vector_bytes = 32 },
+  { name = "x86-64-v4", vector_bytes = 64 },
+}
+
+local families = { "cpu", "amd", "nvidia" }
+local name_patterns = { cpu = "^cpu$", amd = "^gfx%x+$", nvidia = "^sm_%d+%l?$" }
+local name_examples = { cpu = "cpu", amd = "gfx942", nvidia = "sm_90a" }
+local figures = { "units", "lanes_per_unit", "mhz", "cache_mib", "gb_per_s" }
+local gpu_limits = { "wave", "max_threads", "shared_bytes", "threads_per_unit" }
+
+---@param key kiln.Node
+---@param node kiln.Node
+---@param found kiln.Errors
+---@return kiln.Target
+function targets.read(key, node, found)
+  local name = read.name(key, "a target's name")
+  local owner = ('target "%s"'):format(name)
+  read.container(node, owner, "map")
+  local family = read.choice(read.required(node, "family", owner), "family", families)
+  if not name:find(name_patterns[family]) then
+    errors.fail(key, 'a target of the %s family has a name like "%s"', family, name_examples[family])
+  end
+  local numbers = family == "cpu" and figures or lists.join(figures, gpu_limits)
+  read.only(node, lists.join({ "family", family == "nvidia" and "forward" or nil }, numbers), found)
+
+  local forward = node.fields.forward ~= nil and read.boolean(node.fields.forward, "forward")
+  local target = { name = name, family = family, forward = forward }
+  for _, number in ipairs(gpu_limits) do
+    target[number] = 0
+  end
+  for _, number in ipairs(numbers) do
+    target[number] = read.integer(read.required(node, number, owner), number)
+  end
+  if family ~= "cpu" and target.wave ~= 32 and target.wave ~= 64 then
+    errors.fail(node.fields.wave, "wave must be 32 or 64, but it is %d", target.wave)
+  end
+  return target
+end
+
+---@param declared table<string, kiln.Target>
+---@return kiln.Build[]
+function targets.builds(declared)
+  local builds = {}
+  for _, target in ipairs(lists.sorted_values(declared)) do
+    for _, level in ipairs(target.family == "cpu" and targets.levels or { {} }) do
+      local build =
+        { id = level.name or target.name, level = level.name, vector_bytes = level.vector_bytes }
+      table.insert(builds, setmetatable(build, { __index = target }))
+    end
+  end
+  return builds
+end
+
+--- Whether a word in an entry's `targets` means this build.
+---@param word string
+---@param build kiln.Build
+---@return boolean
+function targets.matches(word, build)
+  return word == build.id or word == build.name or word == build.family
+end
+
+return targets

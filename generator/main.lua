@@ -1,0 +1,51 @@
+-- kiln-gen: load, validate, expand, select, emit. Returns the exit status: 2 for bad input.
+local algorithms = require("kiln.algorithms")
+local catalogue = require("kiln.catalogue")
+local emit_all = require("kiln.emit.all")
+local errors = require("kiln.errors")
+local files = require("kiln.files")
+local options = require("kiln.options")
+local reference = require("kiln.emit.reference")
+local report = require("kiln.emit.report")
+local specs = require("kiln.specs")
+
+---@param message string?
+---@return integer
+local function refuse(message)
+  io.stderr:write(message or "", "\n")
+  return 2
+end
+
+local parsed, problem = options.parse({ ... })
+if not parsed then
+  return refuse("kiln-gen: " .. problem)
+elseif parsed.help then
+  io.write(options.usage)
+  return 0
+end
+
+local known = algorithms.load(parsed.algorithms)
+if parsed.parameters then
+  io.write(reference(known))
+  return 0
+end
+
+local found = errors.new()
+local loaded = specs.load(parsed.specs, known, found)
+local merged = catalogue.merge(loaded, found)
+if #found.list > 0 then
+  return refuse(table.concat(found:lines(), "\n"))
+end
+problem = options.check(parsed, loaded)
+if problem then
+  return refuse("kiln-gen: " .. problem)
+end
+
+local built = catalogue.select(loaded, merged, parsed)
+if parsed.dry_run then
+  io.write(report(loaded, built))
+else
+  local written = files.sync(parsed.out, emit_all(loaded, built, parsed))
+  io.write(("kiln-gen: %d instances, %d files written\n"):format(#built.instances, written))
+end
+return 0

@@ -1,0 +1,76 @@
+/* The host half of an algorithm: its run-time rules, its cost and its launches.
+ * See docs/algorithms.md. */
+#ifndef KILN_ALGORITHM_H
+#define KILN_ALGORITHM_H
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "kiln/layout.h"
+#include "kiln/pack.h"
+
+#define KILN_MAX_LAUNCHES 8
+#define KILN_MAX_ARGS_BYTES 4096
+
+/* A question about one instance and one problem. */
+typedef struct kiln_request {
+  const void *form;   /* the problem as its op normalised it: see kiln/ops/ */
+  const void *params; /* the instance's parameters */
+  const kiln_function *function;
+  const kiln_machine *machine;
+  const kiln_options *options;
+} kiln_request;
+
+/* Where a refusal's reason goes. It is NULL when nobody asks. */
+typedef struct kiln_why {
+  char text[256];
+} kiln_why;
+
+/* Tests, refuses and explains, in a function that returns bool and has a `why`. */
+#define KILN_REQUIRE(condition, ...)                                                               \
+  do {                                                                                             \
+    if (!(condition)) {                                                                            \
+      if (why)                                                                                     \
+        snprintf(why->text, sizeof why->text, __VA_ARGS__);                                        \
+      return false;                                                                                \
+    }                                                                                              \
+  } while (0)
+
+typedef struct kiln_launch {
+  int kernel; /* its place in algorithm.lua's list */
+  /* Blocks of work. The runtime caps the grid at the device's limit, so a GPU kernel strides by
+   * kiln_blocks(). On the CPU, the most threads worth waking. A launch of none is left out. */
+  int64_t blocks;
+  int shared_bytes; /* dynamic shared memory */
+} kiln_launch;
+
+typedef struct kiln_schedule {
+  int launch_count;
+  kiln_launch launches[KILN_MAX_LAUNCHES];
+  /* The argument that every launch gets. It starts as zeros. */
+  _Alignas(64) unsigned char args[KILN_MAX_ARGS_BYTES];
+  size_t args_bytes;
+  /* The alignment in bytes that the plan relies on, where that is more than an element's. */
+  int input_alignment[KILN_MAX_INPUTS];
+  int output_alignment[KILN_MAX_OUTPUTS];
+} kiln_schedule;
+
+/* One run's pointers and scalars, already checked. */
+typedef struct kiln_binding {
+  const void *const *inputs;
+  void *const *outputs;
+  const double *scalars;
+  void *workspace;
+} kiln_binding;
+
+/* Each plan.c defines one, OP_ALGORITHM_planner. The rest is called only where `supports` holds. */
+typedef struct kiln_planner {
+  bool (*supports)(const kiln_request *request, kiln_why *why);
+  double (*cost)(const kiln_request *request);      /* microseconds */
+  size_t (*workspace)(const kiln_request *request); /* bytes; may be NULL */
+  void (*schedule)(const kiln_request *request, kiln_schedule *schedule);
+  /* Completes a private copy of the schedule's argument, once for each run. */
+  void (*bind)(const kiln_request *request, const kiln_binding *binding, void *args);
+} kiln_planner;
+
+#endif

@@ -1,0 +1,240 @@
+/* Kiln's host API: describe a problem, plan it on a device, run the plan. See docs/api.md.
+ *
+ * Structs that callers fill end in `reserved`, which must be zero. Structs that Kiln returns by
+ * pointer belong to Kiln and may gain fields at their end. Handles may be shared between threads.
+ */
+#ifndef KILN_KILN_H
+#define KILN_KILN_H
+
+#include "kiln/types.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define KILN_API __attribute__((visibility("default")))
+
+#define KILN_MAX_INPUTS 16
+#define KILN_MAX_OUTPUTS 8
+#define KILN_MAX_SCALARS 8
+/* What kiln_alloc aligns to, and what a tensor's `offset` counts from. */
+#define KILN_ALIGNMENT 256
+
+typedef enum kiln_status {
+  KILN_OK = 0,
+  KILN_INVALID = 1,     /* an argument, a problem or a name is wrong */
+  KILN_UNSUPPORTED = 2, /* the instance asked for does not take the problem */
+  KILN_NO_DEVICE = 3,   /* no such device, or no instances were built for it */
+  KILN_OUT_OF_MEMORY = 4,
+  KILN_DEVICE_ERROR = 5 /* the GPU's driver reported a failure */
+} kiln_status;
+
+typedef struct kiln_device kiln_device;
+typedef struct kiln_problem kiln_problem;
+typedef struct kiln_instance kiln_instance;
+typedef struct kiln_plan kiln_plan;
+
+KILN_API const char *kiln_version(void);
+/* The cause of this thread's latest failure. */
+KILN_API const char *kiln_last_error(void);
+KILN_API const char *kiln_type_name(kiln_type type);
+/* KILN_NO_TYPE unless the name is a tensor type's. Case is ignored, and "fp16" is "f16". */
+KILN_API kiln_type kiln_type_from_name(const char *name);
+
+/* Devices ------------------------------------------------------------------------------------- */
+
+typedef struct kiln_device_info {
+  const char *name;   /* "cpu", "hip:0", "cuda:0" */
+  const char *target; /* whose instances it runs: "cpu", "gfx942", "sm_90a" */
+  const char *model;
+  const char *level;   /* the CPU's instruction set; NULL on a GPU */
+  int32_t units;       /* threads on the CPU; multiprocessors on a GPU */
+  int64_t cache_bytes; /* the last level */
+} kiln_device_info;
+
+/* Counts the GPUs of "hip" or "cuda". With none it fails, and the error says why. */
+KILN_API kiln_status kiln_device_count(const char *vendor, int *count);
+/* Opens "cpu", "hip:N", "cuda:N" or "auto", the first usable GPU or else the CPU. A suffix picks
+ * older code than the best that the device runs: "cpu/generic", "cuda:0/sm_80". */
+KILN_API kiln_status kiln_device_open(const char *name, kiln_device **device);
+/* Opens a typical device of a built target. A GPU opened so ranks and plans, but cannot run. */
+KILN_API kiln_status kiln_device_open_target(const char *target, kiln_device **device);
+/* Plans keep their device alive. */
+KILN_API void kiln_device_close(kiln_device *device);
+KILN_API const kiln_device_info *kiln_device_describe(const kiln_device *device);
+
+/* Memory, for callers with no GPU SDK. Each call returns when its work is done. */
+KILN_API kiln_status kiln_alloc(kiln_device *device, size_t bytes, void **memory);
+KILN_API void kiln_free(kiln_device *device, void *memory);
+KILN_API kiln_status kiln_upload(kiln_device *device, void *to, const void *host, size_t bytes);
+KILN_API kiln_status kiln_download(kiln_device *device, void *host, const void *from, size_t bytes);
+KILN_API kiln_status kiln_duplicate(kiln_device *device, void *to, const void *from, size_t bytes);
+KILN_API kiln_status kiln_fill(kiln_device *device, void *to, uint8_t byte, size_t bytes);
+/* Compares on the device. Both pointers come from kiln_alloc. */
+KILN_API kiln_status kiln_equal(kiln_device *device, const void *a, const void *b, size_t bytes,
+                                bool *equal);
+/* Waits for a stream; NULL is the default stream. */
+KILN_API kiln_status kiln_wait(kiln_device *device, void *stream);
+
+/* Problems ------------------------------------------------------------------------------------ */
+
+/* An output may leave out its type, its shape, or everything, to have it inferred. */
+typedef struct kiln_tensor_desc {
+  kiln_type type;
+  int32_t rank;
+  const int64_t *shape;
+  const int64_t *strides; /* in elements; NULL is row-major */
+  int64_t offset;         /* elements past an aligned address: see kiln_offset_of */
+  const char *same_as;    /* the name of an input that this tensor is; the rest is then unread */
+  uint64_t reserved[3];
+} kiln_tensor_desc;
+
+/* The `offset` that describes a pointer's alignment. Equal alignments give equal problems. */
+KILN_API int64_t kiln_offset_of(const void *pointer, kiln_type type);
+
+/* Tensors and scalars come in the order in which the function declares them. */
+typedef struct kiln_elementwise {
+  const char *fn;
+  kiln_tensor_desc inputs[KILN_MAX_INPUTS];
+  kiln_tensor_desc outputs[KILN_MAX_OUTPUTS];
+  const double *scalars; /* NULL sets each to 1 */
+  const int32_t *perm;   /* NULL, or one axis for each of the broadcast inputs' */
+  uint64_t reserved[8];
+} kiln_elementwise;
+
+KILN_API kiln_status kiln_problem_elementwise(const kiln_elementwise *desc, kiln_problem **problem);
+KILN_API kiln_status kiln_problem_parse(const char *line, kiln_problem **problem);
+/* Plans keep their problem alive. */
+KILN_API void kiln_problem_destroy(kiln_problem *problem);
+
+/* A problem's tensor, with everything inferred. */
+typedef struct kiln_operand {
+  const char *name;
+  kiln_type type;
+  int32_t rank;
+  int64_t shape[KILN_MAX_RANK];
+  int64_t strides[KILN_MAX_RANK];
+  int64_t offset;
+  int64_t elements;
+  int64_t span;    /* elements from its first to its last, gaps included */
+  int32_t same_as; /* the input whose memory it is, or -1 */
+} kiln_operand;
+
+typedef struct kiln_problem_info {
+  const char *line; /* parses back to the same problem */
+  const char *op;
+  const char *function; /* the fused function */
+  kiln_type compute;    /* what that computes in */
+  int32_t input_count, output_count, scalar_count;
+  const kiln_operand *const *inputs;
+  const kiln_operand *const *outputs;
+  const char *const *scalar_names;
+  const double *scalars;
+} kiln_problem_info;
+
+KILN_API const kiln_problem_info *kiln_problem_describe(const kiln_problem *problem);
+/* The value of another key of the problem's line, such as "perm", or NULL. */
+KILN_API const char *kiln_problem_option(const kiln_problem *problem, const char *key);
+
+/* Every result that correct arithmetic may give: [low, high], and NaN if `nan`. With low > high,
+ * NaN is the only one. */
+typedef struct kiln_range {
+  double low, high;
+  bool nan;
+} kiln_range;
+
+/* The fused function's reference: evaluates it in float64, allowing for the rounding of each step
+ * in the problem's compute type. The arrays follow the function's own inputs and outputs. */
+KILN_API void kiln_problem_evaluate(const kiln_problem *problem, const kiln_range *inputs,
+                                    kiln_range *outputs);
+
+/* The registry -------------------------------------------------------------------------------- */
+
+typedef struct kiln_instance_info {
+  const char *name; /* stable between releases, and unique within a target */
+  const char *op;
+  const char *algorithm;
+  const char *function;
+  const char *target;
+  const char *parameters; /* "key=value ..." */
+  bool general;           /* it takes every problem of its op and function */
+} kiln_instance_info;
+
+/* The built targets, and a target's instances, in order of name. NULL follows the last. */
+KILN_API const char *kiln_target_at(size_t index);
+KILN_API const kiln_instance *kiln_instance_at(const char *target, size_t index);
+KILN_API kiln_status kiln_instance_find(const kiln_device *device, const char *name,
+                                        const kiln_instance **instance);
+KILN_API const kiln_instance_info *kiln_instance_describe(const kiln_instance *instance);
+
+typedef struct kiln_options {
+  bool limit_workspace; /* refuse instances that need more than max_workspace bytes */
+  size_t max_workspace;
+  bool allow_nondeterministic;
+  uint64_t reserved[8];
+} kiln_options;
+
+/* KILN_OK, or KILN_UNSUPPORTED with the broken rule as the error. `options` may be NULL. */
+KILN_API kiln_status kiln_supports(const kiln_device *device, const kiln_problem *problem,
+                                   const kiln_options *options, const kiln_instance *instance);
+
+typedef struct kiln_candidate {
+  const kiln_instance *instance;
+  double estimate_us;
+  uint64_t reserved[2];
+} kiln_candidate;
+
+/* Writes the `capacity` best supporting instances, best first. `count` gets how many there are in
+ * all, which may be more. */
+KILN_API kiln_status kiln_rank(const kiln_device *device, const kiln_problem *problem,
+                               const kiln_options *options, kiln_candidate *candidates,
+                               size_t capacity, size_t *count);
+
+/* Plans --------------------------------------------------------------------------------------- */
+
+KILN_API kiln_status kiln_plan_best(kiln_device *device, kiln_problem *problem,
+                                    const kiln_options *options, kiln_plan **plan);
+KILN_API kiln_status kiln_plan_named(kiln_device *device, kiln_problem *problem,
+                                     const kiln_options *options, const char *instance,
+                                     kiln_plan **plan);
+KILN_API void kiln_plan_destroy(kiln_plan *plan);
+
+typedef struct kiln_launch_info {
+  const char *kernel;
+  uint32_t blocks; /* on the CPU: threads */
+  uint32_t threads_per_block;
+  uint32_t shared_bytes; /* dynamic shared memory */
+} kiln_launch_info;
+
+typedef struct kiln_plan_info {
+  const kiln_instance *instance;
+  size_t workspace_bytes;
+  int32_t launch_count;
+  const kiln_launch_info *const *launches;
+} kiln_plan_info;
+
+KILN_API const kiln_plan_info *kiln_plan_describe(const kiln_plan *plan);
+
+/* One run's data: each tensor's first element, in the order of kiln_problem_info. */
+typedef struct kiln_args {
+  const void *inputs[KILN_MAX_INPUTS];
+  void *outputs[KILN_MAX_OUTPUTS];
+  const double *scalars; /* NULL keeps the problem's */
+  uint64_t reserved[3];
+} kiln_args;
+
+/* Enqueues the plan on the stream, with no allocation and no waiting; on the CPU it returns when
+ * done. The workspace is aligned to 16 bytes, and may be NULL if the plan needs none. */
+KILN_API kiln_status kiln_run(const kiln_plan *plan, const kiln_args *args, void *workspace,
+                              void *stream);
+
+/* Measures the median time of one run. Each of the `samples` makes `runs` runs, which take the
+ * `set_count` sets of arguments in turn; on a GPU they are replayed as a graph. */
+KILN_API kiln_status kiln_time(const kiln_plan *plan, const kiln_args *sets, int set_count,
+                               void *workspace, int runs, int samples, double *microseconds);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

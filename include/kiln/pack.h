@@ -1,0 +1,118 @@
+/* A pack: the plain data that the generator writes and the registry reads. */
+#ifndef KILN_PACK_H
+#define KILN_PACK_H
+
+#include "kiln/cpu.h"
+#include "kiln/kiln.h"
+
+#define KILN_MAX_STEPS 256
+
+/* The operations of a fused function. generator/kiln/operations.lua lists the same ones. */
+typedef enum kiln_operation {
+  KILN_OP_INPUT,
+  KILN_OP_SCALAR,
+  KILN_OP_NUMBER,
+  KILN_OP_NEG,
+  KILN_OP_ADD,
+  KILN_OP_SUB,
+  KILN_OP_MUL,
+  KILN_OP_DIV,
+  KILN_OP_LT,
+  KILN_OP_LE,
+  KILN_OP_EQ,
+  KILN_OP_NE,
+  KILN_OP_WHERE,
+  KILN_OP_ABS,
+  KILN_OP_MIN,
+  KILN_OP_MAX,
+  KILN_OP_FLOOR,
+  KILN_OP_CEIL,
+  KILN_OP_ROUND,
+  KILN_OP_SQRT,
+  KILN_OP_EXP,
+  KILN_OP_EXPM1,
+  KILN_OP_LOG,
+  KILN_OP_LOG1P,
+  KILN_OP_TANH,
+  KILN_OP_ERF,
+  KILN_OP_POW
+} kiln_operation;
+
+typedef struct kiln_step {
+  kiln_operation operation;
+  int of[3]; /* earlier steps; or which input or scalar */
+  double number;
+} kiln_step;
+
+typedef struct kiln_function {
+  const char *name;
+  int input_count, output_count, scalar_count, step_count;
+  const char *inputs[KILN_MAX_INPUTS];
+  const char *outputs[KILN_MAX_OUTPUTS];
+  const char *scalars[KILN_MAX_SCALARS];
+  int results[KILN_MAX_OUTPUTS]; /* the step that gives each output */
+  const kiln_step *steps;        /* what the float64 reference evaluates */
+  bool integral;                 /* integers in give integers out */
+  int cost;                      /* roughly, instructions for one element */
+} kiln_function;
+
+/* A zstd frame. */
+typedef struct kiln_blob {
+  const unsigned char *begin, *end;
+} kiln_blob;
+
+typedef struct kiln_image {
+  kiln_blob native;   /* an AMD code object or a cubin */
+  kiln_blob portable; /* PTX */
+} kiln_image;
+
+typedef enum kiln_family { KILN_CPU, KILN_AMD, KILN_NVIDIA } kiln_family;
+
+typedef enum kiln_level { KILN_GENERIC, KILN_X86_64_V3, KILN_X86_64_V4, KILN_LEVELS } kiln_level;
+
+typedef struct kiln_algorithm {
+  const char *const *kernels;
+  int kernel_count;
+  const struct kiln_planner *planner;
+} kiln_algorithm;
+
+struct kiln_instance {
+  kiln_instance_info info;
+  const kiln_algorithm *algorithm;
+  const kiln_function *function;
+  const void *params; /* the algorithm's own struct */
+  int threads;        /* in a GPU block */
+  kiln_image image;
+  /* On the CPU, one entry for each kernel; NULL for a level that it was not built for. */
+  kiln_cpu_entry *const *entries[KILN_LEVELS];
+};
+
+/* What cost estimates know of a device. */
+typedef struct kiln_machine {
+  int units; /* multiprocessors, or CPU threads */
+  int wave;  /* lanes in a wave, or 32-bit lanes in a CPU vector */
+  int threads_per_unit;
+  int shared_bytes; /* the most that a block may have */
+  int64_t cache_bytes;
+  double bytes_per_us;        /* from memory */
+  double instructions_per_us; /* by one unit, counting each lane */
+} kiln_machine;
+
+typedef struct kiln_target {
+  const char *name;
+  kiln_family family;
+  bool forward;         /* its PTX also serves later NVIDIA GPUs */
+  kiln_machine machine; /* a typical device */
+  kiln_image service;   /* the runtime's own kernels */
+  const kiln_instance *instances;
+  size_t instance_count;
+} kiln_target;
+
+typedef struct kiln_pack {
+  const kiln_target *const *targets;
+  size_t target_count;
+  const kiln_function *const *functions;
+  size_t function_count;
+} kiln_pack;
+
+#endif

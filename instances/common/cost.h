@@ -1,0 +1,47 @@
+/* Turns counts of work into an estimate of time. Estimates rank instances; they promise nothing. */
+#ifndef KILN_COMMON_COST_H
+#define KILN_COMMON_COST_H
+
+#include <math.h>
+
+#include "kiln/algorithm.h"
+
+/* Two limits that mostly overlap. Unlike their maximum, it always prefers less of either. */
+static inline double kiln_overlap(double a, double b) {
+  return cbrt(a * a * a + b * b * b);
+}
+
+typedef struct kiln_gpu_work {
+  double bytes;        /* of memory traffic, waste included */
+  double instructions; /* summed over all threads, idle ones too */
+  double blocks;
+  int threads;      /* in a block */
+  int shared_bytes; /* of a block */
+} kiln_gpu_work;
+
+static inline double kiln_gpu_time(const kiln_machine *machine, kiln_gpu_work work) {
+  const double launch_us = 1.5, latency_us = 0.9, usable_bandwidth = 0.92, issue_rate = 0.75;
+  const double blocks_per_unit =
+      fmin(fmin(32, floor((double)machine->threads_per_unit / work.threads)),
+           fmax(1, floor((double)machine->shared_bytes / (work.shared_bytes + 1024))));
+  /* Each round of resident blocks waits once for memory, however little it asks for. */
+  const double rounds = fmax(1, work.blocks / (blocks_per_unit * machine->units));
+  const double busy_units = fmax(1, fmin(work.blocks, machine->units));
+  const double memory = work.bytes / (usable_bandwidth * machine->bytes_per_us);
+  const double issue = work.instructions / (issue_rate * machine->instructions_per_us * busy_units);
+  return launch_us + kiln_overlap(kiln_overlap(memory, rounds * latency_us), issue);
+}
+
+/* The threads that are worth waking for work that would take one thread so long. */
+static inline int kiln_cpu_threads(const kiln_machine *machine, double serial_us) {
+  const double least_us = 8;
+  return (int)fmax(1, fmin(machine->units, serial_us / least_us));
+}
+
+static inline double kiln_cpu_time(const kiln_machine *machine, double serial_us) {
+  const double wake_us = 2;
+  const int threads = kiln_cpu_threads(machine, serial_us);
+  return serial_us / threads + (threads > 1 ? wake_us : 0);
+}
+
+#endif

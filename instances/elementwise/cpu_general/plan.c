@@ -1,0 +1,18 @@
+#include "algorithms/elementwise_cpu_general.h"
+#include "elementwise/cpu_planning.h"
+
+static double serial(const kiln_request *request) {
+  const problem_form *form = request->form;
+  return walk_us(request, 2 * arithmetic_of(request) + 20.0 * form->tensors, 128, false);
+}
+
+static double cost(const kiln_request *request) {
+  return kiln_cpu_time(request->machine, serial(request));
+}
+
+static void schedule(const kiln_request *request, kiln_schedule *out) {
+  schedule_walk(request, serial(request), out);
+}
+
+const kiln_planner elementwise_cpu_general_planner = {
+    .supports = supports_everything, .cost = cost, .schedule = schedule, .bind = bind_data};

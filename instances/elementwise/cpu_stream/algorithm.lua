@@ -1,0 +1,25 @@
+local shared = require("elementwise.parameters")
+
+---@type kiln.Definition
+return {
+  doc = "Walks the output in memory order with vector loops, at any rank and with any strides.",
+  runs_on = "cpu",
+  kernels = { "run" },
+  frames = { "elementwise/cpu_walk.c" },
+  parameters = {
+    shared.fn,
+    shared.type,
+    {
+      name = "piece",
+      kind = "integer",
+      default = 256,
+      least = 64,
+      most = 2048,
+      headline = true,
+      tag = "p",
+      doc = "Elements computed between two rounds of prefetching.",
+    },
+    shared.bypass_cache,
+    shared.compute,
+  },
+}

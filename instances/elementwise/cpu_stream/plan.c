@@ -1,0 +1,25 @@
+#include "algorithms/elementwise_cpu_stream.h"
+#include "elementwise/cpu_planning.h"
+
+typedef elementwise_cpu_stream_params params;
+
+static bool supports(const kiln_request *request, kiln_why *why) {
+  const params *p = request->params;
+  return has_types(request->form, p->type, p->compute, why);
+}
+
+static double serial(const kiln_request *request) {
+  const params *p = request->params;
+  return walk_us(request, arithmetic_of(request), p->piece, p->bypass_cache);
+}
+
+static double cost(const kiln_request *request) {
+  return kiln_cpu_time(request->machine, serial(request));
+}
+
+static void schedule(const kiln_request *request, kiln_schedule *out) {
+  schedule_walk(request, serial(request), out);
+}
+
+const kiln_planner elementwise_cpu_stream_planner = {
+    .supports = supports, .cost = cost, .schedule = schedule, .bind = bind_data};

@@ -1,0 +1,13 @@
+local shared = require("elementwise.parameters")
+
+---@type kiln.Definition
+return {
+  doc = "Takes any problem of its function: it reads the types, the rank and the strides at run time.",
+  runs_on = "gpu",
+  general = true,
+  kernels = { "run" },
+  threads = function()
+    return 256
+  end,
+  parameters = { shared.fn },
+}

@@ -1,0 +1,29 @@
+#include "algorithms/elementwise_general.h"
+#include "elementwise/traffic.h"
+
+typedef elementwise_general_params params;
+
+static int64_t blocks_of(const kiln_request *request) {
+  const problem_form *form = request->form;
+  return kiln_ceil_div(form->elements, ((const params *)request->params)->block_threads);
+}
+
+static double cost(const kiln_request *request) {
+  const problem_form *form = request->form;
+  const double per_element =
+      arithmetic_of(request) + 60 + 16.0 * form->rank + form->tensors * (40 + 4.0 * form->rank);
+  return kiln_gpu_time(
+      request->machine,
+      (kiln_gpu_work){.bytes = linear_bytes(form, 32, 256),
+                      .instructions = (double)form->elements * per_element,
+                      .blocks = (double)blocks_of(request),
+                      .threads = ((const params *)request->params)->block_threads});
+}
+
+static void schedule(const kiln_request *request, kiln_schedule *out) {
+  fill_linear_args(request->form, out);
+  launch_once(out, blocks_of(request));
+}
+
+const kiln_planner elementwise_general_planner = {
+    .supports = supports_everything, .cost = cost, .schedule = schedule, .bind = bind_data};

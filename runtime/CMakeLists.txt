@@ -1,0 +1,21 @@
+find_package(OpenMP REQUIRED COMPONENTS C)
+find_package(Threads REQUIRED)
+pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
+
+add_library(kiln SHARED
+  device.c error.c plan.c registry.c run.c select.c text.c types.c
+  cpu/backend.c
+  gpu/backend.c gpu/cuda.c gpu/driver.c gpu/hip.c gpu/modules.c gpu/open.c gpu/timing.c
+  ops/axes.c ops/elementwise.c ops/ops.c
+  problem/evaluate.c problem/line_parse.c problem/line_print.c problem/operand.c
+  problem/overlap.c problem/problem.c)
+add_library(kiln::kiln ALIAS kiln)
+add_dependencies(kiln kiln_catalogue)
+set_target_properties(kiln PROPERTIES
+  C_VISIBILITY_PRESET hidden VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+target_compile_definitions(kiln PRIVATE KILN_VERSION="${PROJECT_VERSION}")
+# The reference must round each step as it is written.
+target_compile_options(kiln PRIVATE -ffp-contract=off)
+target_include_directories(kiln PUBLIC "${PROJECT_SOURCE_DIR}/include" PRIVATE .)
+target_link_libraries(kiln PRIVATE
+  "${KILN_GENERATED}/catalogue.a" OpenMP::OpenMP_C Threads::Threads PkgConfig::ZSTD m ${CMAKE_DL_LIBS})

@@ -1,0 +1,160 @@
+/* The CPU back end: OpenMP teams, and the instruction set chosen when the device is opened. */
+#include <omp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
+#include "device.h"
+#include "error.h"
+#include "registry.h"
+
+static const struct {
+  const char *name;
+  int lanes;
+} levels[KILN_LEVELS] = {{"generic", 4}, {"x86-64-v3", 8}, {"x86-64-v4", 16}};
+
+static kiln_status cpu_alloc(kiln_device *device, size_t bytes, void **memory) {
+  (void)device;
+  /* Strided walks over small pages spend their time on page tables. */
+  const size_t huge_page = (size_t)2 << 20;
+  if (posix_memalign(memory, bytes >= huge_page ? huge_page : KILN_ALIGNMENT, bytes) != 0)
+    return KILN_FAIL(KILN_OUT_OF_MEMORY, "cannot allocate %zu bytes on the CPU", bytes);
+  if (bytes >= huge_page)
+    madvise(*memory, bytes, MADV_HUGEPAGE);
+  return KILN_OK;
+}
+
+static void cpu_free(kiln_device *device, void *memory) {
+  (void)device;
+  free(memory);
+}
+
+static kiln_status cpu_copy(kiln_device *device, kiln_direction direction, void *to,
+                            const void *from, size_t bytes) {
+  (void)device, (void)direction;
+  memmove(to, from, bytes);
+  return KILN_OK;
+}
+
+static kiln_status cpu_fill(kiln_device *device, void *to, uint8_t byte, size_t bytes) {
+  (void)device;
+  memset(to, byte, bytes);
+  return KILN_OK;
+}
+
+static kiln_status cpu_equal(kiln_device *device, const void *a, const void *b, size_t bytes,
+                             bool *equal) {
+  (void)device;
+  *equal = memcmp(a, b, bytes) == 0;
+  return KILN_OK;
+}
+
+kiln_cpu_entry *const *kiln_cpu_entries(const kiln_device *device, const kiln_instance *instance) {
+  for (int level = (int)device->level; level >= 0; level--)
+    if (instance->entries[level])
+      return instance->entries[level];
+  return NULL;
+}
+
+static kiln_status cpu_load(kiln_device *device, const kiln_instance *instance, int kernel,
+                            kiln_ready_launch *launch) {
+  launch->entry.cpu = kiln_cpu_entries(device, instance)[kernel];
+  return KILN_OK;
+}
+
+static void team_barrier(void) {
+#pragma omp barrier
+}
+
+/* A lone thread may be inside its caller's own team, whose barrier it must not touch. */
+static void no_barrier(void) {}
+
+static kiln_status cpu_launch(kiln_device *device, const kiln_ready_launch *launches, int count,
+                              void *args, void *stream) {
+  (void)device, (void)stream;
+  for (const kiln_ready_launch *launch = launches; launch < launches + count; launch++) {
+    if (launch->info.blocks == 1) {
+      launch->entry.cpu(args, &(kiln_team){0, 1, no_barrier});
+      continue;
+    }
+#pragma omp parallel num_threads(launch->info.blocks)
+    launch->entry.cpu(args,
+                      &(kiln_team){omp_get_thread_num(), omp_get_num_threads(), team_barrier});
+  }
+  return KILN_OK;
+}
+
+static kiln_status cpu_time(kiln_device *device, kiln_sample_runs *runs, const void *context,
+                            int samples, double *microseconds) {
+  (void)device;
+  KILN_TRY(runs(context, NULL));
+  for (int i = 0; i < samples; i++) {
+    const double start = omp_get_wtime();
+    KILN_TRY(runs(context, NULL));
+    microseconds[i] = (omp_get_wtime() - start) * 1e6;
+  }
+  return KILN_OK;
+}
+
+static const kiln_backend backend = {.alloc = cpu_alloc,
+                                     .free = cpu_free,
+                                     .copy = cpu_copy,
+                                     .fill = cpu_fill,
+                                     .equal = cpu_equal,
+                                     .load = cpu_load,
+                                     .launch = cpu_launch,
+                                     .time = cpu_time};
+
+static void identify(kiln_device *device) {
+  device->level = KILN_GENERIC;
+  snprintf(device->model, sizeof device->model, "CPU");
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("x86-64-v3"))
+    device->level = __builtin_cpu_supports("x86-64-v4") ? KILN_X86_64_V4 : KILN_X86_64_V3;
+  unsigned brand[13] = {0};
+  for (unsigned leaf = 0, *part = brand; leaf < 3; leaf++, part += 4)
+    __get_cpuid(0x80000002 + leaf, part, part + 1, part + 2, part + 3);
+  const char *name = (const char *)brand;
+  if (*name)
+    snprintf(device->model, sizeof device->model, "%s", name + strspn(name, " "));
+#endif
+}
+
+static kiln_status lower_level(const char *name, kiln_device *device) {
+  kiln_level level = KILN_GENERIC;
+  while (level < KILN_LEVELS && strcmp(levels[level].name, name) != 0)
+    level++;
+  KILN_CHECK(level < KILN_LEVELS,
+             "unknown instruction set \"%.60s\" (expected generic, x86-64-v3 or x86-64-v4)", name);
+  if (level > device->level)
+    return KILN_FAIL(KILN_NO_DEVICE, "this CPU runs %s at best, not %s", levels[device->level].name,
+                     name);
+  device->level = level;
+  return KILN_OK;
+}
+
+kiln_status kiln_cpu_open(const char *older, kiln_device *device) {
+  KILN_TRY(kiln_target_find("cpu", &device->target));
+  identify(device);
+  if (older)
+    KILN_TRY(lower_level(older, device));
+  snprintf(device->name, sizeof device->name, "cpu%s%s", older ? "/" : "", older ? older : "");
+  device->info.level = levels[device->level].name;
+  device->backend = &backend;
+
+  /* The target describes one thread with 8 lanes. */
+  kiln_machine *machine = &device->machine;
+  const long cache = sysconf(_SC_LEVEL3_CACHE_SIZE);
+  *machine = device->target->machine;
+  machine->units = omp_get_max_threads();
+  machine->wave = levels[device->level].lanes;
+  machine->bytes_per_us *= machine->units;
+  machine->instructions_per_us *= machine->wave / 8.0;
+  machine->cache_bytes = cache > 0 ? cache : machine->cache_bytes;
+  return KILN_OK;
+}

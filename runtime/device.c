@@ -1,0 +1,167 @@
+/* Opening devices by name, and the memory calls that each back end serves. */
+#include "device.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "error.h"
+#include "registry.h"
+
+static const char *const vendors[] = {"hip", "cuda"};
+enum { VENDORS = sizeof vendors / sizeof vendors[0] };
+
+static kiln_status open_first_usable(kiln_device *device) {
+  for (int v = 0; v < VENDORS; v++) {
+    int count = 0;
+    kiln_device_count(vendors[v], &count);
+    for (int ordinal = 0; ordinal < count; ordinal++)
+      if (kiln_gpu_open(vendors[v], ordinal, NULL, device) == KILN_OK)
+        return KILN_OK;
+  }
+  return kiln_cpu_open(NULL, device);
+}
+
+static kiln_status open_named(const char *name, kiln_device *device) {
+  if (strcmp(name, "auto") == 0)
+    return open_first_usable(device);
+  const size_t length = strcspn(name, "/");
+  const char *older = name[length] ? name + length + 1 : NULL;
+  if (length == strlen("cpu") && strncmp(name, "cpu", length) == 0)
+    return kiln_cpu_open(older, device);
+  for (int v = 0; v < VENDORS; v++) {
+    const size_t prefix = strlen(vendors[v]);
+    if (strncmp(name, vendors[v], prefix) != 0)
+      continue;
+    if (length == prefix)
+      return kiln_gpu_open(vendors[v], 0, older, device);
+    const char *digits = name + prefix + 1;
+    char *end = NULL;
+    const long ordinal = strtol(digits, &end, 10);
+    if (name[prefix] == ':' && isdigit((unsigned char)*digits) && end == name + length &&
+        ordinal < 1 << 16)
+      return kiln_gpu_open(vendors[v], (int)ordinal, older, device);
+  }
+  return KILN_FAIL(KILN_INVALID, "unknown device \"%.60s\" (expected auto, cpu, hip:N or cuda:N)",
+                   name);
+}
+
+static kiln_status open_typical(const char *target, kiln_device *device) {
+  KILN_TRY(kiln_target_find(target, &device->target));
+  if (device->target->family == KILN_CPU)
+    return kiln_cpu_open(NULL, device);
+  device->machine = device->target->machine;
+  snprintf(device->name, sizeof device->name, "%s", target);
+  snprintf(device->model, sizeof device->model, "a typical %s device", target);
+  return KILN_OK;
+}
+
+static kiln_status open_with(kiln_status (*open)(const char *, kiln_device *), const char *name,
+                             kiln_device **result) {
+  KILN_CHECK(result, "the place for the device is NULL");
+  *result = NULL;
+  KILN_CHECK(name, "the device's name is NULL");
+  kiln_device *device = calloc(1, sizeof *device);
+  const kiln_status status = device ? open(name, device) : KILN_NO_MEMORY();
+  if (status != KILN_OK) {
+    free(device);
+    return status;
+  }
+  atomic_init(&device->references, 1);
+  device->info.name = device->name;
+  device->info.model = device->model;
+  device->info.target = device->target->name;
+  device->info.units = device->machine.units;
+  device->info.cache_bytes = device->machine.cache_bytes;
+  *result = device;
+  return KILN_OK;
+}
+
+kiln_status kiln_device_open(const char *name, kiln_device **device) {
+  return open_with(open_named, name, device);
+}
+
+kiln_status kiln_device_open_target(const char *target, kiln_device **device) {
+  return open_with(open_typical, target, device);
+}
+
+kiln_device *kiln_device_retain(kiln_device *device) {
+  atomic_fetch_add(&device->references, 1);
+  return device;
+}
+
+void kiln_device_close(kiln_device *device) {
+  if (!device || atomic_fetch_sub(&device->references, 1) != 1)
+    return;
+  if (device->backend && device->backend->close)
+    device->backend->close(device);
+  free(device);
+}
+
+const kiln_device_info *kiln_device_describe(const kiln_device *device) {
+  return device ? &device->info : NULL;
+}
+
+kiln_status kiln_check_real(const kiln_device *device) {
+  KILN_CHECK(device, "the device is NULL");
+  if (!device->backend)
+    return KILN_FAIL(KILN_NO_DEVICE, "%s was opened as a target, with no device to run on",
+                     device->name);
+  return KILN_OK;
+}
+
+kiln_status kiln_alloc(kiln_device *device, size_t bytes, void **memory) {
+  KILN_NOT_NULL(memory);
+  *memory = NULL;
+  KILN_TRY(kiln_check_real(device));
+  return device->backend->alloc(device, bytes > 0 ? bytes : 1, memory);
+}
+
+void kiln_free(kiln_device *device, void *memory) {
+  if (memory && device && device->backend)
+    device->backend->free(device, memory);
+}
+
+static kiln_status copy(kiln_device *device, kiln_direction direction, void *to, const void *from,
+                        size_t bytes) {
+  KILN_TRY(kiln_check_real(device));
+  if (bytes == 0)
+    return KILN_OK;
+  KILN_CHECK(to && from, "a pointer to copy %s is NULL", to ? "from" : "to");
+  return device->backend->copy(device, direction, to, from, bytes);
+}
+
+kiln_status kiln_upload(kiln_device *device, void *to, const void *host, size_t bytes) {
+  return copy(device, KILN_TO_DEVICE, to, host, bytes);
+}
+
+kiln_status kiln_download(kiln_device *device, void *host, const void *from, size_t bytes) {
+  return copy(device, KILN_TO_HOST, host, from, bytes);
+}
+
+kiln_status kiln_duplicate(kiln_device *device, void *to, const void *from, size_t bytes) {
+  return copy(device, KILN_WITHIN_DEVICE, to, from, bytes);
+}
+
+kiln_status kiln_fill(kiln_device *device, void *to, uint8_t byte, size_t bytes) {
+  KILN_TRY(kiln_check_real(device));
+  if (bytes == 0)
+    return KILN_OK;
+  KILN_NOT_NULL(to);
+  return device->backend->fill(device, to, byte, bytes);
+}
+
+kiln_status kiln_equal(kiln_device *device, const void *a, const void *b, size_t bytes,
+                       bool *equal) {
+  KILN_TRY(kiln_check_real(device));
+  KILN_NOT_NULL(equal);
+  KILN_CHECK(a && b && ((uintptr_t)a | (uintptr_t)b) % 16 == 0,
+             "kiln_equal: a pointer is NULL, or not aligned to 16 bytes");
+  return device->backend->equal(device, a, b, bytes, equal);
+}
+
+kiln_status kiln_wait(kiln_device *device, void *stream) {
+  KILN_TRY(kiln_check_real(device));
+  return device->backend->wait ? device->backend->wait(device, stream) : KILN_OK;
+}

@@ -1,0 +1,57 @@
+/* One open GPU. */
+#ifndef KILN_RUNTIME_GPU_H
+#define KILN_RUNTIME_GPU_H
+
+#include <pthread.h>
+
+#include "device.h"
+#include "error.h"
+#include "gpu/driver.h"
+
+typedef struct kiln_gpu {
+  const kiln_driver *driver;
+  int ordinal;
+  uintptr_t context;
+  bool native; /* it runs its target's machine code, and needs no PTX */
+  pthread_mutex_t lock;
+  struct kiln_module *modules;
+} kiln_gpu;
+
+extern const kiln_backend kiln_gpu_backend;
+
+/* Calls a function of the table. `what` completes "cannot ...". */
+#define GPU_CALL(gpu, what, function, ...)                                                         \
+  kiln_driver_check((gpu)->driver, (gpu)->driver->function(__VA_ARGS__), what)
+
+/* Sets `status` to an expression that is evaluated with the GPU current. The caller's own device
+ * is current again afterwards. */
+#define WITH_GPU(gpu, status, expression)                                                          \
+  do {                                                                                             \
+    uintptr_t callers = 0;                                                                         \
+    (status) = kiln_gpu_enter(gpu, &callers);                                                      \
+    if ((status) == KILN_OK)                                                                       \
+      (status) = kiln_gpu_leave(gpu, callers, expression);                                         \
+  } while (0)
+
+static inline kiln_status kiln_gpu_enter(const kiln_gpu *gpu, uintptr_t *callers) {
+  KILN_TRY(GPU_CALL(gpu, "find the current device", get_current, callers));
+  return *callers == gpu->context ? KILN_OK
+                                  : GPU_CALL(gpu, "select the device", set_current, gpu->context);
+}
+
+/* An earlier failure is the one to report. */
+static inline kiln_status kiln_gpu_leave(const kiln_gpu *gpu, uintptr_t callers,
+                                         kiln_status status) {
+  const int error = callers == gpu->context ? GPU_SUCCESS : gpu->driver->set_current(callers);
+  return status != KILN_OK ? status
+                           : kiln_driver_check(gpu->driver, error, "restore the caller's device");
+}
+
+/* These three need the GPU to be current. */
+kiln_status kiln_gpu_function(kiln_gpu *gpu, const kiln_image *image, const char *instance,
+                              const char *kernel, void **function);
+kiln_status kiln_gpu_unload(kiln_gpu *gpu);
+kiln_status kiln_gpu_time(const kiln_gpu *gpu, kiln_sample_runs *runs, const void *context,
+                          int samples, double *microseconds);
+
+#endif

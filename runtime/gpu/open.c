@@ -1,0 +1,102 @@
+/* Opens a GPU: which built target it runs, and what cost estimates should know of it. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "gpu/gpu.h"
+#include "registry.h"
+
+/* 90 for "sm_90a". */
+static long capability_of(const char *name) {
+  return strtol(name + strlen("sm_"), NULL, 10);
+}
+
+static bool runs_on(const kiln_target *target, const kiln_driver *driver,
+                    const char *architecture) {
+  if (target->family != driver->family)
+    return false;
+  if (target->family == KILN_AMD)
+    return strcmp(target->name, architecture) == 0;
+  const long built = capability_of(target->name), present = capability_of(architecture);
+  return built == present || (target->forward && built < present);
+}
+
+static kiln_status choose_target(const kiln_driver *driver, const char *architecture,
+                                 const char *older, kiln_device *device) {
+  if (older) {
+    KILN_TRY(kiln_target_find(older, &device->target));
+    return runs_on(device->target, driver, architecture)
+               ? KILN_OK
+               : KILN_FAIL(KILN_NO_DEVICE, "it cannot run code for %s", older);
+  }
+  device->target = NULL;
+  for (size_t i = 0; kiln_target_at(i); i++) {
+    const kiln_target *target = kiln_target_named(kiln_target_at(i)), *best = device->target;
+    if (runs_on(target, driver, architecture) &&
+        (!best || capability_of(target->name) >= capability_of(best->name)))
+      device->target = target;
+  }
+  if (device->target)
+    return KILN_OK;
+  if (driver->family == KILN_AMD || capability_of(architecture) < 80)
+    return kiln_target_find(architecture, &device->target);
+  return kiln_target_find(capability_of(architecture) == 90 ? "sm_90a" : "sm_80", &device->target);
+}
+
+/* 0 where the driver does not say. */
+static double attribute_of(const kiln_driver *driver, int ordinal, int attribute) {
+  int value = 0;
+  return attribute >= 0 && driver->attribute(&value, attribute, ordinal) == GPU_SUCCESS ? value : 0;
+}
+
+static void measure(const kiln_driver *driver, int ordinal, kiln_device *device) {
+  const kiln_attributes *numbers = &driver->attributes;
+  const double units = attribute_of(driver, ordinal, numbers->units);
+  const double cache = attribute_of(driver, ordinal, numbers->cache_bytes);
+  /* Two transfers a clock. */
+  const double bytes_per_us = 2 * attribute_of(driver, ordinal, numbers->memory_khz) / 1000 *
+                              attribute_of(driver, ordinal, numbers->bus_bits) / 8;
+  kiln_machine *machine = &device->machine;
+  *machine = device->target->machine;
+  machine->units = units > 0 ? (int)units : machine->units;
+  machine->cache_bytes = cache > 0 ? (int64_t)cache : machine->cache_bytes;
+  machine->bytes_per_us = bytes_per_us > 0 ? bytes_per_us : machine->bytes_per_us;
+}
+
+kiln_status kiln_gpu_open(const char *vendor, int ordinal, const char *older, kiln_device *device) {
+  int count = 0;
+  KILN_TRY(kiln_device_count(vendor, &count));
+  if (ordinal >= count)
+    return KILN_FAIL(KILN_NO_DEVICE, "there is no %s:%d: the last is %s:%d", vendor, ordinal,
+                     vendor, count - 1);
+  kiln_gpu found = {.ordinal = ordinal, .lock = PTHREAD_MUTEX_INITIALIZER};
+  KILN_TRY(kiln_driver_find(vendor, &found.driver));
+  char architecture[64];
+  KILN_TRY(GPU_CALL(&found, "read the architecture", architecture, ordinal, architecture,
+                    sizeof architecture));
+  KILN_TRY(GPU_CALL(&found, "read the name", device_name, device->model, sizeof device->model - 1,
+                    ordinal));
+  const kiln_status status = choose_target(found.driver, architecture, older, device);
+  if (status != KILN_OK)
+    return KILN_FAIL(status, "%s:%d is %s (%s), and %s", vendor, ordinal, architecture,
+                     device->model, kiln_last_error());
+  /* A cubin runs within its major version. */
+  found.native = found.driver->family == KILN_AMD ||
+                 capability_of(architecture) / 10 == capability_of(device->target->name) / 10;
+  measure(found.driver, ordinal, device);
+  snprintf(device->name, sizeof device->name, "%s:%d%s%s", vendor, ordinal, older ? "/" : "",
+           older ? older : "");
+
+  kiln_gpu *gpu = malloc(sizeof *gpu);
+  const kiln_status retained =
+      gpu ? GPU_CALL(&found, "retain the primary context", retain, ordinal, &found.context)
+          : KILN_NO_MEMORY();
+  if (retained != KILN_OK) {
+    free(gpu);
+    return retained;
+  }
+  *gpu = found;
+  device->gpu = gpu;
+  device->backend = &kiln_gpu_backend;
+  return KILN_OK;
+}

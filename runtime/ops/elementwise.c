@@ -1,0 +1,213 @@
+/* What an elementwise problem means: broadcasting, `perm`, inferred outputs, and its normal form.
+ */
+#include "kiln/ops/elementwise.h"
+
+#include <string.h>
+
+#include "error.h"
+#include "ops/axes.h"
+#include "ops/ops.h"
+#include "problem/operand.h"
+#include "registry.h"
+#include "text.h"
+
+/* NumPy's rule: shapes line up at their last axis, and a size of 1 stretches. */
+static kiln_status broadcast_inputs(const kiln_problem *problem, kiln_axes *axes) {
+  *axes = (kiln_axes){.tensors = problem->info.input_count, .shape = {1, 1, 1, 1, 1, 1, 1, 1}};
+  for (int t = 0; t < axes->tensors; t++)
+    axes->rank = problem->inputs[t].rank > axes->rank ? problem->inputs[t].rank : axes->rank;
+  const kiln_operand *source[KILN_MAX_RANK] = {0};
+  for (int t = 0; t < axes->tensors; t++) {
+    const kiln_operand *input = &problem->inputs[t];
+    for (int i = 0, axis = axes->rank - input->rank; i < input->rank; i++, axis++) {
+      if (input->shape[i] == 1)
+        continue;
+      const kiln_operand *other = source[axis];
+      KILN_CHECK(!other || axes->shape[axis] == input->shape[i],
+                 "the shapes of %s (%s) and %s (%s) do not broadcast: %" PRId64 " against %" PRId64,
+                 other->name, kiln_show_shape(other->rank, other->shape).text, input->name,
+                 kiln_show_shape(input->rank, input->shape).text, axes->shape[axis],
+                 input->shape[i]);
+      source[axis] = input;
+      axes->shape[axis] = input->shape[i];
+      axes->strides[t][axis] = input->strides[i];
+    }
+  }
+  return KILN_OK;
+}
+
+/* `count` is -1 where the caller's array has no stated length. */
+static kiln_status permute(kiln_problem *problem, const int32_t *perm, int count, kiln_axes *axes) {
+  count = count < 0 ? axes->rank : count;
+  int64_t order[KILN_MAX_RANK];
+  for (int i = 0; i < count; i++)
+    order[i] = perm[i];
+  char text[96] = "";
+  kiln_append_integers(text, sizeof text, order, count, ',');
+  KILN_CHECK(count == axes->rank && kiln_is_permutation(order, count),
+             "perm=%s must name each of the inputs' %d axes once, counting from 0", text,
+             axes->rank);
+  const kiln_axes before = *axes;
+  for (int i = 0; i < count; i++) {
+    axes->shape[i] = before.shape[order[i]];
+    for (int t = 0; t < axes->tensors; t++)
+      axes->strides[t][i] = before.strides[t][order[i]];
+  }
+  if (count > 0)
+    kiln_problem_add_option(problem, "perm", text);
+  return KILN_OK;
+}
+
+/* As with NumPy's `out`, the inputs may broadcast further, to an output's larger shape. */
+static kiln_status stretch_to(const char *name, int rank, const int64_t *shape, kiln_axes *axes) {
+  const kiln_axes before = *axes;
+  bool fits = rank >= before.rank;
+  for (int axis = 0; fits && axis < rank; axis++) {
+    const int old = axis - (rank - before.rank);
+    const bool stretched = old < 0 || before.shape[old] == 1;
+    fits = stretched || before.shape[old] == shape[axis];
+    axes->shape[axis] = shape[axis];
+    for (int t = 0; t < axes->tensors; t++)
+      axes->strides[t][axis] = stretched ? 0 : before.strides[t][old];
+  }
+  KILN_CHECK(fits, "%s has the shape %s, but the inputs give %s", name,
+             kiln_show_shape(rank, shape).text, kiln_show_shape(before.rank, before.shape).text);
+  axes->rank = rank;
+  return KILN_OK;
+}
+
+static kiln_operand infer_output(const kiln_operand *first, const kiln_axes *axes, bool permuted) {
+  kiln_operand output = {.type = first->type, .rank = axes->rank};
+  bool follows = !permuted && first->rank == axes->rank;
+  for (int i = 0; i < axes->rank; i++) {
+    output.shape[i] = axes->shape[i];
+    follows &= axes->shape[i] == 1 || axes->strides[0][i] != 0;
+  }
+  int64_t order[KILN_MAX_RANK];
+  kiln_memory_order(first, order);
+  kiln_packed_strides(output.rank, output.shape, follows ? order : NULL, output.strides);
+  return output;
+}
+
+static kiln_status add_outputs(kiln_problem *problem, const kiln_elementwise *desc,
+                               kiln_axes *axes) {
+  const kiln_function *function = problem->function;
+  for (int o = 0; o < function->output_count; o++) {
+    const char *name = function->outputs[o];
+    const kiln_operand inferred = infer_output(&problem->inputs[0], axes, desc->perm != NULL);
+    KILN_TRY(kiln_problem_add_output(problem, name, &desc->outputs[o], &inferred));
+    const kiln_operand *output = &problem->outputs[o], *first = &problem->outputs[0];
+    KILN_TRY(stretch_to(name, output->rank, output->shape, axes));
+    KILN_CHECK(output->rank == first->rank &&
+                   !memcmp(output->shape, first->shape, sizeof first->shape),
+               "the outputs' shapes differ: %s is %s, and %s is %s", first->name,
+               kiln_show_shape(first->rank, first->shape).text, name,
+               kiln_show_shape(output->rank, output->shape).text);
+    memcpy(axes->strides[axes->tensors++], output->strides, sizeof output->strides);
+  }
+  return KILN_OK;
+}
+
+static void normalise(kiln_problem *problem, const kiln_axes *axes) {
+  kiln_elementwise_form *form = (kiln_elementwise_form *)problem->form;
+  const int inputs = problem->info.input_count;
+  const kiln_axes simple = kiln_simplify_axes(axes, inputs);
+  *form = (kiln_elementwise_form){.rank = simple.rank,
+                                  .elements = problem->outputs[0].elements,
+                                  .compute = problem->info.compute,
+                                  .inputs = inputs,
+                                  .tensors = simple.tensors};
+  memcpy(form->shape, simple.shape, sizeof form->shape);
+  for (int t = 0; t < form->tensors; t++) {
+    const kiln_operand *operand = t < inputs ? &problem->inputs[t] : &problem->outputs[t - inputs];
+    kiln_elementwise_tensor *tensor = &form->tensor[t];
+    *tensor = (kiln_elementwise_tensor){.name = operand->name,
+                                        .type = operand->type,
+                                        .alignment = kiln_alignment_of(operand),
+                                        .span = operand->span,
+                                        .elements = 1};
+    memcpy(tensor->strides, simple.strides[t], sizeof tensor->strides);
+    for (int i = 0; i < form->rank; i++)
+      tensor->elements *= tensor->strides[i] ? form->shape[i] : 1;
+    /* In place, each element is read and then written by one thread. */
+    for (int i = 0; i < inputs && t >= inputs; i++)
+      if (kiln_type_size(form->tensor[i].type) == kiln_type_size(tensor->type) &&
+          !memcmp(simple.strides[i], simple.strides[t], sizeof tensor->strides))
+        problem->in_place[t - inputs] |= 1U << i;
+  }
+}
+
+static bool is_given(const kiln_tensor_desc *desc) {
+  return desc->type != KILN_NO_TYPE || desc->shape || desc->same_as;
+}
+
+static kiln_status build(kiln_problem *problem, const kiln_elementwise *desc, int perm_count) {
+  const kiln_function *function = problem->function;
+  for (int i = function->input_count; i < KILN_MAX_INPUTS; i++)
+    KILN_CHECK(!is_given(&desc->inputs[i]), "inputs[%d] is set, but %s has only %d", i,
+               function->name, function->input_count);
+  for (int o = function->output_count; o < KILN_MAX_OUTPUTS; o++)
+    KILN_CHECK(!is_given(&desc->outputs[o]), "outputs[%d] is set, but %s has only %d", o,
+               function->name, function->output_count);
+
+  kiln_problem_add_option(problem, "fn", function->name);
+  for (int i = 0; i < function->scalar_count; i++)
+    kiln_problem_add_scalar(problem, function->scalars[i], desc->scalars ? desc->scalars[i] : 1);
+  for (int i = 0; i < function->input_count; i++)
+    KILN_TRY(kiln_problem_add_input(problem, function->inputs[i], &desc->inputs[i]));
+  kiln_axes axes;
+  KILN_TRY(broadcast_inputs(problem, &axes));
+  if (desc->perm)
+    KILN_TRY(permute(problem, desc->perm, perm_count, &axes));
+  KILN_TRY(add_outputs(problem, desc, &axes));
+  problem->info.compute = kiln_compute_type(problem);
+  normalise(problem, &axes);
+  return KILN_OK;
+}
+
+static kiln_status create(const kiln_elementwise *desc, int perm_count, kiln_problem **result) {
+  const kiln_function *function = NULL;
+  KILN_TRY(kiln_function_find("fn", desc->fn, &function));
+  kiln_problem *problem = kiln_problem_new("elementwise", function, sizeof(kiln_elementwise_form));
+  if (!problem)
+    return KILN_NO_MEMORY();
+  return kiln_problem_finish(problem, build(problem, desc, perm_count), result);
+}
+
+kiln_status kiln_problem_elementwise(const kiln_elementwise *desc, kiln_problem **problem) {
+  KILN_NOT_NULL(problem);
+  *problem = NULL;
+  KILN_NOT_NULL(desc);
+  KILN_CHECK_RESERVED(desc, "kiln_elementwise");
+  return create(desc, -1, problem);
+}
+
+kiln_status kiln_parse_elementwise(kiln_words *words, kiln_problem **problem) {
+  /* Other ops need "fn." before a function's own keys. Here it is allowed. */
+  for (int i = 0; i < words->count; i++)
+    if (strncmp(words->word[i].key, "fn.", strlen("fn.")) == 0)
+      words->word[i].key += strlen("fn.");
+  double scalars[KILN_MAX_SCALARS];
+  kiln_elementwise desc = {.fn = kiln_take_text(words, "fn"), .scalars = scalars};
+  const kiln_function *function = NULL;
+  KILN_TRY(kiln_function_find("fn", desc.fn, &function));
+
+  kiln_tensor_storage storage[KILN_ELEMENTWISE_TENSORS], *next = storage;
+  for (int i = 0; i < function->input_count; i++)
+    KILN_TRY(kiln_take_tensor(words, function->inputs[i], false, next++, &desc.inputs[i]));
+  for (int o = 0; o < function->output_count; o++)
+    KILN_TRY(kiln_take_tensor(words, function->outputs[o], true, next++, &desc.outputs[o]));
+  for (int i = 0; i < function->scalar_count; i++) {
+    scalars[i] = 1;
+    KILN_TRY(kiln_take_number(words, function->scalars[i], &scalars[i]));
+  }
+  int64_t axes[KILN_MAX_RANK];
+  int32_t perm[KILN_MAX_RANK];
+  int perm_count = 0;
+  KILN_TRY(kiln_take_integers(words, "perm", axes, &perm_count));
+  for (int i = 0; i < perm_count; i++)
+    perm[i] = axes[i] < INT32_MAX ? (int32_t)axes[i] : INT32_MAX;
+  desc.perm = perm_count > 0 ? perm : NULL;
+  KILN_TRY(kiln_words_finish(words));
+  return create(&desc, perm_count, problem);
+}

@@ -1,0 +1,20 @@
+#include "ops/ops.h"
+
+#include <string.h>
+
+#include "error.h"
+#include "text.h"
+
+static const kiln_op ops[] = {
+    {"elementwise", kiln_parse_elementwise},
+};
+
+kiln_status kiln_op_find(const char *name, const kiln_op **op) {
+  char names[256] = "";
+  for (*op = ops; *op < ops + sizeof ops / sizeof ops[0]; ++*op) {
+    if (strcmp((*op)->name, name) == 0)
+      return KILN_OK;
+    kiln_append_word(names, sizeof names, (*op)->name);
+  }
+  return KILN_FAIL(KILN_INVALID, "unknown op \"%.60s\" (expected one of: %s)", name, names);
+}

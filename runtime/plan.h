@@ -1,0 +1,19 @@
+/* A plan: one instance's launches for one problem on one device. It never changes. */
+#ifndef KILN_RUNTIME_PLAN_H
+#define KILN_RUNTIME_PLAN_H
+
+#include "device.h"
+#include "kiln/algorithm.h"
+
+struct kiln_plan {
+  kiln_schedule schedule;
+  kiln_plan_info info;
+  kiln_device *device;
+  kiln_problem *problem;
+  kiln_options options;
+  kiln_request request;
+  kiln_ready_launch launches[KILN_MAX_LAUNCHES];
+  const kiln_launch_info *launch_list[KILN_MAX_LAUNCHES];
+};
+
+#endif

@@ -1,0 +1,95 @@
+#include "problem/operand.h"
+
+#include "error.h"
+#include "text.h"
+
+/* Saturates at KILN_MAX_ELEMENTS. */
+static int64_t capped_product(int64_t a, int64_t b) {
+  int64_t product = 0;
+  const bool fits = !__builtin_mul_overflow(a, b, &product) && product < KILN_MAX_ELEMENTS;
+  return fits ? product : KILN_MAX_ELEMENTS;
+}
+
+void kiln_packed_strides(int rank, const int64_t *shape, const int64_t *order, int64_t *strides) {
+  int64_t stride = 1;
+  for (int i = rank - 1; i >= 0; i--) {
+    const int64_t axis = order ? order[i] : i;
+    strides[axis] = stride;
+    stride = capped_product(stride, shape[axis] > 1 ? shape[axis] : 1);
+  }
+}
+
+static kiln_status measure(kiln_operand *operand) {
+  const char *name = operand->name;
+  int64_t room = 1, last = 0;
+  bool empty = false;
+  for (int i = 0; i < operand->rank; i++) {
+    const int64_t size = operand->shape[i], stride = operand->strides[i];
+    KILN_CHECK(size >= 0, "%s: axis %d has the negative size %" PRId64, name, i, size);
+    KILN_CHECK(stride >= 0, "%s: axis %d has the negative stride %" PRId64, name, i, stride);
+    empty |= size == 0;
+    room = capped_product(room, size > 0 ? size : 1);
+    last += capped_product(size > 0 ? size - 1 : 0, stride);
+  }
+  KILN_CHECK(room < KILN_MAX_ELEMENTS && last < KILN_MAX_ELEMENTS,
+             "%s is too large: its size or its span overflows the limit of 2^56 elements", name);
+  operand->elements = empty ? 0 : room;
+  operand->span = empty ? 0 : last + 1;
+  return KILN_OK;
+}
+
+kiln_status kiln_operand_from(const char *name, const kiln_tensor_desc *desc,
+                              kiln_operand *operand) {
+  KILN_CHECK_RESERVED(desc, name);
+  KILN_CHECK(desc->type >= KILN_F64 && desc->type <= KILN_I8, "%s: %d is not a tensor's type", name,
+             (int)desc->type);
+  KILN_CHECK(desc->rank >= 0 && desc->rank <= KILN_MAX_RANK, "%s: rank %d is outside 0 to %d", name,
+             desc->rank, KILN_MAX_RANK);
+  KILN_CHECK(desc->rank == 0 || desc->shape, "%s has rank %d but no shape", name, desc->rank);
+  KILN_CHECK(desc->offset >= 0 && desc->offset < KILN_MAX_ELEMENTS,
+             "%s: the offset %" PRId64 " is outside 0 to 2^56", name, desc->offset);
+  *operand = (kiln_operand){
+      .name = name, .type = desc->type, .rank = desc->rank, .offset = desc->offset, .same_as = -1};
+  for (int i = 0; i < desc->rank; i++) {
+    operand->shape[i] = desc->shape[i];
+    operand->strides[i] = desc->strides ? desc->strides[i] : 0;
+  }
+  if (!desc->strides)
+    kiln_packed_strides(operand->rank, operand->shape, NULL, operand->strides);
+  return measure(operand);
+}
+
+void kiln_memory_order(const kiln_operand *operand, int64_t order[KILN_MAX_RANK]) {
+  /* An axis of size 1 shares its stride with the axis outside it. */
+  for (int axis = 0; axis < operand->rank; axis++) {
+    const int64_t stride = operand->strides[axis];
+    int at = axis;
+    for (; at > 0; at--) {
+      const int64_t before = order[at - 1];
+      const bool passes = operand->shape[before] <= 1 && operand->shape[axis] > 1;
+      if (operand->strides[before] > stride || (operand->strides[before] == stride && !passes))
+        break;
+      order[at] = before;
+    }
+    order[at] = axis;
+  }
+}
+
+bool kiln_is_permutation(const int64_t *axes, int count) {
+  unsigned seen = 0;
+  for (int i = 0; i < count; i++)
+    seen |= axes[i] >= 0 && axes[i] < count ? 1U << axes[i] : 0;
+  return seen == (1U << count) - 1;
+}
+
+int kiln_alignment_of(const kiln_operand *operand) {
+  const int past = (int)(operand->offset * kiln_type_size(operand->type) % KILN_ALIGNMENT);
+  return past ? past & -past : KILN_ALIGNMENT;
+}
+
+kiln_shape_text kiln_show_shape(int rank, const int64_t *shape) {
+  kiln_shape_text shown = {""};
+  kiln_append(shown.text, sizeof shown.text, "%s", rank == 0 ? "scalar" : "");
+  kiln_append_integers(shown.text, sizeof shown.text, shape, rank, 'x');
+  return shown;
+}

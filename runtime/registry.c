@@ -1,0 +1,74 @@
+#include "registry.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "device.h"
+#include "error.h"
+#include "text.h"
+
+extern const kiln_pack kiln_builtin_pack;
+static const kiln_pack *const pack = &kiln_builtin_pack;
+
+const char *kiln_target_at(size_t index) {
+  return index < pack->target_count ? pack->targets[index]->name : NULL;
+}
+
+const kiln_target *kiln_target_named(const char *name) {
+  for (size_t i = 0; name && i < pack->target_count; i++)
+    if (strcmp(pack->targets[i]->name, name) == 0)
+      return pack->targets[i];
+  return NULL;
+}
+
+kiln_status kiln_target_find(const char *name, const kiln_target **target) {
+  *target = kiln_target_named(name);
+  if (*target)
+    return KILN_OK;
+  char built[256] = "";
+  for (size_t i = 0; i < pack->target_count; i++)
+    kiln_append(built, sizeof built, "%s;", pack->targets[i]->name);
+  return KILN_FAIL(KILN_NO_DEVICE,
+                   "the target \"%.60s\" was not built: configure with -DKILN_TARGETS=\"%s%.60s\" "
+                   "(specs/targets.yaml lists the known ones)",
+                   name, built, name);
+}
+
+kiln_status kiln_function_find(const char *key, const char *name, const kiln_function **function) {
+  for (size_t i = 0; name && i < pack->function_count; i++) {
+    *function = pack->functions[i];
+    if (strcmp((*function)->name, name) == 0)
+      return KILN_OK;
+  }
+  char names[768] = "";
+  for (size_t i = 0; i < pack->function_count; i++)
+    kiln_append_word(names, sizeof names, pack->functions[i]->name);
+  KILN_CHECK(name, "%s is missing (expected one of: %s)", key, names);
+  return KILN_FAIL(KILN_INVALID, "%s=%.60s: unknown function (expected one of: %s)", key, name,
+                   names);
+}
+
+const kiln_instance *kiln_instance_at(const char *target, size_t index) {
+  const kiln_target *found = kiln_target_named(target);
+  return found && index < found->instance_count ? &found->instances[index] : NULL;
+}
+
+static int compare_name(const void *name, const void *instance) {
+  return strcmp(name, ((const kiln_instance *)instance)->info.name);
+}
+
+kiln_status kiln_instance_find(const kiln_device *device, const char *name,
+                               const kiln_instance **instance) {
+  KILN_NOT_NULL(device);
+  KILN_NOT_NULL(name);
+  KILN_NOT_NULL(instance);
+  const kiln_target *target = device->target;
+  *instance =
+      bsearch(name, target->instances, target->instance_count, sizeof **instance, compare_name);
+  KILN_CHECK(*instance, "%s has no instance named \"%.200s\"", target->name, name);
+  return KILN_OK;
+}
+
+const kiln_instance_info *kiln_instance_describe(const kiln_instance *instance) {
+  return instance ? &instance->info : NULL;
+}

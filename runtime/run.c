@@ -1,0 +1,139 @@
+/* Running a plan, once or under a timer. kiln_run allocates nothing and takes no lock. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "error.h"
+#include "plan.h"
+#include "problem/overlap.h"
+#include "problem/problem.h"
+
+static kiln_status check_pointer(const kiln_operand *tensor, const void *pointer, int relied_on) {
+  if (tensor->elements == 0)
+    return KILN_OK;
+  const uintptr_t address = (uintptr_t)pointer, size = (uintptr_t)kiln_type_size(tensor->type);
+  KILN_CHECK(pointer, "%s is NULL", tensor->name);
+  KILN_CHECK((address & (size - 1)) == 0, "%s at %p is not aligned to its %d-byte elements",
+             tensor->name, pointer, (int)size);
+  KILN_CHECK(relied_on == 0 || (address & (uintptr_t)(relied_on - 1)) == 0,
+             "%s at %p is not aligned to the %d bytes that the plan relies on: give the problem "
+             "its offset",
+             tensor->name, pointer, relied_on);
+  return KILN_OK;
+}
+
+static kiln_status check_overlap(const kiln_problem *problem, const kiln_args *args) {
+  for (int o = 0; o < problem->info.output_count; o++) {
+    const kiln_operand *output = &problem->outputs[o];
+    for (int i = 0; i < problem->info.input_count; i++) {
+      const bool in_place = args->outputs[o] == args->inputs[i] && problem->in_place[o] >> i & 1;
+      KILN_CHECK(in_place ||
+                     !kiln_overlap(output, args->outputs[o], &problem->inputs[i], args->inputs[i]),
+                 "%s overlaps %s, which would be read after it was overwritten", output->name,
+                 problem->inputs[i].name);
+    }
+    for (int other = 0; other < o; other++)
+      KILN_CHECK(
+          !kiln_overlap(output, args->outputs[o], &problem->outputs[other], args->outputs[other]),
+          "the outputs %s and %s overlap", problem->outputs[other].name, output->name);
+  }
+  return KILN_OK;
+}
+
+static kiln_status check_workspace(const kiln_plan *plan, const kiln_args *args,
+                                   const void *workspace) {
+  const int64_t bytes = (int64_t)plan->info.workspace_bytes;
+  if (bytes == 0)
+    return KILN_OK;
+  KILN_CHECK(workspace && (uintptr_t)workspace % 16 == 0,
+             "the plan needs %" PRId64 " bytes of workspace, aligned to 16", bytes);
+  const kiln_operand region = {.type = KILN_I8,
+                               .rank = 1,
+                               .shape = {bytes},
+                               .strides = {1},
+                               .elements = bytes,
+                               .span = bytes};
+  const kiln_problem_info *info = &plan->problem->info;
+  for (int t = 0; t < info->input_count + info->output_count; t++) {
+    const int o = t - info->input_count;
+    const kiln_operand *tensor = o < 0 ? info->inputs[t] : info->outputs[o];
+    KILN_CHECK(
+        !kiln_overlap(&region, workspace, tensor, o < 0 ? args->inputs[t] : args->outputs[o]),
+        "the workspace overlaps %s", tensor->name);
+  }
+  return KILN_OK;
+}
+
+static kiln_status check_args(const kiln_plan *plan, const kiln_args *args) {
+  const kiln_problem *problem = plan->problem;
+  KILN_CHECK_RESERVED(args, "kiln_args");
+  for (int i = 0; i < problem->info.input_count; i++)
+    KILN_TRY(
+        check_pointer(&problem->inputs[i], args->inputs[i], plan->schedule.input_alignment[i]));
+  for (int o = 0; o < problem->info.output_count; o++)
+    KILN_TRY(
+        check_pointer(&problem->outputs[o], args->outputs[o], plan->schedule.output_alignment[o]));
+  for (int i = 0; args->scalars && i < problem->info.scalar_count; i++)
+    KILN_CHECK(problem->info.compute != KILN_I64 || kiln_is_small_integer(args->scalars[i]),
+               "%s = %g is no 32-bit integer, but the plan computes in integers: put that value in "
+               "the problem",
+               problem->scalar_names[i], args->scalars[i]);
+  return check_overlap(problem, args);
+}
+
+kiln_status kiln_run(const kiln_plan *plan, const kiln_args *args, void *workspace, void *stream) {
+  KILN_NOT_NULL(plan);
+  KILN_NOT_NULL(args);
+  KILN_TRY(kiln_check_real(plan->device));
+  KILN_TRY(check_args(plan, args));
+  KILN_TRY(check_workspace(plan, args, workspace));
+  if (plan->info.launch_count == 0)
+    return KILN_OK;
+
+  _Alignas(64) unsigned char bound[KILN_MAX_ARGS_BYTES];
+  memcpy(bound, plan->schedule.args, plan->schedule.args_bytes);
+  const kiln_binding binding = {args->inputs, args->outputs,
+                                args->scalars ? args->scalars : plan->problem->scalars, workspace};
+  plan->info.instance->algorithm->planner->bind(&plan->request, &binding, bound);
+  return plan->device->backend->launch(plan->device, plan->launches, plan->info.launch_count, bound,
+                                       stream);
+}
+
+typedef struct sample {
+  const kiln_plan *plan;
+  const kiln_args *sets;
+  void *workspace;
+  int set_count, runs;
+} sample;
+
+static kiln_status run_sample(const void *context, void *stream) {
+  const sample *s = context;
+  for (int run = 0; run < s->runs; run++)
+    KILN_TRY(kiln_run(s->plan, &s->sets[run % s->set_count], s->workspace, stream));
+  return KILN_OK;
+}
+
+static int compare_times(const void *a, const void *b) {
+  const double x = *(const double *)a, y = *(const double *)b;
+  return (x > y) - (x < y);
+}
+
+kiln_status kiln_time(const kiln_plan *plan, const kiln_args *sets, int set_count, void *workspace,
+                      int runs, int samples, double *microseconds) {
+  KILN_NOT_NULL(plan);
+  KILN_NOT_NULL(sets);
+  KILN_NOT_NULL(microseconds);
+  KILN_CHECK(set_count > 0 && runs > 0 && samples > 0,
+             "kiln_time needs at least one set, run and sample, not %d, %d and %d", set_count, runs,
+             samples);
+  KILN_TRY(kiln_check_real(plan->device));
+  double *times = calloc((size_t)samples, sizeof *times);
+  if (!times)
+    return KILN_NO_MEMORY();
+  const sample context = {plan, sets, workspace, set_count, runs};
+  const kiln_status status =
+      plan->device->backend->time(plan->device, run_sample, &context, samples, times);
+  qsort(times, (size_t)samples, sizeof *times, compare_times);
+  *microseconds = (times[(samples - 1) / 2] + times[samples / 2]) / 2 / runs;
+  free(times);
+  return status;
+}

@@ -1,0 +1,18 @@
+find_package(OpenMP REQUIRED COMPONENTS C)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+
+# The verifier and the file formats, which the tests use too.
+add_library(kiln_tools STATIC
+  status.c
+  check/buffer.c check/elements.c check/reference.c check/reference_elementwise.c check/trial.c
+  check/values.c check/verify.c
+  io/job.c io/npy.c io/workload.c)
+target_include_directories(kiln_tools PUBLIC .)
+target_link_libraries(kiln_tools PUBLIC kiln m PRIVATE OpenMP::OpenMP_C)
+
+add_executable(kiln_command
+  main.c io/display.c
+  commands/devices.c commands/explain.c commands/list.c commands/profile.c commands/run.c
+  commands/shared.c)
+set_target_properties(kiln_command PROPERTIES OUTPUT_NAME kiln)
+target_link_libraries(kiln_command PRIVATE kiln_tools PkgConfig::JANSSON)

@@ -1,0 +1,180 @@
+#include "check/trial.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "check/elements.h"
+#include "check/values.h"
+
+/* Leaves out broadcast axes, so that each element is visited once. */
+static kiln_operand distinct_elements(const kiln_operand *tensor) {
+  kiln_operand distinct = *tensor;
+  distinct.elements = tensor->elements > 0;
+  for (int i = 0; i < tensor->rank; i++) {
+    distinct.shape[i] = tensor->strides[i] == 0 ? 1 : tensor->shape[i];
+    distinct.elements *= distinct.shape[i];
+  }
+  return distinct;
+}
+
+static void write_random(kiln_type type, data_kind kind, void *first, int64_t offset,
+                         uint64_t bits) {
+  const size_t size = (size_t)kiln_type_size(type);
+  const double uniform = (double)(bits >> 11) * 0x1p-52 - 1;
+  if (kind == DATA_ANY_BITS)
+    memcpy((char *)first + (size_t)offset * size, &bits, size);
+  else if (kind == DATA_INTEGERS)
+    write_value(type, first, offset, (double)(bits % 17) - 8);
+  else
+    write_value(type, first, offset, uniform * (kiln_type_is_integer(type) ? 100 : 2));
+}
+
+static void fill_random(const buffer *input, data_kind kind, uint64_t seed) {
+  const kiln_operand tensor = distinct_elements(input->tensor);
+  const memory_order order = order_of(&tensor);
+  void *first = first_element(input, input->before);
+#pragma omp parallel for if (tensor.elements > BATCH)
+  for (int64_t start = 0; start < tensor.elements; start += BATCH) {
+    element at = element_at(&order, start);
+    for (int64_t i = start; i < start + BATCH && i < tensor.elements; i++, advance(&order, &at))
+      write_random(tensor.type, kind, first, at.offset, mix(seed, (uint64_t)at.offset));
+  }
+}
+
+static outcome fill_from_file(const buffer *input, const npy_array *file) {
+  const kiln_operand *tensor = input->tensor;
+  const memory_order order = order_of(tensor);
+  void *first = first_element(input, input->before);
+  element at = {0};
+  for (int64_t i = 0; i < tensor->elements; i++, advance(&order, &at))
+    write_value(tensor->type, first, at.offset, npy_value(file, at.coord));
+  /* Strides may give several of the file's elements one address. */
+  for (int64_t i = 0; i < tensor->elements; i++, advance(&order, &at)) {
+    const double wanted = round_to_type(tensor->type, npy_value(file, at.coord));
+    const double kept = read_value(tensor->type, first, at.offset);
+    if (kept != wanted && !(isnan(kept) && isnan(wanted)))
+      return FAIL(BAD_INPUT,
+                  "%s: its strides put two different values of the file, %g and %g, at one address",
+                  tensor->name, wanted, kept);
+  }
+  return SUCCEEDED;
+}
+
+static outcome add_buffer(trial *to, const kiln_operand *tensor, bool input, buffer **added) {
+  if (tensor->same_as >= 0) {
+    *added = to->inputs[tensor->same_as];
+    (*added)->written |= !input;
+    return SUCCEEDED;
+  }
+  *added = &to->buffers[to->buffer_count++];
+  return buffer_create(to->device, tensor, input, *added);
+}
+
+outcome trial_create(kiln_device *device, const kiln_problem *problem, const trial_data *data,
+                     trial *made) {
+  const kiln_problem_info *info = kiln_problem_describe(problem);
+  *made = (trial){.device = device, .problem = problem, .info = info};
+  for (int i = 0; i < info->input_count; i++) {
+    TRY(add_buffer(made, info->inputs[i], true, &made->inputs[i]));
+    made->args.inputs[i] = first_element(made->inputs[i], made->inputs[i]->device);
+  }
+  for (int o = 0; o < info->output_count; o++) {
+    TRY(add_buffer(made, info->outputs[o], false, &made->outputs[o]));
+    made->args.outputs[o] = first_element(made->outputs[o], made->outputs[o]->device);
+  }
+  for (int i = 0; i < info->input_count; i++) {
+    if (data->files[i])
+      TRY(fill_from_file(made->inputs[i], data->files[i]));
+    else if (info->inputs[i]->same_as < 0)
+      fill_random(made->inputs[i], data->kind, data->seed * MAX_TENSORS + (uint64_t)i);
+  }
+  return SUCCEEDED;
+}
+
+void trial_destroy(trial *gone) {
+  for (int i = 0; i < gone->buffer_count; i++)
+    buffer_destroy(gone->device, &gone->buffers[i]);
+  buffer_destroy(gone->device, &gone->workspace);
+  kiln_free(gone->device, gone->copies);
+  free(gone->sets);
+  free(gone->prepared);
+  *gone = (trial){0};
+}
+
+static outcome prepare(trial *on, const kiln_plan *plan) {
+  const int64_t bytes = (int64_t)kiln_plan_describe(plan)->workspace_bytes;
+  if (bytes != on->workspace_tensor.span || !on->workspace.device) {
+    buffer_destroy(on->device, &on->workspace);
+    on->workspace_tensor =
+        (kiln_operand){.name = "the workspace", .type = KILN_I8, .elements = bytes, .span = bytes};
+    TRY(buffer_create(on->device, &on->workspace_tensor, false, &on->workspace));
+    on->workspace.poison = UINT8_MAX; /* NaN, since it will hold floats */
+  }
+  TRY(buffer_reset(on->device, &on->workspace));
+  for (int i = 0; i < on->buffer_count; i++)
+    if (on->buffers[i].written || !on->inputs_in_place)
+      TRY(buffer_reset(on->device, &on->buffers[i]));
+  on->inputs_in_place = true;
+  return SUCCEEDED;
+}
+
+outcome trial_run(trial *on, const kiln_plan *plan) {
+  TRY(prepare(on, plan));
+  TRY_KILN(kiln_run(plan, &on->args, first_element(&on->workspace, on->workspace.device), NULL));
+  return from_kiln(kiln_wait(on->device, NULL));
+}
+
+double trial_bytes(const trial *of) {
+  double bytes = 0;
+  for (int t = 0; t < of->info->input_count + of->info->output_count; t++) {
+    const int o = t - of->info->input_count;
+    const kiln_operand *tensor = o < 0 ? of->info->inputs[t] : of->info->outputs[o];
+    bytes += (double)distinct_elements(tensor).elements * kiln_type_size(tensor->type);
+  }
+  return bytes;
+}
+
+static size_t padded(size_t bytes) {
+  return (bytes + KILN_ALIGNMENT - 1) / KILN_ALIGNMENT * KILN_ALIGNMENT;
+}
+
+static outcome make_sets(trial *on) {
+  enum { MOST_SETS = 256 };
+  size_t set_bytes = 0;
+  for (int i = 0; i < on->buffer_count; i++)
+    set_bytes += padded(on->buffers[i].bytes);
+  const double cache = (double)kiln_device_describe(on->device)->cache_bytes;
+  const int count = (int)fmin(ceil(3 * cache / (double)set_bytes), MOST_SETS);
+  TRY_KILN(kiln_alloc(on->device, set_bytes * (size_t)(count - 1), &on->copies));
+  on->sets = allocate((size_t)count, sizeof *on->sets);
+  on->sets[0] = on->args;
+  char *next = on->copies;
+  for (on->set_count = 1; on->set_count < count; on->set_count++) {
+    kiln_args *set = &on->sets[on->set_count];
+    for (const buffer *from = on->buffers; from < on->buffers + on->buffer_count; from++) {
+      TRY_KILN(kiln_duplicate(on->device, next, from->device, from->bytes));
+      for (int i = 0; i < on->info->input_count; i++)
+        set->inputs[i] = on->inputs[i] == from ? first_element(from, next) : set->inputs[i];
+      for (int o = 0; o < on->info->output_count; o++)
+        set->outputs[o] = on->outputs[o] == from ? first_element(from, next) : set->outputs[o];
+      next += padded(from->bytes);
+    }
+  }
+  return SUCCEEDED;
+}
+
+outcome trial_time(trial *on, const kiln_plan *plan, double budget_us, double *microseconds) {
+  enum { SAMPLES = 7, MOST_RUNS = 1024 };
+  TRY(prepare(on, plan));
+  if (!on->sets)
+    TRY(make_sets(on));
+  void *workspace = first_element(&on->workspace, on->workspace.device);
+  TRY_KILN(kiln_time(plan, on->sets, on->set_count, workspace, 1, 1, microseconds));
+  if (*microseconds > budget_us)
+    return SUCCEEDED;
+  const double wanted = fmin(budget_us / SAMPLES / fmax(*microseconds, 0.1), MOST_RUNS);
+  const int runs = (int)ceil(wanted / on->set_count) * on->set_count;
+  return from_kiln(
+      kiln_time(plan, on->sets, on->set_count, workspace, runs, SAMPLES, microseconds));
+}

@@ -1,0 +1,52 @@
+/* A problem's data on a device, ready for any number of plans to be run, verified and timed. */
+#ifndef KILN_TOOLS_TRIAL_H
+#define KILN_TOOLS_TRIAL_H
+
+#include "check/buffer.h"
+#include "io/npy.h"
+
+enum { MAX_TENSORS = KILN_MAX_INPUTS + KILN_MAX_OUTPUTS };
+
+typedef enum data_kind {
+  DATA_RANDOM,   /* floats in (-2, 2), and integers over most of i8 */
+  DATA_INTEGERS, /* -8 to 8, on which most arithmetic is exact */
+  DATA_ANY_BITS  /* subnormals, infinities and NaNs too */
+} data_kind;
+
+typedef struct trial_data {
+  data_kind kind;
+  uint64_t seed;
+  const npy_array *files[KILN_MAX_INPUTS]; /* values for an input, in place of random ones */
+} trial_data;
+
+typedef struct trial {
+  kiln_device *device;
+  const kiln_problem *problem;
+  const kiln_problem_info *info;
+  int buffer_count;
+  buffer buffers[MAX_TENSORS];
+  buffer *inputs[KILN_MAX_INPUTS], *outputs[KILN_MAX_OUTPUTS]; /* `same:` tensors share one */
+  kiln_args args;
+  kiln_operand workspace_tensor;
+  buffer workspace;
+  bool inputs_in_place; /* on the device, unchanged */
+  bool keep_results;    /* set this when several plans will be verified */
+  void *prepared;       /* the reference's */
+  /* Copies of the data, which timed runs take in turn so as not to find it in the cache. */
+  int set_count;
+  kiln_args *sets;
+  void *copies;
+} trial;
+
+/* Destroy it whether or not this succeeds. */
+outcome trial_create(kiln_device *device, const kiln_problem *problem, const trial_data *data,
+                     trial *made);
+void trial_destroy(trial *gone);
+/* Poisons the outputs and the workspace, runs the plan and waits for it. */
+outcome trial_run(trial *on, const kiln_plan *plan);
+/* The median time of one run, measured for about `budget_us`. */
+outcome trial_time(trial *on, const kiln_plan *plan, double budget_us, double *microseconds);
+/* The least that a run must read and write. */
+double trial_bytes(const trial *of);
+
+#endif

@@ -1,0 +1,96 @@
+#include <string.h>
+
+#include "check/verify.h"
+#include "commands/command.h"
+
+static const double timing_budget_us = 300e3;
+
+/* Which output "NAME=FILE" means. */
+static outcome find_output(const kiln_problem_info *info, const char *out, int *output) {
+  const size_t length = strcspn(out, "=");
+  if (out[length] == '\0' || out[length + 1] == '\0')
+    return FAIL(BAD_INPUT, "--out %s: expected NAME=FILE.npy, as in %s=result.npy", out,
+                info->outputs[0]->name);
+  for (*output = 0; *output < info->output_count; ++*output)
+    if (strlen(info->outputs[*output]->name) == length &&
+        strncmp(info->outputs[*output]->name, out, length) == 0)
+      return SUCCEEDED;
+  return FAIL(BAD_INPUT, "--out %s: the problem has no output \"%.*s\" (its first is %s)", out,
+              (int)length, out, info->outputs[0]->name);
+}
+
+static outcome save_outputs(const invocation *call, trial *data) {
+  for (int i = 0; i < call->out_count; i++) {
+    int o = 0;
+    TRY(find_output(data->info, call->outs[i], &o));
+    buffer *memory = data->outputs[o];
+    TRY(buffer_fetch(data->device, memory));
+    TRY(npy_write(strchr(call->outs[i], '=') + 1, data->info->outputs[o],
+                  first_element(memory, memory->after)));
+  }
+  return SUCCEEDED;
+}
+
+/* `time_us` is 0 if it was not timed. */
+static void show(const invocation *call, const trial *data, const kiln_plan *plan, bool right,
+                 double time_us) {
+  const kiln_device_info *device = kiln_device_describe(data->device);
+  const char *instance = kiln_instance_describe(kiln_plan_describe(plan)->instance)->name;
+  const double rate = time_us > 0 ? trial_bytes(data) / time_us / 1e3 : 0;
+  if (call->option[OPTION_JSON]) {
+    print_json(json_pack("{s:s, s:s, s:s, s:o*, s:o*, s:o*}", "problem", data->info->line,
+                         "instance", instance, "device", device->name, "verified",
+                         call->option[OPTION_VERIFY] ? json_boolean(right) : NULL, "time_us",
+                         time_us > 0 ? json_real(time_us) : NULL, "gb_per_s",
+                         time_us > 0 ? json_real(rate) : NULL));
+    return;
+  }
+  printf("problem   %s\ndevice    %s: %s\ninstance  %s\n", data->info->line, device->name,
+         device->model, instance);
+  if (call->option[OPTION_VERIFY])
+    printf("verified  %s\n", right ? "yes" : "NO");
+  if (time_us > 0)
+    printf("time      %.1f us, %.1f GB/s\n", time_us, rate);
+}
+
+static outcome run_plan(const invocation *call, const kiln_plan *plan, trial *data) {
+  TRY(trial_run(data, plan));
+  TRY(save_outputs(call, data));
+  const outcome verdict = call->option[OPTION_VERIFY] ? verify(data) : SUCCEEDED;
+  double time_us = 0;
+  if (call->option[OPTION_TIME] && verdict == SUCCEEDED)
+    TRY(trial_time(data, plan, timing_budget_us, &time_us));
+  show(call, data, plan, verdict == SUCCEEDED, time_us);
+  return verdict;
+}
+
+static outcome run_job(const invocation *call, kiln_device *device, const job *one) {
+  for (int i = 0, output = 0; i < call->out_count; i++)
+    TRY(find_output(kiln_problem_describe(one->problem), call->outs[i], &output));
+  const char *name = call->option[OPTION_INSTANCE];
+  kiln_plan *plan = NULL;
+  TRY_KILN(name ? kiln_plan_named(device, one->problem, NULL, name, &plan)
+                : kiln_plan_best(device, one->problem, NULL, &plan));
+  trial data;
+  outcome result = trial_create(device, one->problem, &one->data, &data);
+  result = result == SUCCEEDED ? run_plan(call, plan, &data) : result;
+  trial_destroy(&data);
+  kiln_plan_destroy(plan);
+  return result;
+}
+
+static outcome run(const invocation *call) {
+  if (call->option[OPTION_FILE] && call->out_count > 0)
+    return FAIL(BAD_INPUT, "--out takes one problem, not -f FILE");
+  return each_job(call, run_job);
+}
+
+const command run_command = {
+    .name = "run",
+    .arguments = "PROBLEM",
+    .summary = "Run a problem once, on random values or on .npy files",
+    .example = "elementwise fn=add a=a.npy b=b.npy --out y=sum.npy --verify",
+    .options = 1 << OPTION_DEVICE | 1 << OPTION_FILE | 1 << OPTION_INSTANCE | 1 << OPTION_OUT |
+               1 << OPTION_VERIFY | 1 << OPTION_TIME | 1 << OPTION_SEED,
+    .run = run,
+};

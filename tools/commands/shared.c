@@ -1,0 +1,61 @@
+/* The steps that several subcommands take. */
+#include <stdlib.h>
+
+#include "commands/command.h"
+
+outcome open_device(const invocation *call, kiln_device **device) {
+  const char *target = call->option[OPTION_TARGET], *name = call->option[OPTION_DEVICE];
+  if (target && name)
+    return FAIL(BAD_INPUT, "give --target or --device, not both");
+  return from_kiln(target ? kiln_device_open_target(target, device)
+                          : kiln_device_open(name ? name : "auto", device));
+}
+
+static outcome read_jobs(const invocation *call, workload *work) {
+  const char *file = call->option[OPTION_FILE];
+  if (file && call->argument_count > 0)
+    return FAIL(BAD_INPUT, "give a problem or -f FILE, not both");
+  if (!file && call->argument_count == 0)
+    return FAIL(BAD_INPUT, "expected a problem, such as: elementwise fn=relu x=f32:1024");
+  return file ? workload_read(file, work)
+              : workload_of_one(call->arguments, call->argument_count, work);
+}
+
+outcome each_job(const invocation *call, job_action *action) {
+  workload work = {0};
+  kiln_device *device = NULL;
+  int64_t seed = 0;
+  outcome result = option_number(call, OPTION_SEED, 0, &seed);
+  result = result == SUCCEEDED ? read_jobs(call, &work) : result;
+  result = result == SUCCEEDED ? open_device(call, &device) : result;
+  /* One problem's failure does not cost the others their turn. */
+  int failures = 0;
+  for (int i = 0; i < work.count && result == SUCCEEDED; i++) {
+    if (i > 0 && !call->option[OPTION_JSON])
+      putchar('\n');
+    work.jobs[i]->data.seed = (uint64_t)seed;
+    progress_frame(i, work.count);
+    result = action(call, device, work.jobs[i]);
+    progress_clear();
+    fflush(stdout);
+    if (result == FAILED && work.count > 1) {
+      fprintf(stderr, "kiln: %s: %s\n", kiln_problem_describe(work.jobs[i]->problem)->line,
+              last_failure());
+      failures++;
+      result = SUCCEEDED;
+    }
+  }
+  if (failures > 0 && result == SUCCEEDED)
+    result = FAIL(FAILED, "%d of %d problems failed", failures, work.count);
+  kiln_device_close(device);
+  workload_free(&work);
+  return result;
+}
+
+outcome rank_all(const kiln_device *device, const kiln_problem *problem, kiln_candidate **ranked,
+                 size_t *count) {
+  *ranked = NULL;
+  TRY_KILN(kiln_rank(device, problem, NULL, NULL, 0, count));
+  *ranked = allocate(*count, sizeof **ranked);
+  return from_kiln(kiln_rank(device, problem, NULL, *ranked, *count, count));
+}

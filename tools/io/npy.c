@@ -1,0 +1,213 @@
+#include "io/npy.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "check/elements.h"
+#include "check/values.h"
+
+static const char magic[] = "\x93NUMPY";
+enum { MAGIC_BYTES = sizeof magic - 1, MOST_HEADER_BYTES = 1 << 16, HEADER_ALIGNMENT = 64 };
+
+static const char *const descrs[] = {
+    [KILN_F64] = "f8", [KILN_F32] = "f4", [KILN_F16] = "f2", [KILN_I32] = "i4", [KILN_I8] = "i1"};
+
+/* The header is a Python dictionary with three keys. */
+static const char *value_of(const char *header, const char *key) {
+  const char *at = strstr(header, key);
+  at = at ? strchr(at, ':') : NULL;
+  return at ? at + 1 + strspn(at + 1, " ") : NULL;
+}
+
+static outcome parse_descr(const char *at, npy_array *array) {
+  if (*at != '\'' && *at != '"')
+    return FAIL(BAD_INPUT, "it holds records, not plain numbers");
+  snprintf(array->descr, sizeof array->descr, "%.*s", (int)strcspn(at + 1, "'\""), at + 1);
+  const char *code = array->descr + strspn(array->descr, "<>|=");
+  const char *const readable[] = {"f2", "f4", "f8", "i1", "i2", "i4",
+                                  "i8", "u1", "u2", "u4", "u8", "b1"};
+  for (size_t i = 0; i < sizeof readable / sizeof readable[0]; i++)
+    array->size = strcmp(code, readable[i]) == 0 ? code[1] - '0' : array->size;
+  if (array->size == 0)
+    return FAIL(BAD_INPUT, "its dtype '%s' is no float, integer or bool of up to 8 bytes",
+                array->descr);
+  array->kind = code[0];
+  array->big_endian = array->descr[0] == '>';
+  for (kiln_type type = KILN_F64; type <= KILN_I8; type++)
+    array->type = descrs[type] && strcmp(descrs[type], code) == 0 ? type : array->type;
+  return SUCCEEDED;
+}
+
+static outcome parse_shape(const char *at, npy_array *array) {
+  if (*at++ != '(')
+    return FAIL(BAD_INPUT, "its header's shape is no tuple");
+  for (at += strspn(at, " "); *at != ')'; at += strspn(at, "L, ")) {
+    if (!isdigit((unsigned char)*at))
+      return FAIL(BAD_INPUT, "its header's shape is damaged at \"%.10s\"", at);
+    if (array->rank == KILN_MAX_RANK)
+      return FAIL(BAD_INPUT, "its rank passes the limit of %d axes", KILN_MAX_RANK);
+    char *end = NULL;
+    array->shape[array->rank++] = strtoll(at, &end, 10);
+    at = end;
+  }
+  return SUCCEEDED;
+}
+
+/* `bytes` gets the size of the data. */
+static outcome parse_header(const char *header, npy_array *array, int64_t *bytes) {
+  const char *descr = value_of(header, "descr"), *order = value_of(header, "fortran_order");
+  const char *shape = value_of(header, "shape");
+  if (!descr || !order || !shape)
+    return FAIL(BAD_INPUT, "its header has no '%s'",
+                !descr   ? "descr"
+                : !order ? "fortran_order"
+                         : "shape");
+  const bool fortran = strncmp(order, "True", strlen("True")) == 0;
+  if (!fortran && strncmp(order, "False", strlen("False")) != 0)
+    return FAIL(BAD_INPUT, "its header's fortran_order is neither True nor False");
+  TRY(parse_descr(descr, array));
+  TRY(parse_shape(shape, array));
+  *bytes = array->size;
+  for (int i = 0; i < array->rank; i++) {
+    const int axis = fortran ? i : array->rank - 1 - i;
+    array->strides[axis] = *bytes;
+    if (__builtin_mul_overflow(*bytes, array->shape[axis], bytes))
+      return FAIL(BAD_INPUT, "its shape overflows 64 bits");
+  }
+  return SUCCEEDED;
+}
+
+static outcome read_header(FILE *file, npy_array *array, int64_t *bytes) {
+  unsigned char start[MAGIC_BYTES + 2], size[4] = {0};
+  const size_t got = fread(start, 1, sizeof start, file);
+  if (ferror(file))
+    return FAIL(BAD_INPUT, "%s", strerror(errno));
+  if (memcmp(start, magic, got < MAGIC_BYTES ? got : MAGIC_BYTES) != 0)
+    return FAIL(BAD_INPUT, "it is no .npy file: it does not start with NumPy's magic string");
+  if (got < sizeof start)
+    return FAIL(BAD_INPUT, "the file is cut off: it has only %zu bytes", got);
+  const int version = start[MAGIC_BYTES];
+  if (version < 1 || version > 3)
+    return FAIL(BAD_INPUT, "its format version is %d, not 1, 2 or 3", version);
+  const bool sized = fread(size, version == 1 ? 2 : 4, 1, file) == 1;
+  const size_t length = size[0] | size[1] << 8 | (size_t)size[2] << 16 | (size_t)size[3] << 24;
+  if (length > MOST_HEADER_BYTES)
+    return FAIL(BAD_INPUT, "its header passes the limit of %d bytes", MOST_HEADER_BYTES);
+  char *header = allocate(length + 1, 1);
+  const outcome result = sized && fread(header, 1, length, file) == length
+                             ? parse_header(header, array, bytes)
+                             : FAIL(BAD_INPUT, "the file is cut off in its header");
+  free(header);
+  return result;
+}
+
+static outcome read_array(FILE *file, npy_array *array) {
+  int64_t bytes = 0;
+  TRY(read_header(file, array, &bytes));
+  /* Look before allocating: a damaged header may promise terabytes. */
+  struct stat status;
+  int64_t present = fstat(fileno(file), &status) == 0 && S_ISREG(status.st_mode)
+                        ? status.st_size - ftell(file)
+                        : bytes;
+  if (present >= bytes) {
+    array->data = allocate((size_t)bytes, 1);
+    present = (int64_t)fread(array->data, 1, (size_t)bytes, file);
+  }
+  if (present < bytes)
+    return FAIL(BAD_INPUT,
+                "the file is cut off: its shape needs %" PRId64
+                " bytes of data, and it has %" PRId64,
+                bytes, present);
+  return SUCCEEDED;
+}
+
+outcome npy_read(const char *path, npy_array *array) {
+  *array = (npy_array){0};
+  FILE *file = fopen(path, "rb");
+  const outcome result = file ? read_array(file, array) : FAIL(BAD_INPUT, "%s", strerror(errno));
+  if (file)
+    fclose(file);
+  if (result == SUCCEEDED)
+    return result;
+  npy_free(array);
+  return FAIL(result, "%s: %s", path, last_failure());
+}
+
+void npy_free(npy_array *array) {
+  free(array->data);
+  array->data = NULL;
+}
+
+double npy_value(const npy_array *array, const int64_t *coord) {
+  const unsigned char *at = array->data;
+  for (int i = 0; i < array->rank; i++)
+    at += coord[i] * array->strides[i];
+  union {
+    uint64_t bits;
+    double f64;
+    float f32;
+    uint16_t f16;
+  } value = {0};
+  for (int i = 0; i < array->size; i++)
+    value.bits = value.bits << 8 | at[array->big_endian ? i : array->size - 1 - i];
+  const int unused = 64 - 8 * array->size;
+  if (array->kind == 'f')
+    return read_value(array->type, &value, 0);
+  return array->kind == 'i' ? (double)((int64_t)(value.bits << unused) >> unused)
+                            : (double)value.bits;
+}
+
+static void write_array(FILE *file, const kiln_operand *tensor, const void *first) {
+  const kiln_type type = tensor->type == KILN_BF16 ? KILN_F32 : tensor->type;
+  char header[512];
+  int length =
+      snprintf(header, sizeof header, "{'descr': '%c%s', 'fortran_order': False, 'shape': (",
+               type == KILN_I8 ? '|' : '<', descrs[type]);
+  for (int i = 0; i < tensor->rank; i++)
+    length += snprintf(header + length, sizeof header - (size_t)length, "%s%" PRId64 "%s",
+                       i ? ", " : "", tensor->shape[i], tensor->rank == 1 ? "," : "");
+  length += snprintf(header + length, sizeof header - (size_t)length, "), }");
+  const int start = MAGIC_BYTES + 4;
+  const int padded =
+      (start + length + HEADER_ALIGNMENT) / HEADER_ALIGNMENT * HEADER_ALIGNMENT - start;
+  fprintf(file, "%s%c%c%c%c%-*s\n", magic, 1, 0, padded & 0xff, padded >> 8, padded - 1, header);
+
+  memory_order row_major = {.tensor = tensor};
+  for (int i = 0; i < tensor->rank; i++)
+    row_major.axis[i] = tensor->rank - 1 - i;
+  void *batch = allocate(BATCH, sizeof(double));
+  element at = {0};
+  for (int64_t done = 0, count = 0; done < tensor->elements; done += count) {
+    for (count = 0; count < BATCH && done + count < tensor->elements; advance(&row_major, &at))
+      write_value(type, batch, count++, read_value(tensor->type, first, at.offset));
+    fwrite(batch, (size_t)kiln_type_size(type), (size_t)count, file);
+  }
+  free(batch);
+}
+
+outcome npy_write(const char *path, const kiln_operand *tensor, const void *first_element) {
+  /* Renaming would replace a link, a pipe or a device instead of writing to it. */
+  struct stat status;
+  const bool special = lstat(path, &status) == 0 && !S_ISREG(status.st_mode);
+  char *draft = special ? format_text("%s", path) : format_text("%s.%d.part", path, (int)getpid());
+  FILE *file = fopen(draft, "wb");
+  const bool opened = file != NULL;
+  bool written = false;
+  if (opened) {
+    write_array(file, tensor, first_element);
+    written = !ferror(file);
+    written &= fclose(file) == 0;
+    written = written && (special || rename(draft, path) == 0);
+  }
+  const int error = errno;
+  if (opened && !written && !special)
+    remove(draft);
+  free(draft);
+  return written ? SUCCEEDED
+                 : FAIL(opened ? FAILED : BAD_INPUT, "cannot write %s: %s", path, strerror(error));
+}

@@ -1,0 +1,145 @@
+/* The kiln command: reads the options, and hands over to a subcommand. */
+#include <errno.h>
+#include <getopt.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "commands/command.h"
+
+static const command *const commands[] = {&devices_command, &list_command, &explain_command,
+                                          &run_command, &profile_command};
+enum { COMMAND_COUNT = sizeof commands / sizeof commands[0], FIRST_OPTION = 256 };
+
+static const struct {
+  const char *name, *value, *help;
+} options[OPTION_COUNT] = {
+    [OPTION_DEVICE] = {"device", "NAME", "auto (the default), cpu, hip:N or cuda:N"},
+    [OPTION_TARGET] = {"target", "NAME", "a built target, such as sm_90a; it needs no GPU"},
+    [OPTION_FILE] = {"file", "FILE",
+                     "or -f: a problem on each line of FILE, where - is standard input"},
+    [OPTION_INSTANCE] = {"instance", "NAME", "use this instance instead of the registry's pick"},
+    [OPTION_OUT] = {"out", "NAME=FILE", "save an output as .npy; may be repeated"},
+    [OPTION_VERIFY] = {"verify", NULL, "check the result against the float64 reference"},
+    [OPTION_TIME] = {"time", NULL, "also measure the time of a run"},
+    [OPTION_SEED] = {"seed", "N", "for the random values (0)"},
+    [OPTION_TOP] = {"top", "N", "only the N instances with the best estimates"},
+    [OPTION_ALL] = {"all", NULL, "also show the instances of other functions"},
+    [OPTION_JSON] = {"json", NULL, "print one JSON object a line"},
+    [OPTION_HELP] = {"help", NULL, "show this"},
+};
+
+static const char problem_help[] =
+    "\nA PROBLEM is an op and key=value words. A tensor is TYPE:D0xD1x... or [TYPE:]FILE.npy, then\n"
+    "perhaps :STRIDES or @AXIS-ORDER, then perhaps +OFFSET. Types are f64 f32 f16 bf16 i32 i8.\n"
+    "  elementwise fn=scale x=f16:32x256x56x56 perm=0,2,3,1 alpha=2\n";
+
+static bool takes(const command *which, int option) {
+  return which->options >> option & 1 || option == OPTION_JSON || option == OPTION_HELP;
+}
+
+static void show_commands(void) {
+  puts("Usage: kiln COMMAND [ARGUMENT]... [OPTION]...\n");
+  table rows;
+  table_start(&rows, "ll", "Commands:");
+  for (int i = 0; i < COMMAND_COUNT; i++)
+    table_add(&rows, "  %s %s\t%s", commands[i]->name, commands[i]->arguments,
+              commands[i]->summary);
+  table_finish(&rows);
+  printf(
+      "%s\n`kiln COMMAND --help` gives its options, and `kiln --version` the version. The exit status is\n"
+      "0 on success, 1 when a run or a verification fails, and 2 for bad input.\n",
+      problem_help);
+}
+
+static void show_help(const command *which) {
+  printf("Usage: kiln %s %s%s[OPTION]...\n\n%s.\n\n", which->name, which->arguments,
+         *which->arguments ? " " : "", which->summary);
+  table rows;
+  table_start(&rows, "ll", "Options:");
+  for (int i = 0; i < OPTION_COUNT; i++)
+    if (takes(which, i))
+      table_add(&rows, "  --%s %s\t%s", options[i].name, options[i].value ? options[i].value : "",
+                options[i].help);
+  table_finish(&rows);
+  fputs(takes(which, OPTION_FILE) ? problem_help : "", stdout);
+  if (*which->example)
+    printf("\nExample:\n  kiln %s %s\n", which->name, which->example);
+}
+
+outcome option_number(const invocation *call, option_id id, int64_t least, int64_t *value) {
+  const char *text = call->option[id];
+  if (!text)
+    return SUCCEEDED;
+  char *end = NULL;
+  errno = 0;
+  *value = strtoll(text, &end, 10);
+  if (end == text || *end || errno || *value < least)
+    return FAIL(BAD_INPUT, "--%s %s: expected a whole number, %" PRId64 " or more",
+                options[id].name, text, least);
+  return SUCCEEDED;
+}
+
+static outcome read_options(int argc, char **argv, invocation *call) {
+  struct option known[OPTION_COUNT + 2] = {[OPTION_COUNT] = {"version", no_argument, NULL, 'V'}};
+  for (int i = 0; i < OPTION_COUNT; i++)
+    known[i] = (struct option){options[i].name, options[i].value != NULL, NULL, FIRST_OPTION + i};
+  for (int found = 0; (found = getopt_long(argc, argv, ":f:h", known, NULL)) != -1;) {
+    if (found == ':')
+      return FAIL(BAD_INPUT, "%s needs a value", argv[optind - 1]);
+    if (found == '?')
+      return optopt > 0 && optopt < FIRST_OPTION
+                 ? FAIL(BAD_INPUT, "unknown option \"-%c\" (see --help)", optopt)
+                 : FAIL(BAD_INPUT, "unknown option \"%s\" (see --help)", argv[optind - 1]);
+    if (found == 'V') {
+      printf("kiln %s\n", kiln_version());
+      exit(SUCCEEDED);
+    }
+    const int id = found == 'f' ? OPTION_FILE : found == 'h' ? OPTION_HELP : found - FIRST_OPTION;
+    if (id == OPTION_OUT && call->out_count == KILN_MAX_OUTPUTS)
+      return FAIL(BAD_INPUT, "--out passes the limit of %d files", KILN_MAX_OUTPUTS);
+    if (id == OPTION_OUT)
+      call->outs[call->out_count++] = optarg;
+    else if (call->option[id] && optarg && strcmp(call->option[id], optarg) != 0)
+      return FAIL(BAD_INPUT, "--%s is given twice", options[id].name);
+    call->option[id] = optarg ? optarg : "";
+  }
+  call->arguments = argv + optind;
+  call->argument_count = argc - optind;
+  return SUCCEEDED;
+}
+
+static outcome dispatch(int argc, char **argv) {
+  invocation call = {0};
+  TRY(read_options(argc, argv, &call));
+  if (call.argument_count > 0 && strcmp(call.arguments[0], "help") == 0) {
+    call.option[OPTION_HELP] = "";
+    call.arguments++, call.argument_count--;
+  }
+  if (call.argument_count == 0) {
+    show_commands();
+    return call.option[OPTION_HELP] ? SUCCEEDED : FAIL(BAD_INPUT, "expected a command");
+  }
+  const command *which = NULL;
+  for (int i = 0; i < COMMAND_COUNT; i++)
+    which = strcmp(commands[i]->name, call.arguments[0]) == 0 ? commands[i] : which;
+  if (!which)
+    return FAIL(BAD_INPUT, "unknown command \"%s\" (see --help)", call.arguments[0]);
+  call.arguments++, call.argument_count--;
+  for (int i = 0; i < OPTION_COUNT; i++)
+    if (call.option[i] && !takes(which, i))
+      return FAIL(BAD_INPUT, "%s has no option --%s (see kiln %s --help)", which->name,
+                  options[i].name, which->name);
+  if (!call.option[OPTION_HELP])
+    return which->run(&call);
+  show_help(which);
+  return SUCCEEDED;
+}
+
+int main(int argc, char **argv) {
+  outcome result = dispatch(argc, argv);
+  if ((fflush(stdout) != 0 || ferror(stdout)) && result == SUCCEEDED)
+    result = FAIL(FAILED, "cannot write the output");
+  if (result != SUCCEEDED)
+    fprintf(stderr, "kiln: %s\n", last_failure());
+  return result;
+}
