@@ -38,7 +38,8 @@ function catalogue.merge(specs, found)
         by_name[instance.name] = setmetatable({ builds = {} }, { __index = instance })
       elseif
         first.algorithm ~= instance.algorithm
-        or table.concat(catalogue.settings(first), " ") ~= table.concat(catalogue.settings(instance), " ")
+        or table.concat(catalogue.settings(first), " ")
+          ~= table.concat(catalogue.settings(instance), " ")
       then
         local format = "a different instance from %s is also named %s: rename a function"
         found:add(instance.at, format, errors.where(first.at), instance.name)

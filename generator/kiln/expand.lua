@@ -58,7 +58,12 @@ local function value_of(entry, parameter, keys, settings, p)
     end
   end
   if parameter.default == nil then
-    errors.fail(entry.at, 'the entry has no "%s", which %s needs', parameter.name, entry.algorithm.path)
+    errors.fail(
+      entry.at,
+      'the entry has no "%s", which %s needs',
+      parameter.name,
+      entry.algorithm.path
+    )
   end
   return parameters.default(parameter, p)
 end
@@ -75,7 +80,8 @@ local function resolve(entry, settings)
     known[name] = true
     if parameter.per_tensor and fn then
       p[name] = lists.map(fn.tensors, function(tensor, index)
-        local own, side = tensor .. "_" .. name, (index <= #fn.inputs and "input_" or "output_") .. name
+        local own, side =
+          tensor .. "_" .. name, (index <= #fn.inputs and "input_" or "output_") .. name
         known[own], known[side] = true, true
         return value_of(entry, parameter, { own, side, name }, settings, p)
       end)
@@ -144,7 +150,10 @@ end
 local function add(expansion, settings, seen)
   local entry = expansion.entry
   local p, fn, all_used = resolve(entry, settings)
-  local unlisted = settings.from_all and fn and settings.type and not lists.find(fn.types, settings.type)
+  local unlisted = settings.from_all
+    and fn
+    and settings.type
+    and not lists.find(fn.types, settings.type)
   local broken = not all_used and HAS_TENSOR or unlisted and LISTED_TYPE or nil
   local name = name_of(entry.algorithm, p)
   if not broken and seen[name] then
@@ -183,7 +192,8 @@ function expand.entry(entry)
   end
   if #expansion.instances == 0 then
     local rules = lists.sorted_keys(expansion.dropped)
-    local cause = #rules > 0 and ('every combination breaks a rule: "%s"'):format(table.concat(rules, '", "'))
+    local cause = #rules > 0
+        and ('every combination breaks a rule: "%s"'):format(table.concat(rules, '", "'))
       or #entry.builds == 0 and "no declared target runs it"
       or "it has no type, and its functions list none"
     errors.fail(entry.at, "the entry builds nothing on any target: %s", cause)

@@ -99,9 +99,10 @@ function options.parse(arguments)
   end
   parsed.specs[1] = parsed.specs[1] or host.root .. "/specs"
   parsed.algorithms[1] = parsed.algorithms[1] or host.root .. "/instances"
-  parsed.types = parsed.types and lists.map(parsed.types, function(word)
-    return types.canonical(word) or word
-  end)
+  parsed.types = parsed.types
+    and lists.map(parsed.types, function(word)
+      return types.canonical(word) or word
+    end)
   return parsed
 end
 

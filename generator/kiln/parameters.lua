@@ -82,8 +82,7 @@ end
 function parameters.name_part(parameter, p)
   local value = p[parameter.name]
   local text = parameters.show(parameter, value, parameter.kind == "type" and "_" or "x")
-  local usual = not parameter.headline
-    and text == parameters.text(parameters.default(parameter, p))
+  local usual = not parameter.headline and text == parameters.text(parameters.default(parameter, p))
   if parameter.derived or usual then
     return nil
   elseif parameter.kind == "boolean" then

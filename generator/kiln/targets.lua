@@ -48,7 +48,12 @@ function targets.read(key, node, found)
   read.container(node, owner, "map")
   local family = read.choice(read.required(node, "family", owner), "family", families)
   if not name:find(name_patterns[family]) then
-    errors.fail(key, 'a target of the %s family has a name like "%s"', family, name_examples[family])
+    errors.fail(
+      key,
+      'a target of the %s family has a name like "%s"',
+      family,
+      name_examples[family]
+    )
   end
   local numbers = family == "cpu" and figures or lists.join(figures, gpu_limits)
   read.only(node, lists.join({ "family", family == "nvidia" and "forward" or nil }, numbers), found)

@@ -28,7 +28,8 @@ local function fail_to_parse(reader, event)
   local at = { file = reader.file, line = event.line, column = event.column }
   if event.offset then
     local before = reader.text:sub(1, event.offset)
-    at.line, at.column = select(2, before:gsub("\n", "")) + 1, before:reverse():find("\n") or #before + 1
+    at.line, at.column =
+      select(2, before:gsub("\n", "")) + 1, before:reverse():find("\n") or #before + 1
   end
   local context = event.context and (" (%s from line %d)"):format(event.context, event.context_line)
   errors.fail(at, "bad YAML: %s%s", event.value, context or "")

@@ -21,12 +21,10 @@ static inline void kiln_fill_run(char *run, uint64_t bits, int size, int64_t cou
     kiln_store_bits(run, size, i, bits);
 }
 
-/* Asks for the lines of a range, into the second-level cache. The range need not be mapped. */
-static inline void kiln_prefetch(uintptr_t address, int64_t bytes) {
-  const uintptr_t end = address + (uintptr_t)bytes;
-#pragma clang loop unroll(disable)
-  for (address &= ~(uintptr_t)(KILN_CACHE_LINE - 1); address < end; address += KILN_CACHE_LINE)
-    __builtin_prefetch((const void *)address, 0, 2); /* NOLINT(performance-no-int-to-ptr) */
+/* Asks for the line some bytes past a pointer, into the second-level cache. It need not exist. */
+static inline void kiln_prefetch(const void *pointer, int64_t bytes) {
+  /* NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not leave its array */
+  __builtin_prefetch((const void *)((uintptr_t)pointer + (uintptr_t)bytes), 0, 2);
 }
 
 /* A copy that writes whole lines straight to memory, which saves reading them first. Follow the

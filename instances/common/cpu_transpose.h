@@ -65,8 +65,9 @@ static inline void kiln_transpose_block(char *to, int64_t pitch, const char *con
       __builtin_memcpy(to + (column + i) * pitch * size, &now[i], KILN_VECTOR_BYTES);
 }
 
-/* to[column * pitch + row] = rows[row][column]. Up to a vector past each column's last row is
- * overwritten, unless it belongs to a later column. */
+/* to[column * pitch + row] = rows[row][column]. Rows are taken a vector's worth at a time, so
+ * `rows` must be padded to that with readable ones; one more such block of them is prefetched. Up
+ * to a vector past the last column's end is overwritten. */
 static inline void kiln_transpose(char *to, int64_t pitch, const char *const *rows,
                                   int64_t row_count, int64_t columns, int size) {
   const int64_t side = KILN_LANE_BYTES / size, height = KILN_VECTOR_BYTES / size;
@@ -76,26 +77,34 @@ static inline void kiln_transpose(char *to, int64_t pitch, const char *const *ro
         kiln_store_bits(to, size, column * pitch + row, kiln_load_bits(rows[row], size, column));
     return;
   }
-  /* Last rows first, so that what they spill is then overwritten. */
-  for (int64_t row = (row_count - 1) / height * height; row >= 0; row -= height) {
-    const char *block[KILN_VECTOR_BYTES];
-    for (int64_t i = 0; i < height; i++)
-      block[i] = rows[kiln_min(row + i, row_count - 1)];
+  const int64_t blocks = kiln_ceil_div(row_count, height), spills = row_count % height != 0;
+  for (int64_t i = 0; i < blocks; i++) {
+    /* A partial block spills into the next column, so it goes first and is then overwritten. */
+    const int64_t block = spills ? (i > 0 ? i : blocks) - 1 : i;
+    const int64_t following = spills && i + 1 < blocks ? i : i + 1;
     KILN_NO_UNROLL
-    for (int64_t column = 0; column < columns; column += side)
-      kiln_transpose_block(to + row * size, pitch, block, kiln_min(column, columns - side), size);
+    for (int64_t column = 0; column < columns; column += side) {
+      /* Four steps cross a cache line, and each prefetches that line of a quarter of the rows. */
+      const char *const *quarter =
+          rows + following * height + column / side % 4 * kiln_ceil_div(height, 4) % height;
+      KILN_FOR (row, KILN_VECTOR_BYTES / 4)
+        if (row < kiln_ceil_div(height, 4))
+          kiln_prefetch(quarter[row], column * size);
+      kiln_transpose_block(to + block * height * size, pitch, rows + block * height,
+                           kiln_min(column, columns - side), size);
+    }
   }
 }
 
 /* kiln_transpose for a constant handful of rows, with a pitch of that many. */
 static inline void kiln_interleave(char *restrict to, const char *const *rows, int row_count,
                                    int64_t columns, int size) {
+  const char *const few[] = {rows[0], rows[1], rows[row_count > 2 ? 2 : 0], rows[row_count - 1]};
 #pragma clang loop vectorize(assume_safety) interleave_count(1) unroll(disable)
   for (int64_t column = 0; column < columns; column++)
     KILN_FOR (row, 4)
       if (row < row_count)
-        kiln_store_bits(to, size, column * row_count + row,
-                        kiln_load_bits(rows[row], size, column));
+        kiln_store_bits(to, size, column * row_count + row, kiln_load_bits(few[row], size, column));
 }
 
 /* kiln_transpose for adjoining rows of a constant handful of columns. */

@@ -8,9 +8,19 @@
 
 /* How far a tile's side B may grow. */
 enum { MOST_ROWS = 1024 };
+/* About what a core moves while it waits for memory. */
+enum { PREFETCH_BYTES = 2048 };
+
+/* For each tensor, `rows` runs of `count` contiguous elements. */
+typedef struct runs {
+  int64_t rows, count;
+  char *first[KILN_ELEMENTWISE_TENSORS];
+  int64_t pitch[KILN_ELEMENTWISE_TENSORS]; /* in bytes */
+  int64_t ahead[KILN_ELEMENTWISE_TENSORS]; /* how many bytes on to prefetch */
+} runs;
 
 typedef struct inner_loop {
-  void (*apply)(const void *args, char *const runs[], int64_t count);
+  void (*apply)(const void *args, const runs *todo);
   int inputs, tensors;
   bool bypass_cache;
   int piece; /* the longest run of a walk */

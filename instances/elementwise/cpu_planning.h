@@ -11,8 +11,10 @@ static inline double serial_us(const kiln_request *request, double bytes, double
   const kiln_machine *machine = request->machine;
   /* Data that fits in the cache is probably there, and its reader will want it there. */
   const bool cached = least_bytes(form) < (double)machine->cache_bytes / 2;
-  for (int t = form->inputs; t < form->tensors && !bypass_cache; t++)
-    bytes += tensor_bytes(form, t) / 2;
+  /* A store first reads its line, unless it bypasses the cache. That saving depends on the
+   * processor, and on some is a loss, so it is left for measurement to find. */
+  for (int t = form->inputs; t < form->tensors; t++)
+    bytes += tensor_bytes(form, t) * (bypass_cache ? 0.75 : 0.5);
   const double speed = machine->bytes_per_us / machine->units * (cached && !bypass_cache ? 3 : 1);
   const double work = (double)form->elements * (vector_work / machine->wave + scalar_work);
   return bytes / speed + work * machine->wave / (2 * machine->instructions_per_us);
@@ -22,7 +24,7 @@ static inline bool is_dense(const problem_form *form, int t) {
   return run_of(form, t, natural_order(form), 1, NULL) == form->elements;
 }
 
-/* The time of cpu_walk.h. */
+/* The time of cpu_walk.c. */
 static inline double walk_us(const kiln_request *request, double vector_work, int piece,
                              bool bypass_cache) {
   const problem_form *form = request->form;

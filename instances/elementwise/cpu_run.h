@@ -2,19 +2,15 @@
 #ifndef KILN_ELEMENTWISE_CPU_RUN_H
 #define KILN_ELEMENTWISE_CPU_RUN_H
 
+#include "common/cpu_memory.h"
 #include "elementwise/apply.h"
 #include "elementwise/cpu_frame.h"
 
-enum { LANES = KILN_VECTOR_BYTES / sizeof(float) };
+enum { LANES = KILN_VECTOR_BYTES / sizeof(float), STRIDE = 64 };
 
 /* An output is an input exactly or not at all, so iterations are independent. */
-static void apply_to_run(const void *args, char *const runs[], int64_t count) {
-  const elementwise_data *data = args;
-  const scalars scalar = scalars_of(data);
-  char *run[TENSORS];
-  KILN_FOR (t, TENSORS)
-    run[t] = runs[t];
-#pragma clang loop vectorize(assume_safety) vectorize_width(LANES) interleave_count(2)             \
+static inline void apply_to_run(scalars scalar, char *const run[TENSORS], int64_t count) {
+#pragma clang loop vectorize(assume_safety) vectorize_width(LANES) interleave_count(1)             \
     unroll(disable)
   for (int64_t i = 0; i < count; i++) {
     compute_t in[INPUTS], out[OUTPUTS];
@@ -23,6 +19,25 @@ static void apply_to_run(const void *args, char *const runs[], int64_t count) {
     apply_function(in, scalar.at, out);
     KILN_FOR (o, OUTPUTS)
       kiln_store_bits(run[INPUTS + o], size_of(INPUTS + o), i, encode(TYPE[INPUTS + o], out[o]));
+  }
+}
+
+/* Prefetches that come in a burst stall the core, so each stride of a run has its own few. */
+static void apply_to_runs(const void *args, const runs *todo) {
+  const scalars scalar = scalars_of(args);
+  const runs at = *todo;
+  KILN_NO_UNROLL
+  for (int64_t row = 0; row < at.rows; row++) {
+    KILN_NO_UNROLL
+    for (int64_t done = 0; done < at.count; done += STRIDE) {
+      char *run[TENSORS];
+      KILN_FOR (t, TENSORS) {
+        run[t] = at.first[t] + row * at.pitch[t] + done * size_of(t);
+        KILN_FOR (line, STRIDE * kiln_type_size(TYPE[t]) / KILN_CACHE_LINE)
+          kiln_prefetch(run[t], at.ahead[t] + (int64_t)line * KILN_CACHE_LINE);
+      }
+      apply_to_run(scalar, run, kiln_min(at.count - done, STRIDE));
+    }
   }
 }
 

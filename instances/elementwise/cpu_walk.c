@@ -6,7 +6,7 @@
 #include "elementwise/cpu_frame.h"
 
 /* Shorter rows are taken several at a time. */
-enum { LONG_ROW = 32, PREFETCH_BYTES = 2048 };
+enum { LONG_ROW = 32 };
 
 static inline kiln_layout layout_of(const linear_args *args, int t) {
   return kiln_layout_from(args->rank, args->extents, args->tensor[t].strides);
@@ -78,23 +78,22 @@ static inline cursor cursor_for(const linear_args *args, const inner_loop *loop,
 }
 
 static inline void run_piece(const linear_args *args, const inner_loop *loop, cursor *cursors,
-                             int64_t index, int64_t count) {
-  char *runs[KILN_ELEMENTWISE_TENSORS];
+                             runs *todo, int64_t index, int64_t count) {
+  todo->count = count;
   for (int t = 0; t < loop->tensors; t++) {
     const cursor *c = &cursors[t];
-    runs[t] = c->buffered ? buffer_of(loop, t) : c->at;
-    if (!c->buffered)
-      kiln_prefetch((uintptr_t)c->at + (uintptr_t)c->ahead, count * c->size);
-    else if (t < loop->inputs)
-      move_piece(args, t, index, count, runs[t], true);
+    todo->first[t] = c->buffered ? buffer_of(loop, t) : c->at;
+    todo->ahead[t] = c->buffered ? 0 : c->ahead;
+    if (c->buffered && t < loop->inputs)
+      move_piece(args, t, index, count, todo->first[t], true);
   }
-  loop->apply(args, runs, count);
+  loop->apply(args, todo);
   for (int t = 0; t < loop->tensors; t++) {
     cursor *c = &cursors[t];
     if (t >= loop->inputs && !c->direct)
-      move_piece(args, t, index, count, runs[t], false);
+      move_piece(args, t, index, count, todo->first[t], false);
     else if (t >= loop->inputs && c->buffered)
-      kiln_stream_copy(c->at, runs[t], count * c->size);
+      kiln_stream_copy(c->at, todo->first[t], count * c->size);
     c->at += c->direct ? count * c->size : 0;
   }
 }
@@ -104,6 +103,7 @@ void KILN_FRAME(elementwise_walk)(const linear_args *args, const inner_loop *loo
   const int64_t row = args->extents[0].size;
   const bool by_rows = row >= LONG_ROW;
   cursor cursors[KILN_ELEMENTWISE_TENSORS];
+  runs todo = {.rows = 1};
   for (int t = 0; t < loop->tensors; t++)
     cursors[t] = cursor_for(args, loop, t, by_rows);
   /* Threads part at a multiple of a cache line. */
@@ -124,7 +124,7 @@ void KILN_FRAME(elementwise_walk)(const linear_args *args, const inner_loop *loo
         (int64_t)((uintptr_t)output->at % KILN_CACHE_LINE) >> __builtin_ctzll(output->size);
     for (past_line *= stretch_end - index > loop->piece; index < stretch_end; past_line = 0) {
       const int64_t count = kiln_min(loop->piece - past_line, stretch_end - index);
-      run_piece(args, loop, cursors, index, count);
+      run_piece(args, loop, cursors, &todo, index, count);
       index += count;
     }
   }

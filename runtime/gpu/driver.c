@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "error.h"
-#include "text.h"
 
 bool kiln_bind_symbol(kiln_driver *driver, void *library, const char *symbol, void *pointer) {
   void *address = dlsym(library, symbol);
@@ -19,17 +18,14 @@ bool kiln_bind_symbol(kiln_driver *driver, void *library, const char *symbol, vo
 
 /* One that the process already has comes first: its streams and pointers belong to that one. */
 static void *open_library(kiln_driver *driver) {
-  char names[128] = "";
   for (int loaded = 1; loaded >= 0; loaded--) {
     for (const char *const *name = driver->libraries; *name; name++) {
       void *library = dlopen(*name, RTLD_NOW | (loaded ? RTLD_NOLOAD : 0));
       if (library)
         return library;
-      if (loaded)
-        kiln_append_word(names, sizeof names, *name);
     }
   }
-  snprintf(driver->failure, sizeof driver->failure, "cannot load %s (%s)", names, dlerror());
+  snprintf(driver->failure, sizeof driver->failure, "cannot load its library: %s", dlerror());
   return NULL;
 }
 

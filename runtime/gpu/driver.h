@@ -58,7 +58,7 @@ typedef struct kiln_driver {
   /* The device's exact architecture, such as "gfx942" or "sm_90". */
   int (*architecture)(int ordinal, char *name, size_t size);
   /* A context is what makes a device current: the primary context, or on HIP the ordinal. */
-  int (*retain)(int ordinal, uintptr_t *context);
+  int (*retain)(uintptr_t *context, int ordinal);
   int (*release)(int ordinal);
   int (*get_current)(uintptr_t *context);
   int (*set_current)(uintptr_t context);

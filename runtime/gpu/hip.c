@@ -39,7 +39,7 @@ static int architecture(int ordinal, char *name, size_t size) {
   return error;
 }
 
-static int retain(int ordinal, uintptr_t *context) {
+static int retain(uintptr_t *context, int ordinal) {
   *context = (uintptr_t)ordinal;
   return GPU_SUCCESS;
 }
@@ -59,7 +59,7 @@ kiln_driver kiln_hip_driver = {
     .name = "hip",
     .family = KILN_AMD,
     .libraries = (const char *const[]){"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5",
-                                       "libamdhip64.so", "/opt/rocm/lib/libamdhip64.so", NULL},
+                                       "/opt/rocm/lib/libamdhip64.so", "libamdhip64.so", NULL},
     /* HIP reports the L2 cache, but not the larger one behind it. */
     .attributes = {.units = 63, .cache_bytes = -1, .memory_khz = -1, .bus_bits = -1},
     .bind = bind,

@@ -89,7 +89,7 @@ kiln_status kiln_gpu_open(const char *vendor, int ordinal, const char *older, ki
 
   kiln_gpu *gpu = malloc(sizeof *gpu);
   const kiln_status retained =
-      gpu ? GPU_CALL(&found, "retain the primary context", retain, ordinal, &found.context)
+      gpu ? GPU_CALL(&found, "retain the primary context", retain, &found.context, ordinal)
           : KILN_NO_MEMORY();
   if (retained != KILN_OK) {
     free(gpu);

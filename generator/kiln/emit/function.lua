@@ -33,7 +33,13 @@ end
 local function add_body(out, fn, compute)
   local c = types.c[compute]
   out:add("")
-  out:add("static inline void kiln_fn_%s(const %s *in, const %s *scalar, %s *out) {", compute, c, c, c)
+  out:add(
+    "static inline void kiln_fn_%s(const %s *in, const %s *scalar, %s *out) {",
+    compute,
+    c,
+    c,
+    c
+  )
   for index, step in ipairs(fn.steps) do
     out:add("  __attribute__((unused)) const %s t%d = %s;", c, index, c_of(step, compute))
   end

@@ -9,7 +9,12 @@ local types = require("kiln.types")
 local function add_constant(out, parameter, value)
   local name, c = parameter.name:upper(), parameters.c(parameter, value)
   if parameter.per_tensor then
-    out:add("static const %s %s[] = %s;", parameter.kind == "type" and "kiln_type" or "int", name, c)
+    out:add(
+      "static const %s %s[] = %s;",
+      parameter.kind == "type" and "kiln_type" or "int",
+      name,
+      c
+    )
   elseif parameter.kind == "type" then
     out:add("static const kiln_type %s = %s;", name, c)
     out:add("typedef %s %s_t;", types.c[value], (parameter.name:gsub("_type$", "")))
@@ -40,7 +45,10 @@ return function(instance)
       out:add("#define %s %s", parameter.macro, parameters.text(p[parameter.name]))
     end
   end
-  out:add(instance.fn and '#include "functions/%s.h"' or '#include "kiln/types.h"', (instance.fn or {}).name)
+  out:add(
+    instance.fn and '#include "functions/%s.h"' or '#include "kiln/types.h"',
+    (instance.fn or {}).name
+  )
   for _, parameter in ipairs(algorithm.parameters) do
     if parameter.kind ~= "function" and not parameter.macro then
       add_constant(out, parameter, p[parameter.name])

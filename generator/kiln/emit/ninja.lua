@@ -14,7 +14,11 @@ local text = require("kiln.emit.text")
 local function sources_of(members)
   return lists.map(members, function(instance)
     local threads = instance.algorithm.threads and instance.algorithm.threads(instance.p)
-    return { name = instance.name, path = ("instances/%s.c"):format(instance.name), threads = threads }
+    return {
+      name = instance.name,
+      path = ("instances/%s.c"):format(instance.name),
+      threads = threads,
+    }
   end)
 end
 
@@ -25,7 +29,8 @@ local function frames_of(members)
   for _, instance in ipairs(members) do
     for _, path in ipairs(instance.algorithm.frames or {}) do
       local name = "frame_" .. path:gsub("%.c$", ""):gsub("/", "_")
-      frames[path] = { name = name, path = ("${algorithms%d}/%s"):format(instance.algorithm.root, path) }
+      frames[path] =
+        { name = name, path = ("${algorithms%d}/%s"):format(instance.algorithm.root, path) }
     end
   end
   return lists.sorted_values(frames)
@@ -39,8 +44,14 @@ local function add_cpu(out, build, sources)
   return lists.map(sources, function(source)
     local object = ("obj/%s/%s.o"):format(build.id, source.name)
     out:add("build %s: cpu %s", object, source.path)
-    out:add("  flags = -DKILN_LEVEL=%s -DKILN_VECTOR_BYTES=%d%s", text.identifier(build.id),
-      build.vector_bytes, build.id ~= "generic" and " -march=" .. build.id or "")
+    out:add(
+      "  flags = -DKILN_LEVEL=%s -DKILN_VECTOR_BYTES=%d%s",
+      text.identifier(build.id),
+      build.vector_bytes,
+      build.id ~= "generic"
+          and (" -march=%s -mprefer-vector-width=%d"):format(build.id, 8 * build.vector_bytes)
+        or ""
+    )
     return object
   end)
 end
@@ -119,7 +130,8 @@ return function(built, options)
   end
   for _, build in ipairs(built.builds) do
     local members = built.members[build.id]
-    local own = build.level and add_cpu(out, build, lists.join(frames_of(members), sources_of(members)))
+    local own = build.level
+        and add_cpu(out, build, lists.join(frames_of(members), sources_of(members)))
       or add_gpu(out, build, members, options)
     table.move(own, 1, #own, #objects + 1, objects)
   end

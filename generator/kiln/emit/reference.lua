@@ -17,7 +17,9 @@ end
 return function(algorithms)
   local out = text.new()
   out:add("# Algorithms' parameters\n")
-  out:add("`kiln-gen --parameters` writes this page from each `algorithm.lua`. [Specs](specs.md) explains")
+  out:add(
+    "`kiln-gen --parameters` writes this page from each `algorithm.lua`. [Specs](specs.md) explains"
+  )
   out:add("entries, and how a key marked *per tensor* is set for one tensor.")
   for _, algorithm in ipairs(lists.sorted_values(algorithms)) do
     out:add("\n## %s\n", algorithm.path)

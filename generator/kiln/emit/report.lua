@@ -13,7 +13,8 @@ local function show_counts(counts, builds)
     same = same and counts[build.id] == counts[builds[1].id]
     parts[#parts + 1] = counts[build.id] and ("%d on %s"):format(counts[build.id], build.id)
   end
-  return #parts > 0 and (same and tostring(counts[builds[1].id]) or table.concat(parts, ", ")) or nil
+  return #parts > 0 and (same and tostring(counts[builds[1].id]) or table.concat(parts, ", "))
+    or nil
 end
 
 ---@param out kiln.Text
@@ -28,7 +29,8 @@ local function add_entry(out, expansion, members)
   for _, instance in ipairs(expansion.instances) do
     local ids = {}
     for _, build in ipairs(builds) do
-      ids[#ids + 1] = instance.builds[build.id] and members[build.id][instance.name] and build.id or nil
+      ids[#ids + 1] = instance.builds[build.id] and members[build.id][instance.name] and build.id
+        or nil
     end
     local only = #ids < #builds and ("  (%s)"):format(table.concat(ids, ", ")) or ""
     lines[#lines + 1] = #ids > 0 and instance.name .. only or nil

@@ -17,11 +17,13 @@ static inline void apply_as(const elementwise_data *data, kiln_type compute,
   }
 }
 
-static void apply_to_run(const void *untyped, char *const runs[], int64_t count) {
+/* A walk asks for one row at a time. */
+static void apply_to_runs(const void *untyped, const runs *todo) {
+  const int64_t count = todo->count;
   const linear_args *args = untyped;
   _Alignas(KILN_CACHE_LINE) double wide[TENSORS][PIECE];
   for (int t = 0; t < INPUTS; t++)
-    KILN_FRAME(elementwise_convert)(args->tensor[t].type, runs[t], wide[t], count, true);
+    KILN_FRAME(elementwise_convert)(args->tensor[t].type, todo->first[t], wide[t], count, true);
   if (args->compute == KILN_F32)
     apply_as(&args->data, KILN_F32, wide, count);
   else if (args->compute == KILN_F64)
@@ -29,12 +31,12 @@ static void apply_to_run(const void *untyped, char *const runs[], int64_t count)
   else
     apply_as(&args->data, KILN_I64, wide, count);
   for (int t = INPUTS; t < TENSORS; t++)
-    KILN_FRAME(elementwise_convert)(args->tensor[t].type, runs[t], wide[t], count, false);
+    KILN_FRAME(elementwise_convert)(args->tensor[t].type, todo->first[t], wide[t], count, false);
 }
 
 KILN_CPU_KERNEL(run, linear_args) {
   _Alignas(KILN_CACHE_LINE) char buffers[TENSORS][PIECE * sizeof(double)];
-  const inner_loop loop = {apply_to_run, INPUTS,          TENSORS,          false,
-                           PIECE,        (char *)buffers, sizeof buffers[0]};
+  const inner_loop loop = {apply_to_runs, INPUTS,          TENSORS,          false,
+                           PIECE,         (char *)buffers, sizeof buffers[0]};
   KILN_FRAME(elementwise_walk)(args, &loop, team);
 }

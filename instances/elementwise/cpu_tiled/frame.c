@@ -1,10 +1,9 @@
 /* The frame that transposes a tile of each turned input into its buffer, and then computes along
- * the output's rows while the next tile is prefetched. */
+ * the output's rows. */
 #include "common/cpu_transpose.h"
 #include "elementwise/cpu_frame.h"
 
-/* Prefetches are spread over this many parts of a tile, so that they do not queue up. */
-enum { PARTS = 16, LEAST_RUN = 256 };
+enum { BUFFERED_ELEMENTS = 512 };
 
 typedef struct tile {
   int64_t a, b; /* its corner */
@@ -48,90 +47,92 @@ static inline bool rows_adjoin(const sided_args *args, const tile *at, int t) {
 
 /* Sides of 2, 3 and 4, as of complex numbers and pixels, are too short for a square in registers.
  */
-static inline void transpose(const char *const *rows, int64_t count_a, int64_t count_b, bool adjoin,
-                             char *buffer, int size) {
+static inline void transpose(const char *const *rows, int64_t count_a, int64_t count_b,
+                             bool few_columns, char *buffer, int size) {
+  const bool few_rows = !few_columns && count_b >= 2 && count_b <= 4;
   KILN_FOR (i, 3) {
     const int few = i + 2;
-    if (count_a == few && adjoin) {
+    if (few_columns && count_a == few)
       kiln_deinterleave(buffer, count_b, rows[0], count_b, few, size);
-      return;
-    }
-    if (count_b == few) {
+    if (few_rows && count_b == few)
       kiln_interleave(buffer, rows, few, count_a, size);
-      return;
-    }
   }
-  kiln_transpose(buffer, count_b, rows, count_b, count_a, size);
+  if (!few_columns && !few_rows)
+    kiln_transpose(buffer, count_b, rows, count_b, count_a, size);
+}
+
+static inline void list_rows(const sided_args *args, const tile *at, int t, int64_t count,
+                             const char **rows) {
+  const char *first = element_at(args, at, t, 0, 0);
+  const int64_t step = args->tensor[t].b[0] * size_of(args, t);
+  for (int64_t b = 0; b < count; b++) {
+    const int64_t row = kiln_min(b, at->count_b - 1);
+    rows[b] = args->rank_b == 1 ? first + row * step : element_at(args, at, t, 0, row);
+  }
 }
 
 /* Fills the buffer with the tile's rows along B, count_b apart. */
-static __attribute__((noinline)) void turn(const sided_args *args, const tile *at, int t,
-                                           char *buffer) {
-  const char *rows[MOST_ROWS];
-  rows[0] = element_at(args, at, t, 0, 0);
-  const int64_t step = args->tensor[t].b[0] * size_of(args, t);
-  const int64_t needed = rows_adjoin(args, at, t) && at->count_a > 1 && at->count_a <= 4
-                             ? kiln_min(at->count_b, 4)
-                             : at->count_b;
-  for (int64_t b = 1; b < needed; b++)
-    rows[b] = args->rank_b == 1 ? rows[0] + b * step : element_at(args, at, t, 0, b);
+static __attribute__((noinline)) void turn(const sided_args *args, const tile *at, const tile *next,
+                                           int t, char *buffer) {
+  const int64_t height = KILN_VECTOR_BYTES / size_of(args, t);
+  const bool few_columns = rows_adjoin(args, at, t) && at->count_a >= 2 && at->count_a <= 4;
+  const int64_t listed = few_columns ? 1 : kiln_round_up(at->count_b, height);
+  const char *rows[MOST_ROWS + KILN_VECTOR_BYTES];
+  list_rows(args, at, t, listed, rows);
+  list_rows(args, next, t, height, rows + listed);
   KILN_WITH_SIZE (size, size_of(args, t))
-    transpose(rows, at->count_a, at->count_b, rows_adjoin(args, at, t), buffer, size);
+    transpose(rows, at->count_a, at->count_b, few_columns, buffer, size);
 }
 
-static inline void prefetch_part(const sided_args *args, const tile *at, int t, int64_t part) {
-  const bool turned = args->tensor[t].access == ACCESS_TURNED;
-  const int64_t rows = turned ? at->count_b : at->count_a;
-  const int64_t row_bytes = (turned ? at->count_a : at->count_b) * size_of(args, t);
-  /* With few rows, a part is some of each. */
-  const bool one_run = turned ? rows_adjoin(args, at, t) : args->rows_adjoin;
-  if (one_run || rows < PARTS) {
-    const int64_t bytes = kiln_ceil_div((one_run ? rows : 1) * row_bytes, PARTS);
-    for (int64_t row = 0; row < (one_run ? 1 : rows); row++)
-      kiln_prefetch((uintptr_t)element_at(args, at, t, turned ? 0 : row, turned ? row : 0) +
-                        (uintptr_t)(part * bytes),
-                    bytes);
-    return;
-  }
-  for (int64_t row = part * rows / PARTS; row < (part + 1) * rows / PARTS; row++)
-    kiln_prefetch((uintptr_t)element_at(args, at, t, turned ? 0 : row, turned ? row : 0),
-                  row_bytes);
-}
-
-/* Computes `count` elements from the start of row `a`. */
-static inline void finish_run(const sided_args *args, const inner_loop *loop, const tile *at,
-                              int64_t a, int64_t count) {
-  char *runs[KILN_ELEMENTWISE_TENSORS];
+/* Computes rows from `a` on. They lie along one axis, so each tensor's are evenly spaced. */
+static inline void finish_rows(const sided_args *args, const inner_loop *loop, const tile *at,
+                               int64_t a, int64_t rows) {
+  runs todo = {.rows = rows, .count = at->count_b};
+  bool adjoin = true;
   for (int t = 0; t < loop->tensors; t++) {
     const elementwise_access access = args->tensor[t].access;
-    runs[t] = buffer_of(loop, t);
+    const int64_t size = size_of(args, t), row_bytes = at->count_b * size;
+    const int64_t pitch = args->tensor[t].a[0] * size;
+    todo.first[t] = buffer_of(loop, t);
+    todo.pitch[t] = row_bytes;
     if (access == ACCESS_TURNED) {
-      runs[t] += a * at->count_b * size_of(args, t);
+      todo.first[t] += a * row_bytes;
     } else if (access == ACCESS_SPLAT) {
       const char *element = element_at(args, at, t, a, 0);
-      KILN_WITH_SIZE (size, size_of(args, t))
-        kiln_fill_run(runs[t], kiln_load_bits(element, size, 0), size, count);
+      KILN_WITH_SIZE (bytes, size)
+        for (int64_t row = 0; row < rows; row++)
+          kiln_fill_run(todo.first[t] + row * row_bytes,
+                        kiln_load_bits(element + row * pitch, bytes, 0), bytes, at->count_b);
     } else if (t < loop->inputs || !loop->bypass_cache) {
-      runs[t] = element_at(args, at, t, a, 0);
+      todo.first[t] = element_at(args, at, t, a, 0);
+      todo.pitch[t] = pitch;
+      todo.ahead[t] =
+          pitch == row_bytes ? PREFETCH_BYTES : kiln_ceil_div(PREFETCH_BYTES, row_bytes) * pitch;
+      adjoin &= pitch == row_bytes;
     }
   }
-  loop->apply(args, runs, count);
-  for (int t = loop->inputs; loop->bypass_cache && t < loop->tensors; t++)
-    kiln_stream_copy(element_at(args, at, t, a, 0), runs[t], count * size_of(args, t));
+  if (adjoin)
+    todo.count *= rows, todo.rows = 1;
+  loop->apply(args, &todo);
+
+  for (int t = loop->inputs; loop->bypass_cache && t < loop->tensors; t++) {
+    const int64_t pitch = args->tensor[t].a[0] * size_of(args, t), bytes = todo.pitch[t];
+    char *to = element_at(args, at, t, a, 0);
+    for (int64_t row = 0; row < (pitch == bytes ? 1 : rows); row++)
+      kiln_stream_copy(to + row * pitch, todo.first[t] + row * bytes,
+                       pitch == bytes ? rows * bytes : bytes);
+  }
 }
 
-static inline void finish_tile(const sided_args *args, const inner_loop *loop, const tile *at,
-                               const tile *next) {
-  const int64_t step =
-      args->rows_adjoin ? kiln_round_up(kiln_ceil_div(LEAST_RUN, at->count_b), 16) : 1;
-  const int64_t each = kiln_round_up(kiln_ceil_div(at->count_a, PARTS), step);
-  const int prefetched = loop->bypass_cache ? loop->inputs : loop->tensors;
-  for (int64_t part = 0; part < PARTS; part++) {
-    for (int t = 0; t < prefetched; t++)
-      if (args->tensor[t].access != ACCESS_SPLAT)
-        prefetch_part(args, next, t, part);
-    for (int64_t a = part * each; a < kiln_min((part + 1) * each, at->count_a); a += step)
-      finish_run(args, loop, at, a, kiln_min(step, at->count_a - a) * at->count_b);
+static inline void finish_tile(const sided_args *args, const inner_loop *loop, const tile *at) {
+  /* What passes through a buffer on its way out should stay in the first-level cache. */
+  const int64_t most = loop->bypass_cache
+                           ? kiln_round_up(kiln_ceil_div(BUFFERED_ELEMENTS, at->count_b), 4)
+                           : at->count_a;
+  for (int64_t a = 0, rows = 0; a < at->count_a; a += rows) {
+    const int64_t axis_end = (kiln_divide(at->a + a, args->a[0]) + 1) * args->a[0].size - at->a;
+    rows = kiln_min(kiln_min(at->count_a, axis_end) - a, most);
+    finish_rows(args, loop, at, a, rows);
   }
 }
 
@@ -144,8 +145,8 @@ void KILN_FRAME(elementwise_tiles)(const sided_args *args, const inner_loop *loo
     next = tile_at(args, loop->tensors, kiln_min(id + 1, mine.end - 1));
     for (int t = 0; t < loop->inputs; t++)
       if (args->tensor[t].access == ACCESS_TURNED)
-        turn(args, &at, t, buffer_of(loop, t));
-    finish_tile(args, loop, &at, &next);
+        turn(args, &at, &next, t, buffer_of(loop, t));
+    finish_tile(args, loop, &at);
   }
   if (loop->bypass_cache)
     kiln_stream_fence();

@@ -36,7 +36,7 @@ return {
     {
       name = "fold",
       kind = "integer",
-      default = 1,
+      default = 4,
       most = 4,
       tag = "f",
       doc = "The most axes that may be folded into one side, to fill tiles when axes are short.",
