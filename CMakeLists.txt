@@ -28,7 +28,9 @@ if(KILN_CHECKED)
   set(KILN_SANITIZE -fsanitize=address,undefined -fno-sanitize-recover=all)
 endif()
 add_compile_definitions(_GNU_SOURCE)
-add_compile_options(${KILN_WARNINGS} ${KILN_SANITIZE})
+# References must round each step as it is written. GCC 12 drops a rounding from double to float and
+# back when it pairs two of them in a vector.
+add_compile_options(${KILN_WARNINGS} ${KILN_SANITIZE} -ffp-contract=off -fno-tree-slp-vectorize)
 add_link_options(${KILN_SANITIZE})
 
 find_package(PkgConfig REQUIRED)
@@ -39,7 +41,9 @@ add_subdirectory(tools)
 
 if(KILN_TESTS)
   enable_testing()
-  add_subdirectory(bench)
   add_subdirectory(examples)
   add_subdirectory(tests)
+  if(NOT KILN_CHECKED)
+    add_subdirectory(bench)
+  endif()
 endif()

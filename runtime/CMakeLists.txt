@@ -14,8 +14,6 @@ add_dependencies(kiln kiln_catalogue)
 set_target_properties(kiln PROPERTIES
   C_VISIBILITY_PRESET hidden VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 target_compile_definitions(kiln PRIVATE KILN_VERSION="${PROJECT_VERSION}")
-# The reference must round each step as it is written.
-target_compile_options(kiln PRIVATE -ffp-contract=off)
 target_include_directories(kiln PUBLIC "${PROJECT_SOURCE_DIR}/include" PRIVATE .)
 target_link_libraries(kiln PRIVATE
   "${KILN_GENERATED}/catalogue.a" OpenMP::OpenMP_C Threads::Threads PkgConfig::ZSTD m ${CMAKE_DL_LIBS})

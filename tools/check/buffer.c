@@ -9,11 +9,14 @@
 enum { FLOAT_POISON = 0xff, INTEGER_POISON = 0xa5, INPUT_POISON = 0x7f };
 
 static outcome host_image(const buffer *which, unsigned char **image) {
+  const size_t huge_page = (size_t)2 << 20;
   void *pages = NULL;
-  if (posix_memalign(&pages, (size_t)2 << 20, which->bytes) != 0)
+  if (posix_memalign(&pages, which->bytes >= huge_page ? huge_page : KILN_ALIGNMENT,
+                     which->bytes) != 0)
     return FAIL(FAILED, "%s: cannot allocate %zu bytes on the host", which->tensor->name,
                 which->bytes);
-  madvise(pages, which->bytes, MADV_HUGEPAGE);
+  if (which->bytes >= huge_page)
+    madvise(pages, which->bytes, MADV_HUGEPAGE);
   *image = pages;
   return SUCCEEDED;
 }

@@ -1,0 +1,90 @@
+"""As much of libkiln as the benchmarks call."""
+import ctypes as c
+import types
+
+TYPES = [None, "f64", "f32", "f16", "bf16", "i32", "i8"]
+SIZES = {"f64": 8, "f32": 4, "f16": 2, "bf16": 2, "i32": 4, "i8": 1}
+
+
+class Operand(c.Structure):
+    _fields_ = [("name", c.c_char_p), ("type", c.c_int), ("rank", c.c_int32), ("shape", c.c_int64 * 8),
+                ("strides", c.c_int64 * 8), ("offset", c.c_int64), ("elements", c.c_int64),
+                ("span", c.c_int64), ("same_as", c.c_int32)]
+
+
+class ProblemInfo(c.Structure):
+    _fields_ = [("line", c.c_char_p), ("op", c.c_char_p), ("function", c.c_char_p), ("compute", c.c_int),
+                ("input_count", c.c_int32), ("output_count", c.c_int32), ("scalar_count", c.c_int32),
+                ("inputs", c.POINTER(c.POINTER(Operand))), ("outputs", c.POINTER(c.POINTER(Operand))),
+                ("scalar_names", c.POINTER(c.c_char_p)), ("scalars", c.POINTER(c.c_double))]
+
+
+class DeviceInfo(c.Structure):
+    _fields_ = [("name", c.c_char_p), ("target", c.c_char_p), ("model", c.c_char_p), ("level", c.c_char_p),
+                ("units", c.c_int32), ("cache_bytes", c.c_int64)]
+
+
+class PlanInfo(c.Structure):
+    _fields_ = [("instance", c.c_void_p), ("workspace_bytes", c.c_size_t)]
+
+
+class Candidate(c.Structure):
+    _fields_ = [("instance", c.c_void_p), ("estimate_us", c.c_double), ("reserved", c.c_uint64 * 2)]
+
+
+class Args(c.Structure):
+    _fields_ = [("inputs", c.c_void_p * 16), ("outputs", c.c_void_p * 8), ("scalars", c.c_void_p),
+                ("reserved", c.c_uint64 * 3)]
+
+
+def tensor_of(operand):
+    kind = TYPES[operand.type]
+    return types.SimpleNamespace(
+        name=operand.name.decode(), type=kind, shape=operand.shape[:operand.rank],
+        strides=operand.strides[:operand.rank], offset=operand.offset, span=operand.span,
+        bytes=min(operand.elements, operand.span) * SIZES[kind], same_as=operand.same_as)
+
+
+class Kiln:
+    def __init__(self, build, device):
+        self.lib = c.CDLL(str(build / "lib/libkiln.so"))
+        self.lib.kiln_last_error.restype = self.lib.kiln_problem_option.restype = c.c_char_p
+        self.lib.kiln_problem_describe.restype = c.POINTER(ProblemInfo)
+        self.lib.kiln_device_describe.restype = c.POINTER(DeviceInfo)
+        self.lib.kiln_plan_describe.restype = c.POINTER(PlanInfo)
+        self.lib.kiln_instance_describe.restype = c.POINTER(c.c_char_p)
+        self.device = self.make("kiln_device_open", device.encode())
+        self.info = self.lib.kiln_device_describe(self.device).contents
+
+    def call(self, function, *arguments):
+        if getattr(self.lib, function)(*arguments) != 0:
+            raise SystemExit(self.lib.kiln_last_error().decode())
+
+    def make(self, function, *arguments):
+        handle = c.c_void_p()
+        self.call(function, *arguments, c.byref(handle))
+        return handle
+
+    def parse(self, line):
+        handle = self.make("kiln_problem_parse", line.encode())
+        info = self.lib.kiln_problem_describe(handle).contents
+        return types.SimpleNamespace(
+            handle=handle, line=line, op=info.op.decode(), function=(info.function or b"").decode(),
+            inputs=[tensor_of(each.contents) for each in info.inputs[:info.input_count]],
+            outputs=[tensor_of(each.contents) for each in info.outputs[:info.output_count]],
+            scalars={info.scalar_names[i].decode(): info.scalars[i] for i in range(info.scalar_count)},
+            option=lambda key: (self.lib.kiln_problem_option(handle, key.encode()) or b"").decode())
+
+    def plans(self, problem, most):
+        """The best-ranked instances' plans, the registry's pick first."""
+        ranked, count = (Candidate * most)(), c.c_size_t()
+        self.call("kiln_rank", self.device, problem.handle, None, ranked, c.c_size_t(most), c.byref(count))
+        for candidate in ranked[:count.value]:
+            name = self.lib.kiln_instance_describe(c.c_void_p(candidate.instance))[0]
+            handle = self.make("kiln_plan_named", self.device, problem.handle, None, name)
+            yield types.SimpleNamespace(
+                name=name.decode(), handle=handle, estimate_us=candidate.estimate_us,
+                workspace_bytes=self.lib.kiln_plan_describe(handle).contents.workspace_bytes)
+
+    def run(self, plan, args, workspace, stream):
+        self.call("kiln_run", plan.handle, c.byref(args), c.c_void_p(workspace), c.c_void_p(stream))

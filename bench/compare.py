@@ -1,0 +1,134 @@
+#!/usr/bin/env python3
+"""Times workloads in Kiln and in its peer, side by side. docs/performance.md gives the method."""
+import argparse
+import math
+import pathlib
+import statistics
+import sys
+
+import binding
+import peers
+import platforms
+
+SAMPLES = 9
+MOST_SETS = 64
+
+
+def medians(timers):
+    """Takes the timers in turn, so that a drift in the device's speed favours none."""
+    rounds = [[timer() for timer in timers] for _ in range(SAMPLES)]
+    return [statistics.median(column) for column in zip(*rounds)]
+
+
+class Trial:
+    """One problem's data: enough sets of it that no run finds its own in the cache."""
+
+    def __init__(self, kiln, platform, problem):
+        self.kiln, self.platform, self.problem = kiln, platform, problem
+        self.bytes = sum(each.bytes for each in problem.inputs + problem.outputs)
+        count = min(math.ceil(3 * kiln.info.cache_bytes / self.bytes), MOST_SETS)
+        self.sets = [self.make_set() for _ in range(count)]
+
+    def make_set(self):
+        tensors, args = {}, binding.Args()
+        for pointers, described in ((args.inputs, self.problem.inputs), (args.outputs, self.problem.outputs)):
+            for place, each in enumerate(described):
+                shared = each.same_as >= 0 and self.problem.inputs[each.same_as].name
+                tensors[each.name] = tensors[shared] if shared else self.platform.tensor(each)
+                pointers[place] = self.platform.address(tensors[each.name])
+        return tensors, args
+
+    def runner(self, plan):
+        size = max(plan.workspace_bytes, 1)
+        workspace = self.platform.tensor(argparse.Namespace(type="i8", shape=[size], strides=[1], offset=0, span=size))
+        return lambda _, args: self.kiln.run(plan, args, self.platform.address(workspace), self.platform.stream())
+
+    def timer(self, run, expected_us):
+        runs = math.ceil(self.platform.sample_us / expected_us / len(self.sets)) * len(self.sets)
+
+        def work():
+            for index in range(runs):
+                run(*self.sets[index % len(self.sets)])
+
+        sample = self.platform.timer(work)
+        return lambda: sample() / runs
+
+    def check_agreement(self, run, peer):
+        """A peer that solved another problem would make the comparison void."""
+        (tensors, args), name = self.sets[0], self.problem.outputs[0].name
+
+        def sample_of(tensor):
+            flat = tensor.reshape(-1)
+            return self.platform.to_host(flat[::len(flat) // 100003 + 1])
+
+        run(tensors, args)
+        ours = sample_of(tensors[name])
+        if self.problem.outputs[0].same_as < 0:
+            tensors[name][...] = 0
+            theirs = sample_of((peer(tensors) or tensors)[name])
+            if not abs(ours - theirs).max() <= 0.02 * abs(theirs).max():
+                raise SystemExit(f"Kiln and its peer disagree on {self.problem.line}")
+
+
+def measure(kiln, platform, line, options, ceiling):
+    problem = kiln.parse(line)
+    trial, plans = Trial(kiln, platform, problem), list(kiln.plans(problem, options.top))
+    ways = peers.peers_of(problem, platform)
+    for peer in ways:
+        trial.check_agreement(trial.runner(plans[0]), peer)
+    ours = [trial.timer(trial.runner(plan), plan.estimate_us) for plan in plans]
+    # The winner is timed afresh, since the least of many noisy times flatters it.
+    first = medians(ours)
+    best = first.index(min(first))
+    for plan, time in zip(plans, first) if options.verbose else ():
+        print(f"  {time:9.1f} us, estimate {plan.estimate_us:9.1f}  {plan.name}", file=sys.stderr)
+    theirs = [trial.timer(lambda tensors, _, peer=peer: peer(tensors), first[best]) for peer in ways]
+    ceiling_bytes, ceiling_timers = ceiling
+    times = medians([ours[best], ours[0]] + theirs + ceiling_timers)
+    tuned, untuned = times[0] if best else times[1], times[1]
+    peer_us = min(times[2:2 + len(theirs)], default=None)
+    rate = ceiling_bytes / min(times[2 + len(theirs):])
+    return {"op": problem.op, "tuned": tuned, "untuned": untuned, "peer": peer_us, "rate": rate,
+            "ceiling": trial.bytes / rate}
+
+
+def ratios(rows, against, which):
+    values = [row[against] / row[which] for row in rows if row[against]]
+    return f"{statistics.geometric_mean(values):.2f} (worst {min(values):.2f})" if values else "-"
+
+
+def report(kiln, platform, path, options, ceiling):
+    print(f"\n{path.name} on {kiln.info.model.decode()}, against {platform.peer}\n")
+    print("| Problem | Tuned µs | Untuned µs | Peer µs | Tuned ÷ ceiling | Peer ÷ tuned |\n|---|--:|--:|--:|--:|--:|")
+    rows = []
+    for line in filter(None, (text.split("#")[0].strip() for text in path.read_text().splitlines())):
+        row = measure(kiln, platform, line, options, ceiling)
+        rows.append(row)
+        peer = f"{row['peer']:.1f} | {row['ceiling'] / row['tuned']:.2f} | {row['peer'] / row['tuned']:.2f}" \
+            if row["peer"] else f"- | {row['ceiling'] / row['tuned']:.2f} | -"
+        print(f"| `{line.removeprefix('elementwise ')}` | {row['tuned']:.1f} | {row['untuned']:.1f} | {peer} |", flush=True)
+    print(f"\nThe ceiling was {statistics.median(row['rate'] for row in rows) / 1e3:.1f} GB/s.")
+    for op in sorted({row["op"] for row in rows}, reverse=True):
+        own = [row for row in rows if row["op"] == op]
+        for which in ("tuned", "untuned"):
+            print(f"{op}, {which}: {ratios(own, 'ceiling', which)} of the ceiling, {ratios(own, 'peer', which)} × the peer")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("workloads", nargs="+", type=pathlib.Path)
+    parser.add_argument("--device", default="auto")
+    parser.add_argument("--build", type=pathlib.Path, default=pathlib.Path(__file__).resolve().parents[1] / "build")
+    parser.add_argument("--top", type=int, default=64, help="time only so many of the best-ranked instances")
+    parser.add_argument("--verbose", action="store_true", help="show each instance's time")
+    options = parser.parse_args()
+    kiln = binding.Kiln(options.build, options.device)
+    platform = platforms.Cpu() if kiln.info.level else platforms.Gpu(kiln.info.name.decode())
+    moved, adds = platform.ceilings(options.build)
+    ceiling = moved, [platform.timer(add) for add in adds]
+    for path in options.workloads:
+        report(kiln, platform, path, options, ceiling)
+
+
+if __name__ == "__main__":
+    main()

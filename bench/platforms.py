@@ -1,0 +1,101 @@
+"""Tensors, timers and the streaming ceiling: PyTorch's on a GPU, NumPy's on the CPU."""
+import ctypes
+import time
+
+
+class Gpu:
+    def __init__(self, name):
+        import torch
+
+        torch.cuda.set_device(int(name.split("/")[0].split(":")[1]))
+        torch.backends.cudnn.benchmark = True
+        self.torch = torch
+        self.types = {"f64": torch.float64, "f32": torch.float32, "f16": torch.float16,
+                      "bf16": torch.bfloat16, "i32": torch.int32, "i8": torch.int8}
+        self.peer, self.sample_us = f"PyTorch {torch.__version__}", 2e3
+
+    def tensor(self, like):
+        flat = self.torch.empty(like.offset + like.span, device="cuda").uniform_(-2, 2)
+        return flat.to(self.types[like.type]).as_strided(like.shape, like.strides, like.offset)
+
+    def address(self, tensor):
+        return tensor.data_ptr()
+
+    def stream(self):
+        return self.torch.cuda.current_stream().cuda_stream
+
+    def to_host(self, tensor):
+        return tensor.double().cpu().numpy()
+
+    def timer(self, work):
+        """A function that gives the microseconds of `work`, replayed as a graph."""
+        cuda = self.torch.cuda
+        work()
+        graph, start, stop = cuda.CUDAGraph(), cuda.Event(True), cuda.Event(True)
+        with cuda.graph(graph):
+            work()
+
+        def sample():
+            # The first replay hides the time that it takes to enqueue the second.
+            graph.replay()
+            start.record()
+            graph.replay()
+            stop.record()
+            stop.synchronize()
+            return start.elapsed_time(stop) * 1e3
+
+        return sample
+
+    def ceilings(self, build):
+        a, b, y = self.torch.rand(3, 1 << 27, device="cuda")
+        return 12 << 27, [lambda: self.torch.add(a, b, out=y)]
+
+
+class Cpu:
+    def __init__(self):
+        import numpy
+
+        self.numpy = numpy
+        self.random = numpy.random.default_rng(0)
+        # NumPy has no bf16, so its bits go in an integer.
+        self.types = {"f64": "f8", "f32": "f4", "f16": "f2", "bf16": "u2", "i32": "i4", "i8": "i1"}
+        self.peer, self.sample_us = f"NumPy {numpy.__version__}", 20e3
+
+    def flat(self, kind, count, offset=0):
+        dtype = self.numpy.dtype(self.types[kind])
+        raw = self.numpy.empty((count + offset) * dtype.itemsize + 256, "u1")
+        start = -raw.ctypes.data % 256 + offset * dtype.itemsize
+        flat = raw[start:start + count * dtype.itemsize].view(dtype)
+        values = self.random.random(count, "f4") * 4 - 2
+        flat[:] = values.view("u4") >> 16 if kind == "bf16" else values
+        return flat
+
+    def tensor(self, like):
+        flat = self.flat(like.type, like.span, like.offset)
+        strides = [stride * flat.itemsize for stride in like.strides]
+        return self.numpy.lib.stride_tricks.as_strided(flat, like.shape, strides)
+
+    def address(self, tensor):
+        return tensor.ctypes.data
+
+    def stream(self):
+        return None
+
+    def to_host(self, tensor):
+        return ((tensor.astype("u4") << 16).view("f4") if tensor.dtype == "u2" else tensor).astype("f8")
+
+    def timer(self, work):
+        def sample():
+            start = time.perf_counter()
+            work()
+            return (time.perf_counter() - start) * 1e6
+
+        work()
+        return sample
+
+    def ceilings(self, build):
+        library, count = ctypes.CDLL(str(build / "lib/libkiln_ceiling.so")), 1 << 25
+        self.arrays = [self.flat("f32", count) for _ in range(3)]
+        arguments = [ctypes.c_void_p(self.address(array)) for array in self.arrays] + [ctypes.c_int64(count)]
+        return 12 * count, [lambda: library.ceiling_add(*arguments),
+                            lambda: library.ceiling_add_bypassing_cache(*arguments)]

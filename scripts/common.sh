@@ -1,0 +1,32 @@
+# shellcheck shell=bash
+# What the scripts share. Sourcing it moves to the top of the project.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+# shellcheck disable=SC2034 # the scripts use it
+build_packages=(gcc libc6-dev binutils cmake ninja-build pkg-config clang-22 lld-22 libomp-22-dev zstd
+  liblua5.4-dev libyaml-dev libzstd-dev libjansson-dev)
+
+# Installs those of some Debian packages that are missing.
+install_packages() {
+  if ! command -v apt-get >/dev/null; then
+    echo "There is no apt-get here, so these are taken to be installed:" "$@" >&2
+    return
+  fi
+  local package missing=() as_root=(env DEBIAN_FRONTEND=noninteractive)
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  ((EUID == 0)) || as_root=(sudo "${as_root[@]}")
+  echo "Installing ${missing[*]}" >&2
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Configures a build folder. One that exists keeps its generator and its other options.
+configure() {
+  local folder=$1
+  shift
+  CMAKE_GENERATOR=Ninja cmake -S . -B "$folder" --log-level=WARNING "$@"
+}

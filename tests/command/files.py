@@ -1,0 +1,92 @@
+""".npy files as NumPy saves them, and results against NumPy's and ONNX's."""
+import math
+import os
+import pathlib
+
+import numpy as np
+
+from support import programs
+
+
+class Npy(programs.Case):
+    def through(self, array, words="", x="x.npy"):
+        np.save(self.folder / "x.npy", array)
+        self.kiln(f"run elementwise fn=copy x={x} {words} --out y=y.npy --verify")
+        return np.load(self.folder / "y.npy")
+
+    def test_every_order_rank_and_type_comes_back(self):
+        cube = np.arange(24).reshape(2, 3, 4) - 9
+        for dtype in ("f8", "f4", "f2", "i4", "i1"):
+            for array in (cube, np.asfortranarray(cube), np.array(7), np.zeros((0, 3)), cube[0, 0]):
+                array = array.astype(dtype, order="K")
+                np.testing.assert_array_equal(self.through(array), array, strict=True)
+        np.testing.assert_array_equal(self.through(cube.astype(">f4")), cube)
+
+    def test_suffixes_lay_it_out_and_a_prefix_converts(self):
+        cube = np.arange(24.0).reshape(2, 3, 4) + 250
+        np.testing.assert_array_equal(self.through(cube, "perm=2,0,1", "x.npy@1,2,0+1"),
+                                      cube.transpose(2, 0, 1))
+        np.testing.assert_array_equal(self.through(np.array([257.0, 259]), x="bf16:x.npy"),
+                                      np.float32([256, 260]), strict=True)
+        np.testing.assert_array_equal(self.through(np.int64([1, -2]), x="i32:x.npy"), [1, -2])
+
+    def test_a_path_may_have_spaces(self):
+        np.save(self.folder / "my data.npy", np.float32([-1, 2]))
+        self.kiln("run elementwise fn=relu", "x=my data.npy", "--out", "y=my result.npy")
+        np.testing.assert_array_equal(np.load(self.folder / "my result.npy"), [0, 2])
+
+    def test_bad_files_name_the_cause(self):
+        np.save(self.folder / "x.npy", np.ones((4, 4), "f4"))
+        whole = (self.folder / "x.npy").read_bytes()
+        for length in (0, 3, 9, 50, len(whole) - 1):
+            self.write("cut.npy", whole[:length])
+            self.refused("run elementwise fn=copy x=cut.npy", "cut.npy: the file is cut off")
+        self.write("text.npy", "1,2,3\n4,5,6\n")
+        self.refused("run elementwise fn=copy x=text.npy", "it is no .npy file")
+        self.refused("run elementwise fn=copy x=none.npy", "none.npy: No such file")
+        np.save(self.folder / "complex.npy", np.ones(2, "c8"))
+        self.refused("run elementwise fn=copy x=complex.npy", "'<c8'")
+        np.save(self.folder / "long.npy", np.ones(2, "i8"))
+        self.refused("run elementwise fn=copy x=long.npy", "x=i32:long.npy")
+
+    def test_a_refused_run_leaves_an_old_result(self):
+        old = self.write("y.npy", "precious")
+        self.refused("run elementwise fn=add a=f32:2 b=f32:3 --out y=y.npy", "do not broadcast")
+        self.assertEqual(old.read_text(), "precious")
+
+
+class Functions(programs.Case):
+    def test_shipped_functions_match_numpy(self):
+        a, b, c = np.random.default_rng(0).standard_normal((3, 50))
+        for name, array in zip("abc", (a, b, c)):
+            np.save(self.folder / f"{name}.npy", array)
+        erf = np.vectorize(math.erf)
+        for words, output, expected in (
+            ("square_scale x=a.npy alpha=3", "y", 3 * a * a),
+            ("gelu x=a.npy", "y", a / 2 * (1 + erf(a / np.sqrt(2)))),
+            ("gelu_tanh x=a.npy", "y", a / 2 * (1 + np.tanh(np.sqrt(2 / np.pi) * (a + 0.044715 * a**3)))),
+            ("axpby a=a.npy b=b.npy alpha=2 beta=-3", "y", 2 * a - 3 * b),
+            ("fma a=a.npy b=b.npy c=c.npy", "y", a * b + c),
+            ("sum_diff a=a.npy b=b.npy", "sum", a + b),
+            ("sum_diff a=a.npy b=b.npy", "diff", a - b),
+        ):
+            self.kiln(f"run elementwise fn={words} --out {output}=out.npy")
+            np.testing.assert_allclose(np.load(self.folder / "out.npy"), expected, 1e-14, 1e-15)
+
+
+class Onnx(programs.Case):
+    def test_every_case_of_a_built_op(self):
+        cases = sorted(pathlib.Path(os.environ.get("KILN_CASES", ""), "onnx").glob("*/problem.txt"))
+        if not cases:
+            self.skipTest("KILN_CASES has no ONNX cases")
+        ops, ran = {row["op"] for row in self.kiln_json("list")}, 0
+        for case in cases:
+            line = case.read_text()
+            for expected in case.parent.glob("expected_*.npy") if line.split()[0] in ops else ():
+                name, result = expected.stem.removeprefix("expected_"), self.folder / "out.npy"
+                self.kiln(f"run {line} --verify --out", f"{name}={result}", cwd=case.parent)
+                # One rounded step leaves an elementwise result no freedom.
+                bound = 0 if line.startswith("elementwise") else 1e-5
+                np.testing.assert_allclose(np.load(result), np.load(expected), bound, bound, err_msg=line)
+                ran += 1
+        self.assertGreater(ran, 0)

@@ -1,0 +1,57 @@
+"""The default build's picks, and a user's edit of the specs in a copy of the source."""
+import re
+import shutil
+
+import numpy as np
+
+from support import programs
+
+SOFTSIGN = """\
+functions:
+  softsign_scale:
+    inputs: [x]
+    scalars: [alpha]
+    outputs:
+      y: alpha * x / (1 + abs(x))
+    type: [f32]
+"""
+
+
+class Picks(programs.Case):
+    def test_no_workload_falls_to_a_general_instance(self):
+        listed = self.kiln_json("list")
+        for target in {row["target"] for row in listed}:
+            general = {row["name"] for row in listed if row["general"]}
+            for path in (programs.ROOT / "workloads").glob("*_cpu.txt" if target == "cpu" else "*_gpu.txt"):
+                for answer in self.kiln_json(f"explain --target {target} -f", path):
+                    self.assertNotIn(answer["picked"], general, answer["problem"])
+
+
+class Editing(programs.Case):
+    def compiled(self):
+        log = self.call("cmake", "--build", "build", cwd=self.source).stdout
+        return sorted(set(re.findall(r"Compiling obj/(?:generic|gfx942)/(\w+)", log)))
+
+    def test_an_edit_compiles_only_what_it_changes(self):
+        self.source = self.folder / "my kiln"
+        shutil.copytree(programs.ROOT, self.source, ignore=shutil.ignore_patterns("build*", ".*", "specs"))
+        self.write("my kiln/specs/targets.yaml", (programs.ROOT / "specs/targets.yaml").read_bytes())
+        spec = ("functions: {copy: {inputs: [x], outputs: {y: x}, type: f32}}\ninstances:\n"
+                "  - {algorithm: elementwise/general, fn: all}\n"
+                "  - {algorithm: elementwise/cpu_general, fn: all}\n"
+                "  - {algorithm: elementwise/cpu_stream, fn: all}\n")
+        self.write("my kiln/specs/x.yaml", spec)
+        self.call("cmake", "-B", "build", "-DKILN_TARGETS=cpu;gfx942", "-DKILN_TESTS=OFF",
+                  "-DCMAKE_BUILD_TYPE=Debug", cwd=self.source)
+        self.assertIn("elementwise_general_copy", self.compiled())
+        self.write("my kiln/specs/x.yaml", "# a comment\n" + spec)
+        self.assertEqual(self.compiled(), [])
+
+        self.write("my kiln/specs/new/mine.yml", SOFTSIGN)
+        self.assertEqual(self.compiled(), [
+            "elementwise_cpu_general_softsign_scale", "elementwise_cpu_stream_softsign_scale_f32_p2048",
+            "elementwise_general_softsign_scale"])
+        np.save(self.folder / "x.npy", np.float32([3, -1]))
+        self.call(self.source / "build/bin/kiln", "run", "elementwise fn=softsign_scale x=x.npy alpha=4",
+                  "--device=cpu", "--verify", "--out=y=y.npy")
+        np.testing.assert_array_equal(np.load(self.folder / "y.npy"), [3, -2])

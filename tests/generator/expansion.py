@@ -1,0 +1,94 @@
+"""What specs expand to, and what the generator writes."""
+import shutil
+
+from support import programs
+
+SPEC = """\
+instances:
+  - &small
+    algorithm: elementwise/stream
+    targets: [gfx942, sm_90a]
+    fn: relu
+    type: [f32, f16]
+    vector: [4, 8]
+    variants:
+      - {block: 32}
+      - {block: 128, rank: 2}
+  - {<<: *small, type: f16, vector: 8}
+"""
+
+
+def files_in(folder):
+    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def names_in(folder):
+    return sorted(path.stem for path in (folder / "instances").iterdir())
+
+
+class Expansion(programs.Case):
+    def test_the_dry_run_lists_instances_and_drops(self):
+        self.write("specs/x.yaml", SPEC)
+        report = self.generate("--dry-run").stdout
+        self.assertEqual(report.splitlines()[:9], [
+            "specs/x.yaml:2:5: elementwise/stream: 6 instances",
+            "  elementwise_stream_relu_f16_b128_e16_v4_r2",
+            "  elementwise_stream_relu_f16_b128_e16_v8_r2",
+            "  elementwise_stream_relu_f16_b32_e16_v4  (sm_90a)",
+            "  elementwise_stream_relu_f16_b32_e16_v8  (sm_90a)",
+            "  elementwise_stream_relu_f32_b128_e16_v4_r2",
+            "  elementwise_stream_relu_f32_b32_e16_v4  (sm_90a)",
+            '  dropped by "each vector is a power of two, of at most 16 bytes": 2',
+            """  dropped by "the block is whole waves, within the target's limit": 3 on gfx942""",
+        ])
+        self.assertRegex(report, r"\ngfx942 +3 instances(.|\n)*\nsm_90a +6 instances")
+
+    def test_stating_a_default_is_the_same_instance(self):
+        entry = "  - {algorithm: elementwise/stream, fn: add, type: f32%s}\n"
+        self.write("specs/x.yaml", "instances:\n" + entry % "" + entry % ", rank: 1, a_vector: 4"
+                   + entry % ", b_type: f16, b_vector: 1")
+        self.generate("--out", "out")
+        self.assertEqual(names_in(self.folder / "out"), [
+            "elementwise_stream_add_f32_b256_e16_v4", "elementwise_stream_add_f32_f16_f32_b256_e16_v4x1x4"])
+
+    def test_filters_keep_the_general_instances(self):
+        self.write("specs/x.yaml", SPEC + "  - {algorithm: elementwise/general, fn: relu}\n")
+        self.generate("--out", "out", "--types", "f32", "--targets", "gfx942")
+        self.assertEqual(names_in(self.folder / "out"), [
+            "elementwise_general_relu", "elementwise_stream_relu_f32_b128_e16_v4_r2"])
+        self.assertIn('unknown target "gfx924"', self.generate("--dry-run", "--targets=gfx924", status=2).stderr)
+
+
+class Output(programs.Case):
+    def test_it_depends_on_no_path_locale_or_order(self):
+        self.call(programs.BUILD / "bin/kiln-gen", "--out", "first", LC_ALL="C")
+        for path in sorted((programs.ROOT / "specs").rglob("*.yaml"), reverse=True):
+            self.write(f"é lsewhere/{path.relative_to(programs.ROOT / 'specs')}", path.read_bytes())
+        shutil.copytree(programs.ROOT / "instances", self.folder / "copied")
+        self.call(programs.BUILD / "bin/kiln-gen", "--out", self.folder / "a/b/second", "--specs",
+                  "é lsewhere", "--algorithms", "copied", LC_ALL="C.UTF-8")
+        self.assertEqual(files_in(self.folder / "first"), files_in(self.folder / "a/b/second"))
+
+    def test_a_byte_order_mark_and_crlf_change_nothing(self):
+        self.write("specs/x.yaml", SPEC)
+        self.generate("--out", "out")
+        self.write("specs/x.yaml", "\ufeff" + SPEC.replace("\n", "\r\n"))
+        self.assertIn(" 0 files written", self.generate("--out", "out").stdout)
+
+    def test_only_changed_files_are_rewritten(self):
+        def stamps():
+            return {path.name: path.stat().st_mtime_ns for path in (self.folder / "out").rglob("*.*")}
+
+        self.write("specs/x.yaml", SPEC)
+        self.generate("--out", "out")
+        before = stamps()
+        self.write("specs/x.yaml", "# a comment\n" + SPEC)
+        self.generate("--out", "out")
+        self.assertEqual([name for name, stamp in stamps().items() if stamp != before[name]], ["manifest.tsv"])
+        self.write("specs/x.yaml", SPEC.replace("[f32, f16]", "f16"))
+        self.generate("--out", "out")
+        self.assertEqual(len(names_in(self.folder / "out")), 4)
+
+    def test_the_parameters_page_is_current(self):
+        self.assertEqual(self.call(programs.BUILD / "bin/kiln-gen", "--parameters").stdout,
+                         (programs.ROOT / "docs/parameters.md").read_text())

@@ -1,0 +1,19 @@
+/* Tensors past 32 bits. They need gigabytes, so they run only on a real GPU. */
+#include "support/sweep.h"
+
+static void check_every_instance(const char *line) {
+  kiln_problem *problem = problem_of("%s", line);
+  trial on;
+  CHECK_SUCCEEDS(trial_create(test_device(), problem, &(trial_data){0}, &on));
+  CHECK(verify_all(&on, NULL) >= 2);
+  trial_destroy(&on);
+  kiln_problem_destroy(problem);
+}
+
+TEST(more_elements_than_hip_has_threads) {
+  check_every_instance("elementwise fn=copy x=i8:4294968320");
+}
+
+TEST(a_transpose_past_32_bits) {
+  check_every_instance("elementwise fn=copy x=i8:65552x32768 perm=1,0");
+}

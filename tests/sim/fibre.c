@@ -1,0 +1,75 @@
+/* A context only gives a fibre its stack. Switches are jumps, which make no system call. */
+#include "sim/fibre.h"
+
+#include <sanitizer/asan_interface.h>
+#include <setjmp.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <ucontext.h>
+
+enum { STACK_BYTES = 256 << 10 };
+
+typedef struct fibre {
+  jmp_buf place;
+  const void *stack;
+  size_t stack_bytes;
+  void (*body)(void);
+  bool idle; /* paused between two bodies */
+} fibre;
+
+static fibre fibres[MOST_FIBRES], scheduler, *current;
+
+/* Leaves for `to`, through a context if one is given, and returns when `from` is next resumed. */
+static void transfer(fibre *from, fibre *to, const ucontext_t *context) {
+  if (_setjmp(from->place) == 0) {
+    static void *fake_stack;
+    __sanitizer_start_switch_fiber(&fake_stack, to->stack, to->stack_bytes);
+    if (context)
+      setcontext(context);
+    _longjmp(to->place, 1);
+  }
+  if (from == &scheduler)
+    __sanitizer_finish_switch_fiber(NULL, NULL, NULL);
+  else
+    __sanitizer_finish_switch_fiber(NULL, &scheduler.stack, &scheduler.stack_bytes);
+}
+
+void fibre_pause(void) {
+  transfer(current, &scheduler, NULL);
+}
+
+static void serve(void) {
+  __sanitizer_finish_switch_fiber(NULL, &scheduler.stack, &scheduler.stack_bytes);
+  for (;;) {
+    current->body();
+    current->idle = true;
+    fibre_pause();
+  }
+}
+
+void fibre_resume(int which) {
+  current = &fibres[which];
+  transfer(&scheduler, current, NULL);
+}
+
+void fibre_start(int which, void (*body)(void)) {
+  current = &fibres[which];
+  const bool waiting = current->idle;
+  current->body = body;
+  current->idle = false;
+  if (waiting) {
+    fibre_resume(which);
+    return;
+  }
+  /* It is new, or a faulty kernel left it in the middle of a body. */
+  current->stack = current->stack ? current->stack : malloc(STACK_BYTES);
+  current->stack_bytes = STACK_BYTES;
+  if (!current->stack)
+    abort();
+  ASAN_UNPOISON_MEMORY_REGION(current->stack, STACK_BYTES);
+  static ucontext_t context;
+  getcontext(&context);
+  context.uc_stack = (stack_t){.ss_sp = (void *)current->stack, .ss_size = STACK_BYTES};
+  makecontext(&context, serve, 0);
+  transfer(&scheduler, current, &context);
+}

@@ -1,0 +1,27 @@
+/* The GPU simulator: runs a kernel that was compiled for the host, with a fibre for each thread. */
+#ifndef KILN_TESTS_SIM_H
+#define KILN_TESTS_SIM_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* What the running thread sees of the GPU. */
+typedef struct sim_gpu {
+  int thread, block, blocks;
+  void (*sync)(void);
+  uint32_t (*shuffle)(uint32_t value, int lane);
+  /* The block's array for the declaration that `key` stands for. */
+  void *(*shared)(const void *key, size_t bytes);
+} sim_gpu;
+
+typedef struct sim_kernel {
+  void (*entry)(const sim_gpu *gpu, const void *args);
+  size_t args_bytes;
+  int threads, wave;
+} sim_kernel;
+
+/* Runs a grid, in an order of blocks, waves and lanes that follows from the seed. Returns NULL, or
+ * the rule that the kernel broke. One launch runs at a time. */
+const char *sim_launch(const sim_kernel *kernel, int blocks, const void *args, uint64_t seed);
+
+#endif

@@ -1,0 +1,47 @@
+"""Running the built programs, each test in a folder of its own."""
+import json
+import os
+import pathlib
+import subprocess
+import tempfile
+import unittest
+
+ROOT = pathlib.Path(__file__).resolve().parents[2]
+BUILD = pathlib.Path(os.environ.get("KILN_BUILD", ROOT / "build"))
+
+
+class Case(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = pathlib.Path(folder.name)
+
+    def write(self, name, content):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    def call(self, program, *arguments, status=0, cwd=None, stdin=None, **environment):
+        done = subprocess.run([program, *map(str, arguments)], cwd=cwd or self.folder, input=stdin,
+                              env={**os.environ, **environment}, capture_output=True, text=True,
+                              errors="replace")
+        self.assertEqual(done.returncode, status, f"{arguments}\n{done.stdout}{done.stderr}")
+        return done
+
+    def kiln(self, words, *more, **options):
+        return self.call(BUILD / "bin/kiln", *words.split(), *more, **options)
+
+    def kiln_json(self, words, *more, **options):
+        lines = self.kiln(words, *more, "--json", **options).stdout.splitlines()
+        return [json.loads(line) for line in lines]
+
+    def refused(self, words, cause, *more):
+        self.assertIn(cause, self.kiln(words, *more, status=2).stderr)
+
+    def generate(self, *arguments, **options):
+        """Runs kiln-gen on Kiln's targets and functions, and on the folder `specs`."""
+        for name in ("targets.yaml", "functions.yaml"):
+            self.write(f"base/{name}", (ROOT / "specs" / name).read_bytes())
+        return self.call(BUILD / "bin/kiln-gen", "--specs", "base", "--specs", "specs", *arguments,
+                         **options)

@@ -1,0 +1,84 @@
+/* The verifier must catch each kind of fault. These tests damage a right result. */
+#include <math.h>
+
+#include "support/sweep.h"
+
+/* Runs the problem, lets `damage` at the result, and returns the verdict's message. */
+static const char *verdict_after(const char *line, void (*damage)(trial *), bool second_run) {
+  kiln_problem *problem = problem_of("%s", line);
+  kiln_plan *plan = NULL;
+  trial on;
+  CHECK_OK(kiln_plan_best(test_device(), problem, NULL, &plan));
+  CHECK_SUCCEEDS(trial_create(test_device(), problem, &(trial_data){0}, &on));
+  on.keep_results = second_run;
+  CHECK_SUCCEEDS(trial_run(&on, plan));
+  CHECK_SUCCEEDS(verify(&on));
+  damage(&on);
+  CHECK_EQUAL(verify(&on), FAILED);
+  trial_destroy(&on);
+  kiln_plan_destroy(plan);
+  kiln_problem_destroy(problem);
+  return last_failure();
+}
+
+static ptrdiff_t place; /* in f32 elements from the tensor's first */
+
+static void flip(const trial *on, const void *first, unsigned char bits) {
+  unsigned char byte = 0, *at = (unsigned char *)first + 4 * place;
+  CHECK_OK(kiln_download(on->device, &byte, at, 1));
+  byte ^= bits;
+  CHECK_OK(kiln_upload(on->device, at, &byte, 1));
+}
+
+static void flip_output(trial *on) {
+  flip(on, on->args.outputs[0], 1);
+}
+
+static void flip_input(trial *on) {
+  flip(on, on->args.inputs[0], 1);
+}
+
+static void unwrite(trial *on) {
+  CHECK_OK(
+      kiln_fill(on->device, (char *)on->args.outputs[0] + 4 * place, on->outputs[0]->poison, 4));
+}
+
+static void check_caught(const char *line, void (*damage)(trial *), ptrdiff_t at,
+                         const char *message) {
+  place = at;
+  CHECK_MENTIONS(verdict_after(line, damage, false), message);
+  CHECK_MENTIONS(verdict_after(line, damage, true), message);
+}
+
+static const char small[] = "elementwise fn=add a=f32:5x7 b=f32:7 y=f32:5x7:8,1";
+
+TEST(an_element_that_is_one_ulp_off) {
+  check_caught(small, flip_output, 2 * 8 + 3, "y[2,3] is ");
+}
+
+TEST(an_unwritten_element) {
+  check_caught(small, unwrite, 4 * 8 + 6, "y[4,6] was not written");
+  check_caught("elementwise fn=copy x=i32:9", unwrite, 8, "y[8] was not written");
+}
+
+TEST(a_stray_write) {
+  check_caught(small, flip_output, -1, "a gap or a guard zone of y, -4 bytes");
+  check_caught(small, flip_output, 7, "a gap or a guard zone of y, 28 bytes");
+  check_caught(small, flip_output, 39, "a gap or a guard zone of y, 156 bytes");
+  check_caught(small, flip_input, -2, "the input a, -8 bytes");
+}
+
+TEST(faults_in_a_sampled_output) {
+  const char *large = "elementwise fn=copy x=f32:1500x1500";
+  check_caught(large, unwrite, 1234567, "y[823,67] was not written");
+  check_caught(large, flip_output, 700 * 1500 + 1499, "y[700,1499] is ");
+}
+
+TEST(the_reference_is_tight) {
+  kiln_problem *problem = problem_of("elementwise fn=gelu x=f32:1");
+  kiln_range range;
+  kiln_problem_evaluate(problem, &(kiln_range){1, 1, false}, &range);
+  const double exact = 0.8413447460685429;
+  CHECK(range.low <= exact && exact <= range.high && range.high - range.low < 1e-6 && !range.nan);
+  kiln_problem_destroy(problem);
+}
