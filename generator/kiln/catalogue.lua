@@ -95,8 +95,11 @@ local function sample(instances)
         best, most = instance, new
       end
     end
-    for _, feature in ipairs(features[best] or {}) do
-      covered[feature], chosen[best] = true, true
+    if best then
+      chosen[best] = true
+      for _, feature in ipairs(features[best]) do
+        covered[feature] = true
+      end
     end
   until not best
   return lists.filter(instances, function(instance)

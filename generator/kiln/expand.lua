@@ -34,7 +34,8 @@ local function each_combination(axes, visit)
           settings[key] = value
         end
       end
-      return visit(settings)
+      visit(settings)
+      return
     end
     for _, part in ipairs(axes[depth]) do
       chosen[depth] = part
@@ -106,7 +107,7 @@ local function with_types(algorithm, settings)
   local fn, open = nil, false
   for _, parameter in ipairs(algorithm.parameters) do
     fn = parameter.kind == "function" and settings[parameter.name] or fn
-    open = open or parameter.name == "type" and parameter.per_tensor and not settings.type
+    open = open or parameter.name == "type" and parameter.per_tensor == true and not settings.type
   end
   if not (fn and open) then
     return { settings }

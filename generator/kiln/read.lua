@@ -65,7 +65,7 @@ end
 ---@param most? integer
 ---@return integer
 function read.integer(node, key, least, most)
-  least, most = least or 1, most or 1 << 20
+  least, most = least or 1, most or (1 << 20)
   local number = tonumber(read.text(node, key, "a whole number", "^[-+]?%d+$"))
   if number < least or number > most then
     mismatch(node, key, ("from %d to %d"):format(least, most))

@@ -59,6 +59,7 @@ function targets.read(key, node, found)
   read.only(node, lists.join({ "family", family == "nvidia" and "forward" or nil }, numbers), found)
 
   local forward = node.fields.forward ~= nil and read.boolean(node.fields.forward, "forward")
+  ---@type table<string, any>
   local target = { name = name, family = family, forward = forward }
   for _, number in ipairs(gpu_limits) do
     target[number] = 0

@@ -45,11 +45,11 @@ typedef struct kiln_launch {
 } kiln_launch;
 
 typedef struct kiln_schedule {
-  int launch_count;
-  kiln_launch launches[KILN_MAX_LAUNCHES];
   /* The argument that every launch gets. It starts as zeros. */
   _Alignas(64) unsigned char args[KILN_MAX_ARGS_BYTES];
   size_t args_bytes;
+  kiln_launch launches[KILN_MAX_LAUNCHES];
+  int launch_count;
   /* The alignment in bytes that the plan relies on, where that is more than an element's. */
   int input_alignment[KILN_MAX_INPUTS];
   int output_alignment[KILN_MAX_OUTPUTS];

@@ -61,8 +61,9 @@ static inline uint32_t kiln_encode_pair(kiln_type type, float low, float high) {
   typedef _Float16 halves __attribute__((vector_size(4)));
   typedef __bf16 brains __attribute__((vector_size(4)));
   const floats pair = {low, high};
-  return type == KILN_F16 ? (uint32_t)__builtin_convertvector(pair, halves)
-                          : (uint32_t)__builtin_convertvector(pair, brains);
+  const halves as_f16 = __builtin_convertvector(pair, halves);
+  const brains as_bf16 = __builtin_convertvector(pair, brains);
+  return type == KILN_F16 ? (uint32_t)as_f16 : (uint32_t)as_bf16;
 #else
   return (uint32_t)(kiln_encode_f32(type, low) | kiln_encode_f32(type, high) << 16);
 #endif

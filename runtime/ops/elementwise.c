@@ -187,7 +187,7 @@ kiln_status kiln_parse_elementwise(kiln_words *words, kiln_problem **problem) {
   for (int i = 0; i < words->count; i++)
     if (strncmp(words->word[i].key, "fn.", strlen("fn.")) == 0)
       words->word[i].key += strlen("fn.");
-  double scalars[KILN_MAX_SCALARS];
+  double scalars[KILN_MAX_SCALARS] = {0};
   kiln_elementwise desc = {.fn = kiln_take_text(words, "fn"), .scalars = scalars};
   const kiln_function *function = NULL;
   KILN_TRY(kiln_function_find("fn", desc.fn, &function));

@@ -139,7 +139,8 @@ static kiln_range rise(const struct rising *how, kiln_range x, kiln_type compute
   result.nan = x.nan || x.low < how->least;
   if (!has_numbers(x) || x.high < how->least)
     return result;
-  result = with_ulps(result, how->function(x.low < how->least ? how->least : x.low), how->ulps, compute);
+  result =
+      with_ulps(result, how->function(x.low < how->least ? how->least : x.low), how->ulps, compute);
   return x.low == x.high ? result : with_ulps(result, how->function(x.high), how->ulps, compute);
 }
 

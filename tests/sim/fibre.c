@@ -1,6 +1,8 @@
 /* A context only gives a fibre its stack. Switches are jumps, which make no system call. */
 #include "sim/fibre.h"
 
+#include <dlfcn.h>
+#include <gnu/lib-names.h>
 #include <sanitizer/asan_interface.h>
 #include <setjmp.h>
 #include <stdbool.h>
@@ -19,6 +21,14 @@ typedef struct fibre {
 
 static fibre fibres[MOST_FIBRES], scheduler, *current;
 
+/* The C library's own _longjmp. The sanitizer's would drop the guards of the stack that it leaves,
+ * and takes microseconds to. */
+static void (*jump)(jmp_buf, int);
+
+__attribute__((constructor)) static void find_jump(void) {
+  *(void **)&jump = dlsym(dlopen(LIBC_SO, RTLD_NOW), "_longjmp");
+}
+
 /* Leaves for `to`, through a context if one is given, and returns when `from` is next resumed. */
 static void transfer(fibre *from, fibre *to, const ucontext_t *context) {
   if (_setjmp(from->place) == 0) {
@@ -26,7 +36,7 @@ static void transfer(fibre *from, fibre *to, const ucontext_t *context) {
     __sanitizer_start_switch_fiber(&fake_stack, to->stack, to->stack_bytes);
     if (context)
       setcontext(context);
-    _longjmp(to->place, 1);
+    jump(to->place, 1);
   }
   if (from == &scheduler)
     __sanitizer_finish_switch_fiber(NULL, NULL, NULL);

@@ -97,7 +97,8 @@ int hipModuleLoadData(module **loaded, const Elf64_Ehdr *image) {
   char path[4096];
   snprintf(path, sizeof path, "%s/%s.so", TWINS_FOLDER, gpus[current].name);
   void *twins = dlopen(path, RTLD_NOW);
-  if (!twins || !(*loaded = malloc(sizeof **loaded)))
+  *loaded = twins ? malloc(sizeof **loaded) : NULL;
+  if (!*loaded)
     return NOT_FOUND;
   **loaded = (module){current, twins};
   return SUCCESS;

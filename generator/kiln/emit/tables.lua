@@ -109,7 +109,8 @@ function tables.target(built, target, options)
   for _, row in ipairs(rows) do
     local instance, algorithm, fn = row.instance, row.instance.algorithm, row.instance.fn
     local settings = table.concat(catalogue.settings(instance), " ")
-    local info = { instance.name, algorithm.op, algorithm.name, fn and fn.name or "", target.name, settings }
+    local fused = fn and fn.name or ""
+    local info = { instance.name, algorithm.op, algorithm.name, fused, target.name, settings }
     body:add('  {.info = {"%s", %s},', table.concat(info, '", "'), algorithm.general or false)
     body:add("   .algorithm = &%s_algorithm,", algorithm.symbol)
     body:add("   .function = %s,", fn and "&kiln_function_" .. fn.name or "NULL")
@@ -123,7 +124,8 @@ function tables.target(built, target, options)
   end
   body:add("};\n")
   body:add("const kiln_target kiln_target_%s = {", target.name)
-  body:add('  .name = "%s", .family = KILN_%s, .forward = %s,', target.name, target.family:upper(), target.forward)
+  body:add('  .name = "%s", .family = KILN_%s,', target.name, target.family:upper())
+  body:add("  .forward = %s,", target.forward)
   body:add("  .machine = %s,", machine_of(target))
   if not on_cpu then
     body:add("  .service = %s,", image_of(head, target, images.service, options))
@@ -149,7 +151,8 @@ local function add_function(out, fn)
   out:add("  %s, %s, %s,", strings(fn.inputs), strings(fn.outputs), strings(fn.scalars))
   out:add("  %s, (const kiln_step[]){", from_zero(fn.results))
   for _, step in ipairs(fn.steps) do
-    out:add("    {KILN_OP_%s, %s, %a},", step.operation:upper(), from_zero(step.of), step.number or 0)
+    local operation = step.operation:upper()
+    out:add("    {KILN_OP_%s, %s, %a},", operation, from_zero(step.of), step.number or 0)
   end
   out:add("  }, %s, %d};", fn.integral, fn.cost)
 end

@@ -2,7 +2,7 @@ local shared = require("elementwise.parameters")
 
 ---@type kiln.Definition
 return {
-  doc = "Takes any problem of its function: it reads the types at run time, and converts each piece.",
+  doc = "Takes any problem of its function: it reads the types at run time.",
   runs_on = "cpu",
   general = true,
   kernels = { "run" },

@@ -2,7 +2,7 @@ local shared = require("elementwise.parameters")
 
 ---@type kiln.Definition
 return {
-  doc = "Takes any problem of its function: it reads the types, the rank and the strides at run time.",
+  doc = "Takes any problem of its function: it reads types, rank and strides at run time.",
   runs_on = "gpu",
   general = true,
   kernels = { "run" },

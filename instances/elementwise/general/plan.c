@@ -12,12 +12,14 @@ static double cost(const kiln_request *request) {
   const problem_form *form = request->form;
   const double per_element =
       arithmetic_of(request) + 60 + 16.0 * form->rank + form->tensors * (40 + 4.0 * form->rank);
-  return kiln_gpu_time(
-      request->machine,
-      (kiln_gpu_work){.bytes = linear_bytes(form, 32, 256),
-                      .instructions = (double)form->elements * per_element,
-                      .blocks = (double)blocks_of(request),
-                      .threads = ((const params *)request->params)->block_threads});
+  /* Even one block must wait for its long, branching code to be fetched. */
+  const double fetch_us = 1;
+  return fetch_us + kiln_gpu_time(request->machine,
+                                  (kiln_gpu_work){
+                                      .bytes = linear_bytes(form, 32, 256),
+                                      .instructions = (double)form->elements * per_element,
+                                      .blocks = (double)blocks_of(request),
+                                      .threads = ((const params *)request->params)->block_threads});
 }
 
 static void schedule(const kiln_request *request, kiln_schedule *out) {

@@ -9,8 +9,8 @@ end
 
 ---@type kiln.Definition
 return {
-  doc = "Transposes with 16-byte reads and writes whatever the sizes and the alignment: for short or "
-    .. "odd axes such as 3 and 49. It shapes its tile to the problem.",
+  doc = "Transposes with 16-byte reads and writes whatever the sizes and the alignment: for short "
+    .. "or odd axes such as 3 and 49. It shapes its tile to the problem.",
   runs_on = "gpu",
   kernels = { "run" },
   threads = shared.threads,

@@ -33,7 +33,7 @@ return {
       name = "gather",
       kind = "boolean",
       default = false,
-      doc = "Read an input that its vector does not fit element by element, instead of refusing it.",
+      doc = "Where an input does not fit its vector, read it element by element.",
     },
     shared.index,
     shared.compute,
