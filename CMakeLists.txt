@@ -27,7 +27,8 @@ endif()
 if(KILN_CHECKED)
   set(KILN_SANITIZE -fsanitize=address,undefined -fno-sanitize-recover=all)
 endif()
-add_compile_definitions(_GNU_SOURCE)
+# On the host the layout layer's sizes are not constants, so its loops stay loops.
+add_compile_definitions(_GNU_SOURCE KILN_KEEP_LOOPS)
 # References must round each step as it is written. GCC 12 drops a rounding from double to float and
 # back when it pairs two of them in a vector.
 add_compile_options(${KILN_WARNINGS} ${KILN_SANITIZE} -ffp-contract=off -fno-tree-slp-vectorize)

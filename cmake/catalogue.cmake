@@ -41,7 +41,9 @@ if(KILN_PTXAS)
 endif()
 if(KILN_CHECKED)
   # One target of each wave size.
-  list(APPEND arguments --twins=gfx942,gfx1100)
+  set(KILN_SIMULATED_TARGETS gfx942 gfx1100)
+  string(REPLACE ";" "," twins "${KILN_SIMULATED_TARGETS}")
+  list(APPEND arguments --twins=${twins})
   set(KILN_CHECK_FLAGS ${KILN_SANITIZE} -O1 -gline-tables-only -DKILN_KEEP_LOOPS -Wno-pass-failed)
 endif()
 

@@ -6,13 +6,13 @@ add_library(kiln_tools STATIC
   status.c
   check/buffer.c check/elements.c check/reference.c check/reference_elementwise.c check/trial.c
   check/values.c check/verify.c
-  io/job.c io/npy.c io/workload.c)
+  io/job.c io/npy.c io/save.c io/workload.c)
 target_include_directories(kiln_tools PUBLIC .)
 target_link_libraries(kiln_tools PUBLIC kiln m PRIVATE OpenMP::OpenMP_C)
 
 add_executable(kiln_command
-  main.c io/display.c
-  commands/devices.c commands/explain.c commands/list.c commands/profile.c commands/run.c
-  commands/shared.c)
+  main.c io/display.c io/grid.c
+  commands/devices.c commands/explain.c commands/layout.c commands/list.c commands/profile.c
+  commands/run.c commands/shared.c)
 set_target_properties(kiln_command PROPERTIES OUTPUT_NAME kiln)
 target_link_libraries(kiln_command PRIVATE kiln_tools PkgConfig::JANSSON)

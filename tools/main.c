@@ -6,8 +6,8 @@
 
 #include "commands/command.h"
 
-static const command *const commands[] = {&devices_command, &list_command, &explain_command,
-                                          &run_command, &profile_command};
+static const command *const commands[] = {&devices_command, &list_command,    &explain_command,
+                                          &run_command,     &profile_command, &layout_command};
 enum { COMMAND_COUNT = sizeof commands / sizeof commands[0], FIRST_OPTION = 256 };
 
 static const struct {
@@ -24,6 +24,18 @@ static const struct {
     [OPTION_SEED] = {"seed", "N", "for the random values (0)"},
     [OPTION_TOP] = {"top", "N", "only the N instances with the best estimates"},
     [OPTION_ALL] = {"all", NULL, "also show the instances of other functions"},
+    [OPTION_SLICE] = {"slice", "CUT", "first take a slice, such as ((1,0:2),3)"},
+    [OPTION_TILE] = {"tile", "TUPLE", "divide it into tiles of this shape"},
+    [OPTION_BLOCK] = {"block", "TUPLE", "and take the tile at this coordinate"},
+    [OPTION_TILE_STEPS] = {"tile-steps", "TUPLE",
+                           "how many consecutive elements a block takes of each leaf"},
+    [OPTION_THREADS] = {"threads", "TUPLE", "then divide it among threads of this shape"},
+    [OPTION_THREAD] = {"thread", "N", "and take this thread's share"},
+    [OPTION_STEPS] = {"steps", "TUPLE",
+                      "how many consecutive elements a thread takes of each leaf"},
+    [OPTION_RAKED] = {"raked", NULL, "owners interleave (the default)"},
+    [OPTION_PACKED] = {"packed", NULL, "each owner has a contiguous run"},
+    [OPTION_SVG] = {"svg", "FILE", "draw the grid in colour"},
     [OPTION_JSON] = {"json", NULL, "print one JSON object a line"},
     [OPTION_HELP] = {"help", NULL, "show this"},
 };
@@ -64,6 +76,10 @@ static void show_help(const command *which) {
   fputs(takes(which, OPTION_FILE) ? problem_help : "", stdout);
   if (*which->example)
     printf("\nExample:\n  kiln %s %s\n", which->name, which->example);
+}
+
+const char *option_name(option_id id) {
+  return options[id].name;
 }
 
 outcome option_number(const invocation *call, option_id id, int64_t least, int64_t *value) {

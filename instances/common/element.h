@@ -6,6 +6,7 @@
 #ifndef KILN_COMMON_ELEMENT_H
 #define KILN_COMMON_ELEMENT_H
 
+#include "kiln/layout/bytes.h"
 #include "kiln/types.h"
 
 #if defined(__NVPTX__) || defined(__AMDGPU__)
@@ -46,36 +47,6 @@ static inline float kiln_as_f32(uint32_t bits) {
 
 static inline double kiln_as_f64(uint64_t bits) {
   return KILN_BIT_CAST(double, uint64_t, bits);
-}
-
-/* Element `at` of an array whose elements have `size` bytes. */
-static inline uint64_t kiln_load_bits(const void *array, int size, int64_t at) {
-  switch (size) {
-  case 1:
-    return ((const uint8_t *)array)[at];
-  case 2:
-    return ((const uint16_t *)array)[at];
-  case 4:
-    return ((const uint32_t *)array)[at];
-  default:
-    return ((const uint64_t *)array)[at];
-  }
-}
-
-static inline void kiln_store_bits(void *array, int size, int64_t at, uint64_t bits) {
-  switch (size) {
-  case 1:
-    ((uint8_t *)array)[at] = (uint8_t)bits;
-    break;
-  case 2:
-    ((uint16_t *)array)[at] = (uint16_t)bits;
-    break;
-  case 4:
-    ((uint32_t *)array)[at] = (uint32_t)bits;
-    break;
-  default:
-    ((uint64_t *)array)[at] = bits;
-  }
 }
 
 static inline float kiln_widen_f16(uint16_t half) {

@@ -11,7 +11,7 @@ PROBLEM = "elementwise fn=scale x=f32:4x8x6x6 perm=0,2,3,1 alpha=2"
 class Usage(programs.Case):
     def test_each_command_has_help(self):
         overview = self.kiln("--help").stdout
-        for command in ("devices", "list", "explain", "run", "profile"):
+        for command in ("devices", "list", "explain", "run", "profile", "layout"):
             self.assertIn(command, overview)
             self.assertIn("--json", self.kiln(f"{command} --help").stdout)
 
@@ -72,7 +72,7 @@ class Reports(programs.Case):
 class Workloads(programs.Case):
     def test_a_file_from_windows_reads_like_a_clean_one(self):
         self.write("clean.txt", f"{PROBLEM}\nelementwise fn=relu x=f32:3\n")
-        self.write("saved.txt", f"\ufeff# a note\r\n\r\n {PROBLEM}\t# more\r\nelementwise fn=relu x=f32:3")
+        self.write("saved.txt", f"\ufeff# a note\r\n\r\n {PROBLEM}\t# more\relementwise fn=relu x=f32:3")
         self.assertEqual(self.kiln_json("run -f saved.txt"), self.kiln_json("run -f clean.txt"))
 
     def test_a_bad_line_stops_it_before_anything_runs(self):

@@ -113,6 +113,8 @@ int hipModuleGetFunction(void **function, const module *from, const char *name) 
   if (from->device != current)
     return INVALID_DEVICE;
   *function = dlsym(from->twins, name);
+  /* A test with kernels of its own has loaded their twins. */
+  *function = *function ? *function : dlsym(RTLD_DEFAULT, name);
   return *function ? SUCCESS : NOT_FOUND;
 }
 

@@ -16,6 +16,16 @@ typedef enum option_id {
   OPTION_SEED,
   OPTION_TOP,
   OPTION_ALL,
+  OPTION_SLICE,
+  OPTION_TILE,
+  OPTION_BLOCK,
+  OPTION_TILE_STEPS,
+  OPTION_THREADS,
+  OPTION_THREAD,
+  OPTION_STEPS,
+  OPTION_RAKED,
+  OPTION_PACKED,
+  OPTION_SVG,
   OPTION_JSON,
   OPTION_HELP,
   OPTION_COUNT
@@ -35,10 +45,12 @@ typedef struct command {
   outcome (*run)(const invocation *call);
 } command;
 
-extern const command devices_command, list_command, explain_command, run_command, profile_command;
+extern const command devices_command, list_command, explain_command, run_command, profile_command,
+    layout_command;
 
 /* Opens what --target or --device names. */
 outcome open_device(const invocation *call, kiln_device **device);
+const char *option_name(option_id id);
 /* Leaves `value` alone if the option was not given. */
 outcome option_number(const invocation *call, option_id id, int64_t least, int64_t *value);
 

@@ -6,10 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "check/elements.h"
 #include "check/values.h"
+#include "io/save.h"
 
 static const char magic[] = "\x93NUMPY";
 enum { MAGIC_BYTES = sizeof magic - 1, MOST_HEADER_BYTES = 1 << 16, HEADER_ALIGNMENT = 64 };
@@ -191,23 +191,8 @@ static void write_array(FILE *file, const kiln_operand *tensor, const void *firs
 }
 
 outcome npy_write(const char *path, const kiln_operand *tensor, const void *first_element) {
-  /* Renaming would replace a link, a pipe or a device instead of writing to it. */
-  struct stat status;
-  const bool special = lstat(path, &status) == 0 && !S_ISREG(status.st_mode);
-  char *draft = special ? format_text("%s", path) : format_text("%s.%d.part", path, (int)getpid());
-  FILE *file = fopen(draft, "wb");
-  const bool opened = file != NULL;
-  bool written = false;
-  if (opened) {
-    write_array(file, tensor, first_element);
-    written = !ferror(file);
-    written &= fclose(file) == 0;
-    written = written && (special || rename(draft, path) == 0);
-  }
-  const int error = errno;
-  if (opened && !written && !special)
-    remove(draft);
-  free(draft);
-  return written ? SUCCEEDED
-                 : FAIL(opened ? FAILED : BAD_INPUT, "cannot write %s: %s", path, strerror(error));
+  draft out;
+  TRY(draft_open(path, &out));
+  write_array(out.file, tensor, first_element);
+  return draft_commit(&out);
 }

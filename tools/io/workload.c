@@ -25,8 +25,14 @@ static outcome add_line(workload *to, char *line, size_t length, const char *fol
     return FAIL(BAD_INPUT, "the line has a NUL byte: save the file as UTF-8 text");
   line +=
       strncmp(line, byte_order_mark, strlen(byte_order_mark)) == 0 ? strlen(byte_order_mark) : 0;
-  line += strspn(line, " \t\r\n");
-  return *line == '\0' || *line == '#' ? SUCCEEDED : job_parse(&line, 1, folder, add_job(to));
+  /* A lone carriage return ends a line, and so a comment, too. */
+  char *rest = NULL;
+  for (char *part = strtok_r(line, "\r\n", &rest); part; part = strtok_r(NULL, "\r\n", &rest)) {
+    part += strspn(part, " \t");
+    if (*part != '\0' && *part != '#')
+      TRY(job_parse(&part, 1, folder, add_job(to)));
+  }
+  return SUCCEEDED;
 }
 
 static outcome read_lines(FILE *file, const char *path, workload *read) {

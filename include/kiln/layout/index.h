@@ -27,6 +27,14 @@ typedef uint64_t kiln_uindex;
 #define KILN_NO_UNROLL
 #endif
 
+/* For a function that mostly calls others. Optimising it before its constants are known would cost
+ * more compile time than it saves. */
+#if defined(__clang__) && !defined(KILN_KEEP_LOOPS)
+#define KILN_GLUE static inline __attribute__((always_inline))
+#else
+#define KILN_GLUE static inline
+#endif
+
 /* An unrolled loop of `i` from 0 to a compile-time count. */
 #define KILN_FOR(i, count)                                                                         \
   KILN_UNROLL                                                                                      \
