@@ -6,6 +6,7 @@
 
 enum { MOST_ELEMENTS = 1 << 14 };
 
+/* NOLINTNEXTLINE(misc-no-recursion): tuples nest */
 static kiln_tuple random_nesting(int leaves, bool outermost) {
   if (leaves == 1 && (!outermost || draw(0, 1)))
     return kiln_int(1);

@@ -47,7 +47,7 @@ static inline kiln_share kiln_partition_at(kiln_tuple shape, kiln_tuple threads,
  * be constants. */
 static inline kiln_share kiln_partition(kiln_tuple shape, kiln_tuple threads, kiln_index thread,
                                         kiln_tuple steps) {
-  return kiln_partition_at(shape, threads, kiln_unpack(threads, thread), steps);
+  return kiln_partition_at(shape, threads, kiln_unpack(threads, kiln_max(thread, 0)), steps);
 }
 
 /* How many tiles cover a shape, along each leaf. */
