@@ -36,6 +36,8 @@ class Trial:
                 shared = each.same_as >= 0 and self.problem.inputs[each.same_as].name
                 tensors[each.name] = tensors[shared] if shared else self.platform.tensor(each)
                 pointers[place] = self.platform.address(tensors[each.name])
+        if "inv_std" in tensors:
+            tensors["inv_std"][...] = abs(tensors["inv_std"]) + 0.5
         return tensors, args
 
     def runner(self, plan):
@@ -73,7 +75,7 @@ class Trial:
 def measure(kiln, platform, line, options, ceiling):
     problem = kiln.parse(line)
     trial, plans = Trial(kiln, platform, problem), list(kiln.plans(problem, options.top))
-    ways = peers.peers_of(problem, platform)
+    ways = peers.peers_of(problem, platform, options.build)
     for peer in ways:
         trial.check_agreement(trial.runner(plans[0]), peer)
     ours = [trial.timer(trial.runner(plan), plan.estimate_us) for plan in plans]
@@ -98,7 +100,7 @@ def ratios(rows, against, which):
 
 
 def report(kiln, platform, path, options, ceiling):
-    print(f"\n{path.name} on {kiln.info.model.decode()}, against {platform.peer}\n")
+    print(f"\n{path.name} on {kiln.info.model.decode()}, with {platform.peer}\n")
     print("| Problem | Tuned µs | Untuned µs | Peer µs | Tuned ÷ ceiling | Peer ÷ tuned |\n|---|--:|--:|--:|--:|--:|")
     rows = []
     for line in filter(None, (text.split("#")[0].strip() for text in path.read_text().splitlines())):

@@ -3,6 +3,7 @@
 A peer is a function of the tensors by name. It returns its outputs by name, unless it wrote them in
 place.
 """
+import ctypes
 
 
 def elementwise_peers(problem, library, gelu):
@@ -37,9 +38,63 @@ def elementwise_peers(problem, library, gelu):
     return [peer]
 
 
-def peers_of(problem, platform):
+def is_plain_batchnorm(problem):
+    """Training over every axis but 1, from saved statistics, with nothing fused."""
+    names = [each.name for each in problem.inputs + problem.outputs]
+    others = ",".join(str(axis) for axis in range(len(problem.inputs[0].shape)) if axis != 1)
+    return problem.function == "copy" and problem.option("reduce") == others and (
+        names == ["x", "scale", "bias", "y", "mean", "inv_std"] or problem.option("stats") == "saved")
+
+
+def torch_batchnorm_peers(problem, torch):
+    """cuDNN, and PyTorch's own kernels. Each set of tensors holds on to its results, so that they too
+    rotate through memory."""
+    aten, eps, reserve = torch.ops.aten, problem.scalars["eps"], torch.empty(0, dtype=torch.uint8, device="cuda")
+    if problem.op == "batchnorm_fwd":
+        calls = [lambda t, call=call: call(t["x"], t["scale"], t["bias"], None, None, True, 0.1, eps)
+                 for call in (aten.cudnn_batch_norm, aten.native_batch_norm)]
+    else:
+        calls = [lambda t: aten.cudnn_batch_norm_backward(t["x"], t["dy"], t["scale"], None, None, t["mean"],
+                                                          t["inv_std"], eps, reserve),
+                 lambda t: aten.native_batch_norm_backward(t["dy"], t["x"], t["scale"], None, None, t["mean"],
+                                                           t["inv_std"], True, eps, [True] * 3)]
+
+    def peer(tensors, call):
+        tensors[call] = call(tensors)
+        return {problem.outputs[0].name: tensors[call][0]}
+
+    return [lambda tensors, call=call: peer(tensors, call) for call in calls]
+
+
+def onednn_batchnorm_peers(problem, platform, build):
+    path, x = build / "lib/libkiln_onednn.so", problem.inputs[0]
+    if not path.exists():
+        raise SystemExit("BatchNorm's peer on the CPU is oneDNN: install libdnnl-dev, and build again")
+    if any(each.type != "f32" for each in problem.inputs + problem.outputs):
+        return []
+    library, sizes, eps = ctypes.CDLL(str(path)), ctypes.c_int64 * len(x.shape), problem.scalars["eps"]
+    library.onednn_batchnorm.restype = ctypes.c_void_p
+    made = ctypes.c_void_p(library.onednn_batchnorm(problem.op == "batchnorm_bwd", len(x.shape), sizes(*x.shape),
+                                                    sizes(*x.strides), ctypes.c_float(eps)))
+
+    def peer(tensors):
+        if "pointers" not in tensors:
+            # oneDNN saves the variance where Kiln saves inv_std.
+            tensors["variance"] = 1 / tensors["inv_std"] ** 2 - eps
+            names = [each.name.replace("inv_std", "variance") for each in problem.inputs + problem.outputs]
+            tensors["pointers"] = (ctypes.c_void_p * len(names))(*(platform.address(tensors[name]) for name in names))
+        library.onednn_run(made, tensors["pointers"])
+
+    return [peer]
+
+
+def peers_of(problem, platform, build):
     """The ways in which the platform's libraries solve a problem. The fastest one counts."""
-    if hasattr(platform, "torch"):
-        torch = platform.torch
+    torch = getattr(platform, "torch", None)
+    if problem.op != "elementwise" and not is_plain_batchnorm(problem):
+        return []
+    if problem.op != "elementwise":
+        return torch_batchnorm_peers(problem, torch) if torch else onednn_batchnorm_peers(problem, platform, build)
+    if torch:
         return elementwise_peers(problem, torch, lambda x, y: torch.ops.aten.gelu.out(x, out=y))
     return elementwise_peers(problem, platform.numpy, None)

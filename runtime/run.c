@@ -73,10 +73,7 @@ static kiln_status check_args(const kiln_plan *plan, const kiln_args *args) {
     KILN_TRY(
         check_pointer(&problem->outputs[o], args->outputs[o], plan->schedule.output_alignment[o]));
   for (int i = 0; args->scalars && i < problem->info.scalar_count; i++)
-    KILN_CHECK(problem->info.compute != KILN_I64 || kiln_is_small_integer(args->scalars[i]),
-               "%s = %g is no 32-bit integer, but the plan computes in integers: put that value in "
-               "the problem",
-               problem->scalar_names[i], args->scalars[i]);
+    KILN_TRY(kiln_check_scalar(problem, i, args->scalars[i]));
   return check_overlap(problem, args);
 }
 

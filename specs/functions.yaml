@@ -56,3 +56,9 @@ functions:
   sum_diff:
     inputs: [a, b]
     outputs: {sum: a + b, diff: a - b}
+
+  # Fused on BatchNorm's dy, with y the forward pass's result.
+  relu_grad:
+    inputs: [dy, y]
+    outputs:
+      dx: where(y > 0, dy, 0)

@@ -40,6 +40,7 @@ function(kiln_c_tests source)
   endforeach()
 endfunction()
 
+kiln_c_tests(kernels/batchnorm.c ${devices})
 kiln_c_tests(kernels/elementwise.c ${devices})
 kiln_c_tests(kernels/elementwise_values.c ${devices})
 add_subdirectory(layout/kernels)

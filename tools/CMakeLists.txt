@@ -4,6 +4,7 @@ pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 # The verifier and the file formats, which the tests use too.
 add_library(kiln_tools STATIC
   status.c
+  check/batchnorm/channels.c check/batchnorm/inputs.c check/batchnorm/reference.c
   check/buffer.c check/elements.c check/reference.c check/reference_elementwise.c check/trial.c
   check/values.c check/verify.c
   io/job.c io/npy.c io/save.c io/workload.c)

@@ -192,6 +192,12 @@ function entries.read(node, specs, found)
   local reader = { specs = specs, keys = keys, found = found }
 
   local shared = read_axes(reader, node, { "algorithm", "targets", "variants" })
+  for key, parameter in pairs(keys) do
+    if parameter.kind == "function" and parameter.default and not shared[key] then
+      local implied = setmetatable({ value = parameter.default }, { __index = path })
+      shared[key] = read_value(reader, key, implied)
+    end
+  end
   local entry = { at = node, algorithm = algorithm, variants = {} }
   entry.builds = found:try(read_builds, node, algorithm, specs.builds) or {}
   for _, variant in ipairs(#variants > 0 and variants or { false }) do

@@ -125,11 +125,12 @@ end
 ---@param p table<string, any>
 ---@return string
 local function name_of(algorithm, p)
-  local parts = { algorithm.symbol }
+  local name = algorithm.symbol
   for _, parameter in ipairs(algorithm.parameters) do
-    parts[#parts + 1] = parameters.name_part(parameter, p)
+    local part = parameters.name_part(parameter, p)
+    name = part and name .. (parameter.joined and "" or "_") .. part or name
   end
-  return table.concat(parts, "_")
+  return name
 end
 
 ---@param algorithm kiln.Algorithm

@@ -13,6 +13,7 @@ local parameters = {}
 ---@field derived? boolean always its default: specs cannot set it, and names do not show it
 ---@field headline? boolean names always show it
 ---@field tag? string what stands before its value in a name
+---@field joined? boolean in a name, no "_" stands before it
 ---@field per_tensor? boolean one value for each of the function's tensors
 ---@field macro? string the instance defines this macro, instead of a constant
 ---@field least? integer

@@ -103,6 +103,51 @@ typedef struct kiln_elementwise {
 } kiln_elementwise;
 
 KILN_API kiln_status kiln_problem_elementwise(const kiln_elementwise *desc, kiln_problem **problem);
+
+/* The whole op, or one of the steps between which a collective may go. */
+typedef enum kiln_batchnorm_step {
+  KILN_STEP_ALL = 0,
+  KILN_STEP_STATS = 1, /* forward: x to state */
+  KILN_STEP_MERGE = 2, /* forward: several states to mean, inv_std and count */
+  KILN_STEP_APPLY = 3, /* forward: y from a given mean and inv_std */
+  KILN_STEP_SUMS = 4,  /* backward: dscale and dbias */
+  KILN_STEP_DX = 5     /* backward: dx from a given dscale, dbias and count */
+} kiln_batchnorm_step;
+
+/* Where a backward pass gets its statistics. */
+typedef enum kiln_batchnorm_stats {
+  KILN_STATS_AUTO = 0, /* saved if mean is described, and else recomputed */
+  KILN_STATS_SAVED = 1,
+  KILN_STATS_RECOMPUTE = 2,
+  KILN_STATS_FROZEN = 3 /* given, and not a function of x */
+} kiln_batchnorm_stats;
+
+#define KILN_BATCHNORM_FN_INPUTS 4
+
+/* For all three ops. Describe x, and whichever other tensors should not be inferred.
+ * docs/batchnorm.md gives each op's tensors and scalars in the order of kiln_args. */
+typedef struct kiln_batchnorm {
+  kiln_tensor_desc x, y, dy, dx;
+  kiln_tensor_desc scale, bias, dscale, dbias;
+  kiln_tensor_desc mean, var, inv_std, running_mean, running_var, state, count;
+  const int32_t *reduce; /* NULL is every axis but 1 */
+  int32_t reduce_count;
+  kiln_batchnorm_step step;
+  kiln_batchnorm_stats stats;
+  bool biased_running_var;
+  bool discard_stats; /* forward: mean and inv_std are no outputs */
+  const char *fn;     /* fused on y or on dy; may be NULL */
+  kiln_tensor_desc fn_inputs[KILN_BATCHNORM_FN_INPUTS]; /* those after its first */
+  const double
+      *scalars; /* eps, momentum if forward, then the function's; NULL gives the defaults */
+  uint64_t reserved[8];
+} kiln_batchnorm;
+
+KILN_API kiln_status kiln_problem_batchnorm_fwd(const kiln_batchnorm *desc, kiln_problem **problem);
+KILN_API kiln_status kiln_problem_batchnorm_bwd(const kiln_batchnorm *desc, kiln_problem **problem);
+KILN_API kiln_status kiln_problem_batchnorm_infer(const kiln_batchnorm *desc,
+                                                  kiln_problem **problem);
+
 KILN_API kiln_status kiln_problem_parse(const char *line, kiln_problem **problem);
 /* Plans keep their problem alive. */
 KILN_API void kiln_problem_destroy(kiln_problem *problem);

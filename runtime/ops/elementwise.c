@@ -137,17 +137,13 @@ static void normalise(kiln_problem *problem, const kiln_axes *axes) {
   }
 }
 
-static bool is_given(const kiln_tensor_desc *desc) {
-  return desc->type != KILN_NO_TYPE || desc->shape || desc->same_as;
-}
-
 static kiln_status build(kiln_problem *problem, const kiln_elementwise *desc, int perm_count) {
   const kiln_function *function = problem->function;
   for (int i = function->input_count; i < KILN_MAX_INPUTS; i++)
-    KILN_CHECK(!is_given(&desc->inputs[i]), "inputs[%d] is set, but %s has only %d", i,
+    KILN_CHECK(!kiln_is_described(&desc->inputs[i]), "inputs[%d] is set, but %s has only %d", i,
                function->name, function->input_count);
   for (int o = function->output_count; o < KILN_MAX_OUTPUTS; o++)
-    KILN_CHECK(!is_given(&desc->outputs[o]), "outputs[%d] is set, but %s has only %d", o,
+    KILN_CHECK(!kiln_is_described(&desc->outputs[o]), "outputs[%d] is set, but %s has only %d", o,
                function->name, function->output_count);
 
   kiln_problem_add_option(problem, "fn", function->name);
@@ -201,13 +197,10 @@ kiln_status kiln_parse_elementwise(kiln_words *words, kiln_problem **problem) {
     scalars[i] = 1;
     KILN_TRY(kiln_take_number(words, function->scalars[i], &scalars[i]));
   }
-  int64_t axes[KILN_MAX_RANK];
   int32_t perm[KILN_MAX_RANK];
-  int perm_count = 0;
-  KILN_TRY(kiln_take_integers(words, "perm", axes, &perm_count));
-  for (int i = 0; i < perm_count; i++)
-    perm[i] = axes[i] < INT32_MAX ? (int32_t)axes[i] : INT32_MAX;
-  desc.perm = perm_count > 0 ? perm : NULL;
+  int perm_count = -1;
+  KILN_TRY(kiln_take_axes(words, "perm", perm, &perm_count));
+  desc.perm = perm_count >= 0 ? perm : NULL;
   KILN_TRY(kiln_words_finish(words));
   return create(&desc, perm_count, problem);
 }

@@ -6,6 +6,9 @@
 #include "text.h"
 
 static const kiln_op ops[] = {
+    {"batchnorm_bwd", kiln_parse_batchnorm_bwd},
+    {"batchnorm_fwd", kiln_parse_batchnorm_fwd},
+    {"batchnorm_infer", kiln_parse_batchnorm_infer},
     {"elementwise", kiln_parse_elementwise},
 };
 

@@ -24,9 +24,13 @@ typedef struct kiln_tensor_storage {
 
 const char *kiln_take_text(kiln_words *words, const char *key);
 kiln_status kiln_take_number(kiln_words *words, const char *key, double *value);
-/* Up to KILN_MAX_RANK, separated by commas. */
-kiln_status kiln_take_integers(kiln_words *words, const char *key, int64_t *values, int *count);
-kiln_status kiln_take_tensor(kiln_words *words, const char *key, bool output,
+/* Up to KILN_MAX_RANK, separated by commas, or "none". */
+kiln_status kiln_take_axes(kiln_words *words, const char *key, int32_t *axes, int *count);
+/* Which of some words, which end in NULL. */
+kiln_status kiln_take_choice(kiln_words *words, const char *key, const char *const *choices,
+                             int *chosen);
+/* A tensor whose shape can be inferred may be a type alone. */
+kiln_status kiln_take_tensor(kiln_words *words, const char *key, bool inferable,
                              kiln_tensor_storage *storage, kiln_tensor_desc *desc);
 kiln_status kiln_words_finish(const kiln_words *words);
 

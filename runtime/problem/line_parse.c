@@ -58,13 +58,34 @@ static kiln_status read_integers(const struct kiln_word *word, const char **at, 
   }
 }
 
-kiln_status kiln_take_integers(kiln_words *words, const char *key, int64_t *values, int *count) {
+kiln_status kiln_take_axes(kiln_words *words, const char *key, int32_t *axes, int *count) {
   const struct kiln_word *word = take(words, key);
   if (!word)
     return KILN_OK;
+  *count = 0;
+  if (strcmp(word->value, "none") == 0)
+    return KILN_OK;
   const char *at = word->value;
-  KILN_TRY(read_integers(word, &at, ',', "a value", values, count));
+  int64_t values[KILN_MAX_RANK];
+  KILN_TRY(read_integers(word, &at, ',', "an axis", values, count));
   CHECK_WORD(*at == '\0', "unexpected \"%.20s\"", at);
+  for (int i = 0; i < *count; i++)
+    axes[i] = values[i] < INT32_MAX ? (int32_t)values[i] : INT32_MAX;
+  return KILN_OK;
+}
+
+kiln_status kiln_take_choice(kiln_words *words, const char *key, const char *const *choices,
+                             int *chosen) {
+  const struct kiln_word *word = take(words, key);
+  char known[256] = "";
+  for (int i = 0; word && choices[i]; i++) {
+    if (strcmp(word->value, choices[i]) == 0) {
+      *chosen = i;
+      return KILN_OK;
+    }
+    kiln_append_word(known, sizeof known, choices[i]);
+  }
+  CHECK_WORD(!word, "expected one of: %s", known);
   return KILN_OK;
 }
 
@@ -98,7 +119,7 @@ static kiln_status read_strides(const struct kiln_word *word, const char **at, i
   return KILN_OK;
 }
 
-kiln_status kiln_take_tensor(kiln_words *words, const char *key, bool output,
+kiln_status kiln_take_tensor(kiln_words *words, const char *key, bool inferable,
                              kiln_tensor_storage *storage, kiln_tensor_desc *desc) {
   const struct kiln_word *word = take(words, key);
   if (!word)
@@ -110,7 +131,7 @@ kiln_status kiln_take_tensor(kiln_words *words, const char *key, bool output,
   }
   CHECK_WORD(!strstr(at, ".npy"), "the library reads no files: give a type and a shape");
   KILN_TRY(read_type(word, &at, &desc->type));
-  CHECK_WORD(*at == ':' || output, "an input needs a shape, as in %s:2x3",
+  CHECK_WORD(*at == ':' || inferable, "an input needs a shape, as in %s:2x3",
              kiln_type_name(desc->type));
   if (*at == ':') {
     desc->shape = storage->shape;

@@ -18,7 +18,9 @@ static bool is_packed(const kiln_operand *tensor, const int64_t *order) {
 static void print_tensor(const kiln_problem *problem, const kiln_operand *tensor, char *line,
                          size_t size) {
   if (tensor->same_as >= 0) {
-    kiln_append(line, size, " %s=same:%s", tensor->name, problem->inputs[tensor->same_as].name);
+    /* A tensor that is updated in place has one key for both its uses. */
+    if (strcmp(tensor->name, problem->inputs[tensor->same_as].name) != 0)
+      kiln_append(line, size, " %s=same:%s", tensor->name, problem->inputs[tensor->same_as].name);
     return;
   }
   kiln_append(line, size, " %s=%s:%s", tensor->name, kiln_type_name(tensor->type),

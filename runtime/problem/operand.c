@@ -59,6 +59,22 @@ kiln_status kiln_operand_from(const char *name, const kiln_tensor_desc *desc,
   return measure(operand);
 }
 
+bool kiln_is_described(const kiln_tensor_desc *desc) {
+  return desc->type != KILN_NO_TYPE || desc->shape || desc->same_as;
+}
+
+kiln_tensor_desc kiln_completed(const kiln_tensor_desc *desc, const kiln_operand *inferred) {
+  kiln_tensor_desc whole = *desc;
+  if (whole.type == KILN_NO_TYPE)
+    whole.type = inferred->type;
+  if (whole.rank == 0 && !whole.shape) {
+    whole.rank = inferred->rank;
+    whole.shape = inferred->shape;
+    whole.strides = whole.strides ? whole.strides : inferred->strides;
+  }
+  return whole;
+}
+
 void kiln_memory_order(const kiln_operand *operand, int64_t order[KILN_MAX_RANK]) {
   /* An axis of size 1 shares its stride with the axis outside it. */
   for (int axis = 0; axis < operand->rank; axis++) {

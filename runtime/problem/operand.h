@@ -11,6 +11,10 @@
 kiln_status kiln_operand_from(const char *name, const kiln_tensor_desc *desc,
                               kiln_operand *operand);
 
+bool kiln_is_described(const kiln_tensor_desc *desc);
+/* Takes whatever a description leaves out from `inferred`, to which the result may point. */
+kiln_tensor_desc kiln_completed(const kiln_tensor_desc *desc, const kiln_operand *inferred);
+
 /* The axes from outermost to innermost in memory. Ties keep their order. */
 void kiln_memory_order(const kiln_operand *operand, int64_t order[KILN_MAX_RANK]);
 /* Packed strides for that order, or row-major ones for NULL. Too large a shape gives strides that

@@ -52,14 +52,7 @@ kiln_status kiln_problem_add_input(kiln_problem *problem, const char *name,
 kiln_status kiln_problem_add_output(kiln_problem *problem, const char *name,
                                     const kiln_tensor_desc *desc, const kiln_operand *inferred) {
   kiln_operand *output = &problem->outputs[problem->info.output_count];
-  kiln_tensor_desc whole = *desc;
-  if (whole.type == KILN_NO_TYPE)
-    whole.type = inferred->type;
-  if (whole.rank == 0 && !whole.shape) {
-    whole.rank = inferred->rank;
-    whole.shape = inferred->shape;
-    whole.strides = whole.strides ? whole.strides : inferred->strides;
-  }
+  const kiln_tensor_desc whole = kiln_completed(desc, inferred);
   KILN_TRY(desc->same_as ? copy_input(problem, name, desc->same_as, output)
                          : kiln_operand_from(name, &whole, output));
   KILN_CHECK(!kiln_overlaps_itself(output),
@@ -77,6 +70,36 @@ void kiln_problem_add_option(kiln_problem *problem, const char *key, const char 
 void kiln_problem_add_scalar(kiln_problem *problem, const char *name, double value) {
   problem->scalar_names[problem->info.scalar_count] = name;
   problem->scalars[problem->info.scalar_count++] = value;
+}
+
+/* Whether i64 arithmetic takes a scalar. */
+static bool is_small_integer(double value) {
+  return value == rint(value) && fabs(value) <= INT32_MAX;
+}
+
+kiln_status kiln_problem_add_bounded(kiln_problem *problem, const char *name, double value,
+                                     double least, double most) {
+  problem->scalar_bounds[problem->info.scalar_count] = (struct kiln_bounds){true, least, most};
+  kiln_problem_add_scalar(problem, name, value);
+  return kiln_check_scalar(problem, problem->info.scalar_count - 1, value);
+}
+
+kiln_status kiln_check_scalar(const kiln_problem *problem, int scalar, double value) {
+  const struct kiln_bounds bounds = problem->scalar_bounds[scalar];
+  const char *name = problem->scalar_names[scalar];
+  KILN_CHECK(!bounds.apply || (value >= bounds.least && value <= bounds.most),
+             "%s = %g is outside %g to %g", name, value, bounds.least, bounds.most);
+  KILN_CHECK(problem->info.compute != KILN_I64 || is_small_integer(value),
+             "%s = %g is no 32-bit integer, but the plan computes in integers: put that value in "
+             "the problem",
+             name, value);
+  return KILN_OK;
+}
+
+const char *kiln_problem_prefixed(kiln_problem *problem, const char *prefix, const char *name) {
+  char *kept = problem->names[problem->name_count++];
+  snprintf(kept, KILN_MAX_NAME, "%s.%s", prefix, name);
+  return kept;
 }
 
 /* What `same:` promises must be something that a run would accept. */
@@ -137,10 +160,6 @@ const char *kiln_problem_option(const kiln_problem *problem, const char *key) {
   return NULL;
 }
 
-bool kiln_is_small_integer(double value) {
-  return value == rint(value) && fabs(value) <= INT32_MAX;
-}
-
 kiln_type kiln_compute_type(const kiln_problem *problem) {
   const int inputs = problem->info.input_count;
   bool integers = true, exact = problem->function->integral;
@@ -151,7 +170,7 @@ kiln_type kiln_compute_type(const kiln_problem *problem) {
     integers &= kiln_type_is_integer(type);
   }
   for (int i = 0; i < problem->info.scalar_count; i++)
-    exact &= kiln_is_small_integer(problem->scalars[i]);
+    exact &= is_small_integer(problem->scalars[i]);
   if (!integers)
     return KILN_F32;
   return exact ? KILN_I64 : KILN_F64;

@@ -8,6 +8,7 @@
 
 #define KILN_MAX_LINE 8192
 #define KILN_MAX_OPTIONS 12
+#define KILN_MAX_NAME 56
 
 struct kiln_problem {
   kiln_problem_info info;
@@ -19,6 +20,12 @@ struct kiln_problem {
   uint32_t in_place[KILN_MAX_OUTPUTS];
   double scalars[KILN_MAX_SCALARS];
   const char *scalar_names[KILN_MAX_SCALARS];
+  struct kiln_bounds {
+    bool apply;
+    double least, most;
+  } scalar_bounds[KILN_MAX_SCALARS];
+  int name_count;
+  char names[KILN_MAX_INPUTS + KILN_MAX_SCALARS][KILN_MAX_NAME];
   int option_count;
   struct kiln_option {
     const char *key;
@@ -38,6 +45,12 @@ kiln_status kiln_problem_add_output(kiln_problem *problem, const char *name,
                                     const kiln_tensor_desc *desc, const kiln_operand *inferred);
 void kiln_problem_add_option(kiln_problem *problem, const char *key, const char *value);
 void kiln_problem_add_scalar(kiln_problem *problem, const char *name, double value);
+/* A scalar with a range, which each run's value must keep to as well. */
+kiln_status kiln_problem_add_bounded(kiln_problem *problem, const char *name, double value,
+                                     double least, double most);
+kiln_status kiln_check_scalar(const kiln_problem *problem, int scalar, double value);
+/* "PREFIX.NAME", kept by the problem, for a fused function's input or scalar. */
+const char *kiln_problem_prefixed(kiln_problem *problem, const char *prefix, const char *name);
 /* Takes the status so far. Hands the problem over if all is well, and else destroys it. */
 kiln_status kiln_problem_finish(kiln_problem *problem, kiln_status status, kiln_problem **result);
 
@@ -45,7 +58,5 @@ kiln_problem *kiln_problem_retain(kiln_problem *problem);
 
 /* What a function computes in, for these tensors and the problem's scalars. */
 kiln_type kiln_compute_type(const kiln_problem *problem);
-/* Whether i64 arithmetic takes a scalar. */
-bool kiln_is_small_integer(double value);
 
 #endif

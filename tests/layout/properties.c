@@ -67,6 +67,7 @@ TEST(every_form_of_a_layout_has_the_same_offsets) {
       CHECK_EQUAL(kiln_offset(parsed, index), wanted);
       CHECK_EQUAL(kiln_offset(coalesced, index), wanted);
       CHECK_EQUAL(kiln_offset(magic, index), wanted);
+      CHECK_EQUAL(kiln_offset_from(layout.shape.leaves, extents, layout.stride, index), wanted);
       kiln_tuple by_mode = kiln_flat(kiln_modes(layout.shape));
       int64_t rest = index, sum = 0;
       for (int m = 0; m < by_mode.leaves; m++) {

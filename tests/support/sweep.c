@@ -25,7 +25,10 @@ void offer(sweep *to, const char *format, ...) {
   CHECK_THAT(status == KILN_OK || (status == KILN_UNSUPPORTED && !to->instance->info.general),
              "%s refuses %s: %s", to->instance->info.name, line, kiln_last_error());
   if (status == KILN_OK) {
-    const data_kind kinds[] = {DATA_RANDOM, DATA_INTEGERS, DATA_RANDOM, DATA_ANY_BITS};
+    /* One NaN would leave nothing to check in a reduction. */
+    const bool reduces = strcmp(to->instance->info.op, "elementwise") != 0;
+    const data_kind kinds[] = {DATA_RANDOM, DATA_INTEGERS, DATA_RANDOM,
+                               reduces ? DATA_RANDOM : DATA_ANY_BITS};
     const trial_data data = {.kind = kinds[draw(0, COUNT(kinds) - 1)],
                              .seed = (uint64_t)to->offered};
     trial on;

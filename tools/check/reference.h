@@ -5,14 +5,19 @@
 #include "check/trial.h"
 
 typedef struct reference {
-  const char *op;
+  const char *op; /* how the names of its ops start */
   /* Whatever `expect` needs, worked out once. It is released with free(). */
   void *(*prepare)(const trial *on);
   /* The results that are right for one element, before they are rounded to the output's type. */
   kiln_range (*expect)(const trial *on, const void *prepared, int output, const int64_t *coord);
+  /* Turns random inputs into ones that suit the op, such as a variance that is x's. May be NULL. */
+  void (*complete)(trial *on, const trial_data *data);
 } reference;
 
-extern const reference elementwise_reference;
+extern const reference batchnorm_reference, elementwise_reference;
+
+/* NULL for an op that has none. */
+const reference *reference_of(const char *op);
 
 /* An input's value as the run found it. */
 double input_value(const trial *on, int input, int64_t offset);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "check/elements.h"
+#include "check/reference.h"
 #include "check/values.h"
 
 /* Leaves out broadcast axes, so that each element is visited once. */
@@ -89,6 +90,9 @@ outcome trial_create(kiln_device *device, const kiln_problem *problem, const tri
     else if (info->inputs[i]->same_as < 0)
       fill_random(made->inputs[i], data->kind, data->seed * MAX_TENSORS + (uint64_t)i);
   }
+  const reference *oracle = reference_of(info->op);
+  if (oracle && oracle->complete)
+    oracle->complete(made, data);
   return SUCCEEDED;
 }
 

@@ -12,8 +12,6 @@
 /* A larger output is sampled: about this many elements at random, and as many on its edges. */
 enum { CHECKED_IN_FULL = 1 << 21, SAMPLED = 1 << 19 };
 
-static const reference *const references[] = {&elementwise_reference};
-
 typedef struct examination {
   const trial *on;
   const reference *oracle;
@@ -211,9 +209,7 @@ static outcome check_all(trial *on, examination *exam) {
 }
 
 outcome verify(trial *on) {
-  examination exam = {.on = on};
-  for (size_t i = 0; i < sizeof references / sizeof references[0]; i++)
-    exam.oracle = strcmp(references[i]->op, on->info->op) == 0 ? references[i] : exam.oracle;
+  examination exam = {.on = on, .oracle = reference_of(on->info->op)};
   if (!exam.oracle)
     return FAIL(FAILED, "the verifier has no reference for %s", on->info->op);
   if (!on->prepared)

@@ -16,7 +16,7 @@ local function add_constant(out, parameter, value)
       c
     )
   elseif parameter.kind == "type" then
-    out:add("static const kiln_type %s = %s;", name, c)
+    out:add("#define %s %s", name, c)
     out:add("typedef %s %s_t;", types.c[value], (parameter.name:gsub("_type$", "")))
   elseif parameter.kind == "tile" then
     for index, axis in ipairs(parameter.axes) do

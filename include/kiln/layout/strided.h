@@ -103,6 +103,20 @@ static inline kiln_index kiln_offset(kiln_layout layout, kiln_index index) {
   return kiln_dot(layout, kiln_coord(layout, index));
 }
 
+/* kiln_offset of a kiln_layout_from whose rank is no constant. It stays a loop, and so stays short.
+ */
+static inline kiln_index kiln_offset_from(int rank, const kiln_extent *extents,
+                                          const int64_t *strides, kiln_index index) {
+  kiln_index offset = 0;
+  KILN_NO_UNROLL
+  for (int i = 0; i + 1 < rank; i++) {
+    const kiln_index rest = kiln_divide(index, extents[i]);
+    offset += (index - rest * (kiln_index)extents[i].size) * (kiln_index)strides[i];
+    index = rest;
+  }
+  return offset + index * (kiln_index)strides[rank - 1];
+}
+
 /* Turns a coordinate at any level of nesting into one value for each leaf. */
 static inline kiln_tuple kiln_refine(kiln_layout layout, kiln_tuple coord) {
   const unsigned ends = kiln_group_ends(layout.shape, coord);

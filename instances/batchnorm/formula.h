@@ -1,0 +1,34 @@
+/* What a pass leaves for each channel, and what the last pass needs of it. */
+#ifndef KILN_BATCHNORM_FORMULA_H
+#define KILN_BATCHNORM_FORMULA_H
+
+#include "batchnorm/args.h"
+
+/* Of dy, and of dy * (x - mean). Times inv_std, the second is dscale. */
+typedef struct gradient_sums {
+  acc_t dy, dy_x;
+} gradient_sums;
+
+static inline gradient_sums sums_merge(gradient_sums a, gradient_sums b) {
+  return (gradient_sums){a.dy + b.dy, a.dy_x + b.dy_x};
+}
+
+/* Every result is slope * (x - mean) + gain * dy + bias. Folding the mean into the bias would save
+ * a subtraction, and lose all accuracy where the mean is large. */
+typedef struct formula {
+  acc_t mean, slope, gain, bias;
+} formula;
+
+static inline formula forward_formula(acc_t mean, acc_t inv_std, acc_t scale, acc_t bias) {
+  return (formula){.mean = mean, .slope = scale * inv_std, .bias = bias};
+}
+
+/* dscale and dbias come divided by n. With frozen statistics x must read as zero. */
+static inline formula backward_formula(const batchnorm_args *args, acc_t mean, acc_t inv_std,
+                                       acc_t scale, acc_t dscale, acc_t dbias) {
+  const acc_t gain = scale * inv_std;
+  return args->frozen ? (formula){.gain = gain}
+                      : (formula){mean, -gain * (inv_std * dscale), gain, -gain * dbias};
+}
+
+#endif

@@ -1,0 +1,71 @@
+/* Partial results in the workspace, through which the groups of one kernel reach the next. */
+#ifndef KILN_BATCHNORM_GPU_PARTIALS_H
+#define KILN_BATCHNORM_GPU_PARTIALS_H
+
+#include "batchnorm/gpu/steps.h"
+
+/* How many loads a thread issues before it waits for any. */
+enum { AT_ONCE = GENERAL ? 1 : TEAM >= 128 ? 2 : TEAM >= 32 ? 4 : 8 };
+
+static inline int64_t first_partial(const batchnorm_args *args, const job *on) {
+  return kiln_min(team_channel(on), (kiln_index)args->m - 1) * args->groups;
+}
+
+static inline void store_state(const batchnorm_args *args, const job *on, welford state) {
+  if (leads_channel(args, on))
+    ((welford *)args->workspace)[first_partial(args, on) + on->group] = state;
+}
+
+static inline void store_sums(const batchnorm_args *args, const job *on, gradient_sums sums) {
+  if (leads_channel(args, on))
+    ((gradient_sums *)(args->workspace + args->state_bytes))[first_partial(args, on) + on->group] =
+        sums;
+}
+
+static inline welford merge_states(const batchnorm_args *args, const job *on) {
+  const welford *partials = (const welford *)args->workspace + first_partial(args, on);
+  tally all = {0};
+  acc_t values = 0;
+  KILN_NO_UNROLL
+  for (int first = my_member(); first < (int)args->groups; first += AT_ONCE * TEAM) {
+    welford loaded[AT_ONCE];
+    KILN_FOR (i, AT_ONCE)
+      loaded[i] = first + i * TEAM < (int)args->groups ? partials[first + i * TEAM] : (welford){0};
+    KILN_FOR (i, AT_ONCE)
+      absorb(&all, &values, loaded[i]);
+    tally_centre(&all, values);
+  }
+  return merge_team(STATE, (partial){.state = tally_state(all, values)}).state;
+}
+
+static inline gradient_sums merge_sums(const batchnorm_args *args, const job *on) {
+  const gradient_sums *partials =
+      (const gradient_sums *)(args->workspace + args->state_bytes) + first_partial(args, on);
+  gradient_sums all = {0};
+  KILN_NO_UNROLL
+  for (int first = my_member(); first < (int)args->groups; first += AT_ONCE * TEAM) {
+    gradient_sums loaded[AT_ONCE];
+    KILN_FOR (i, AT_ONCE)
+      loaded[i] =
+          first + i * TEAM < (int)args->groups ? partials[first + i * TEAM] : (gradient_sums){0};
+    KILN_FOR (i, AT_ONCE)
+      all = sums_merge(all, loaded[i]);
+  }
+  return merge_team(SUMS, (partial){.sums = all}).sums;
+}
+
+static inline statistics statistics_of(const batchnorm_args *args, const job *on) {
+  return args->measures ? settle_statistics(args, on, merge_states(args, on))
+                        : load_statistics(args, on);
+}
+
+/* The first kernel wherever the statistics come from x. */
+KILN_KERNEL(measure, batchnorm_args) {
+  EACH_JOB (on, args.groups, UP) {
+    slice held;
+    load_slice(&args, on, on->group, X_ALONE, &held);
+    store_state(&args, on, block_state(measure(&args, on, X_ALONE, &held)));
+  }
+}
+
+#endif

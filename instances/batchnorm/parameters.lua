@@ -1,0 +1,173 @@
+-- The parameters and rules that all BatchNorm algorithms share. One template serves the three ops,
+-- so each gets every parameter, and those that mean nothing to it are derived.
+local lists = require("kiln.lists")
+local types = require("kiln.types")
+
+local shared = {}
+
+---@alias kiln.BatchnormOp "fwd"|"bwd"|"infer"
+
+---@param source string
+---@return fun(p: table<string, any>): any
+function shared.like(source)
+  return function(p)
+    return p[source]
+  end
+end
+
+--- A parameter that specs cannot set.
+---@param name string
+---@param kind string
+---@param value any
+---@return kiln.Parameter
+function shared.derived(name, kind, value)
+  return { name = name, kind = kind, default = value, derived = true, doc = "" }
+end
+
+--- What an op calls its M x K output.
+---@param op kiln.BatchnormOp
+---@return string
+function shared.result(op)
+  return op == "bwd" and "dx" or "y"
+end
+
+---@param p table<string, any>
+---@param keys string[]
+---@return string
+local function widest_float(p, keys)
+  for _, key in ipairs(keys) do
+    if p[key] == "f64" then
+      return "f64"
+    end
+  end
+  return "f32"
+end
+
+local data_types = { "x_type", "dy_type", "result_type" }
+local tensor_types = lists.join(data_types, { "scale_type", "grad_type", "stat_type" })
+
+--- The bytes of the largest element among the M x K tensors.
+---@param p table<string, any>
+---@return integer
+function shared.widest(p)
+  return math.max(types.bytes[p.x_type], types.bytes[p.dy_type], types.bytes[p.result_type])
+end
+
+---@param name string
+---@param of string
+---@param derived? boolean
+---@return kiln.Parameter
+local function data_type(name, of, derived)
+  local doc = ("The type of %s."):format(of)
+  return {
+    name = name .. "_type",
+    kind = "type",
+    tag = name,
+    default = shared.like("type"),
+    default_doc = "`type`",
+    derived = derived,
+    doc = doc,
+  }
+end
+
+---@param name string
+---@param keys string[]
+---@param doc string
+---@param derived? boolean
+---@return kiln.Parameter
+local function wide_type(name, keys, doc, derived)
+  ---@param p table<string, any>
+  ---@return string
+  local function default(p)
+    return widest_float(p, keys)
+  end
+  return {
+    name = name .. "_type",
+    kind = "type",
+    tag = name,
+    default = default,
+    default_doc = "f32, or f64 with f64 data",
+    derived = derived,
+    doc = doc,
+  }
+end
+
+--- The function and the types, and then an algorithm's own parameters. A general instance reads its
+--- types at run time, and has only the function to set.
+---@param op kiln.BatchnormOp
+---@param general boolean
+---@param own kiln.Parameter[]
+---@return kiln.Parameter[]
+function shared.parameters(op, general, own)
+  local result = shared.result(op)
+  local fn = {
+    name = "fn",
+    kind = "function",
+    default = "copy",
+    doc = ("The function fused on %s, or `all`."):format(op == "bwd" and "dy" or "y"),
+  }
+  local rest = lists.join({
+    {
+      name = "type",
+      kind = "type",
+      headline = true,
+      default = general and "f64" or nil,
+      doc = "The type of the M × K tensors.",
+    },
+    data_type("x", "x, and of the function's further inputs"),
+    data_type("dy", "dy", op ~= "bwd"),
+    data_type(result, result),
+    shared.derived("result_type", "type", shared.like(result .. "_type")),
+    wide_type("scale", data_types, "The type of scale and bias."),
+    wide_type("grad", data_types, "The type of dscale and dbias.", op ~= "bwd"),
+    wide_type("stat", data_types, "The type of the statistics."),
+    wide_type("compute", tensor_types, "", true),
+    wide_type("acc", tensor_types, "What it accumulates in."),
+    shared.derived("backward", "boolean", op == "bwd"),
+    shared.derived("general", "boolean", general),
+  }, own)
+  return lists.join(
+    { fn },
+    lists.map(rest, function(parameter)
+      return general and setmetatable({ derived = true }, { __index = parameter }) or parameter
+    end)
+  )
+end
+
+---@param headline string what stands before it in a name
+---@param default? string
+---@return kiln.Parameter
+function shared.vector_dim(headline, default)
+  return {
+    name = "vector_dim",
+    kind = "choice",
+    choices = { "m", "k" },
+    default = default,
+    headline = true,
+    tag = headline,
+    doc = "The axis that vectors run along: `m` for channels last, `k` for channels first.",
+  }
+end
+
+---@type kiln.Rule
+shared.function_rule = {
+  name = "the function has one output, at most 5 inputs and at most 6 scalars",
+  holds = function(p)
+    return #p.fn.outputs == 1 and #p.fn.inputs <= 5 and #p.fn.scalars <= 6
+  end,
+}
+
+---@type kiln.Rule
+shared.type_rule = {
+  name = "the types are floats, and the accumulator is f32 or f64 and as wide as any",
+  holds = function(p)
+    for _, key in ipairs(tensor_types) do
+      if p[key]:sub(1, 1) == "i" then
+        return false
+      end
+    end
+    return p.acc_type == "f64" or p.acc_type == p.compute_type
+  end,
+}
+
+return shared

@@ -1,0 +1,1 @@
+#include "batchnorm/cpu/kernel.c"

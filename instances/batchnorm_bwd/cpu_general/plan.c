@@ -1,0 +1,10 @@
+#include "algorithms/batchnorm_bwd_cpu_general.h"
+
+typedef batchnorm_bwd_cpu_general_params params;
+#include "batchnorm/cpu/planning.h"
+
+const kiln_planner batchnorm_bwd_cpu_general_planner = {.supports = supports,
+                                                        .cost = cost,
+                                                        .workspace = workspace,
+                                                        .schedule = schedule,
+                                                        .bind = bind_data};

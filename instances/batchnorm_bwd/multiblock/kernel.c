@@ -1,0 +1,25 @@
+/* Where statistics are recomputed, `measure` leaves each group's partial states. `sum` merges those
+ * or loads the saved ones, and leaves each group's partial sums. `finish` adds them and writes dx.
+ */
+#include "batchnorm/gpu/partials.h"
+
+KILN_KERNEL(sum, batchnorm_args) {
+  EACH_JOB (on, args.groups, DOWN) {
+    slice held;
+    load_slice(&args, on, on->last_step, FOR_SUMS, &held);
+    const statistics stats = statistics_of(&args, on);
+    store_sums(&args, on, block_sums(sum_gradients(&args, on, stats.mean, &held)));
+  }
+}
+
+KILN_KERNEL(finish, batchnorm_args) {
+  EACH_JOB (on, last_groups(&args), UP) {
+    slice held;
+    load_slice(&args, on, on->group, FOR_RESULT, &held);
+    const weights with = load_weights(&args, on);
+    const statistics stats = statistics_of(&args, on);
+    const gradients grads = args.sums ? settle_gradients(&args, on, &stats, merge_sums(&args, on))
+                                      : load_gradients(&args, on);
+    write_dx(&args, on, &stats, &with, &grads, &held);
+  }
+}

@@ -1,0 +1,10 @@
+#include "algorithms/batchnorm_fwd_cpu_tiled.h"
+
+typedef batchnorm_fwd_cpu_tiled_params params;
+#include "batchnorm/cpu/planning.h"
+
+const kiln_planner batchnorm_fwd_cpu_tiled_planner = {.supports = supports,
+                                                      .cost = cost,
+                                                      .workspace = workspace,
+                                                      .schedule = schedule,
+                                                      .bind = bind_data};

@@ -1,0 +1,1 @@
+return require("batchnorm.cpu.definitions").of("infer", true)

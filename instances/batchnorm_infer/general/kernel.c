@@ -1,0 +1,2 @@
+/* The stream algorithm with nothing known beforehand. */
+#include "batchnorm_infer/stream/kernel.c"
