@@ -9,8 +9,8 @@ enum { MOST_TENSORS = 8 };
 typedef struct peer {
   dnnl_stream_t stream;
   dnnl_primitive_t primitive;
-  int count;
-  dnnl_exec_arg_t args[MOST_TENSORS];
+  int count, all;
+  dnnl_exec_arg_t args[MOST_TENSORS + 1];
 } peer;
 
 #define CHECK(call)                                                                                \
@@ -53,12 +53,16 @@ peer *onednn_batchnorm(bool backward, int rank, const int64_t *shape, const int6
     CHECK(dnnl_memory_create(&made->args[made->count++].memory, whole ? &data : &channels, engine,
                              DNNL_MEMORY_NONE));
   }
+  /* Backward, it wants a bias to go with dbias, though it never reads one. */
+  if (backward)
+    made->args[made->count] = (dnnl_exec_arg_t){DNNL_ARG_SHIFT, made->args[2].memory};
+  made->all = made->count + backward;
   return made;
 }
 
 void onednn_run(const peer *made, void *const *tensors) {
   for (int i = 0; i < made->count; i++)
     CHECK(dnnl_memory_set_data_handle(made->args[i].memory, tensors[i]));
-  CHECK(dnnl_primitive_execute(made->primitive, made->stream, made->count, made->args));
+  CHECK(dnnl_primitive_execute(made->primitive, made->stream, made->all, made->args));
   CHECK(dnnl_stream_wait(made->stream));
 }

@@ -9,6 +9,7 @@
 /* One launch of a plan, ready to go. */
 typedef struct kiln_ready_launch {
   kiln_launch_info info;
+  bool overlaps;
   union {
     void *gpu;
     kiln_cpu_entry *cpu;

@@ -26,6 +26,8 @@ static kiln_status prepare_launches(kiln_plan *plan) {
         .blocks = (uint32_t)kiln_min(wanted->blocks, most_blocks(device, instance)),
         .threads_per_block = instance->threads ? (uint32_t)instance->threads : 1,
         .shared_bytes = (uint32_t)wanted->shared_bytes};
+    /* The first launch follows the caller's work, which it must not overtake. */
+    launch->overlaps = wanted->overlaps && plan->info.launch_count > 0;
     plan->launch_list[plan->info.launch_count++] = &launch->info;
     if (device->backend)
       KILN_TRY(device->backend->load(device, instance, wanted->kernel, launch));

@@ -42,6 +42,9 @@ typedef struct kiln_launch {
    * kiln_blocks(). On the CPU, the most threads worth waking. A launch of none is left out. */
   int64_t blocks;
   int shared_bytes; /* dynamic shared memory */
+  /* It may start before the launch before it has ended. Every block then calls kiln_await_launch
+   * before it writes anything, or reads what that launch wrote. */
+  bool overlaps;
 } kiln_launch;
 
 typedef struct kiln_schedule {

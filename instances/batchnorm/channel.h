@@ -7,10 +7,10 @@
 #include "common/welford.h"
 #include "kiln/layout.h"
 
+/* A tuned GPU instance takes only packed per-channel tensors. */
 static inline kiln_index channel_offset(const batchnorm_args *args, int role, kiln_index channel) {
   return GENERAL ? kiln_offset_from(args->m_rank, args->m_extents, args->m_strides[role], channel)
-                 : kiln_offset(kiln_layout_from(KEPT_RANK, args->m_extents, args->m_strides[role]),
-                               channel);
+                 : channel;
 }
 
 /* A tensor that the problem lacks reads as zero, and is not written. */

@@ -84,7 +84,7 @@ static inline batchnorm_args *fill_args(const problem_form *form, const params *
   out->args_bytes = sizeof *args;
   *args = (batchnorm_args){.m = form->m.size,
                            .k = cut.k,
-                           .plane = form->k.shape[0],
+                           .plane = kiln_extent_of(form->k.shape[0]),
                            .steps = cut.steps,
                            .groups = cut.groups,
                            .rounds = kiln_ceil_div(cut.steps, cut.groups),
@@ -117,8 +117,10 @@ static inline batchnorm_args *fill_args(const problem_form *form, const params *
   return args;
 }
 
+/* Each launch after the first loads what it can while it waits for the partial results. */
 static inline void add_launch(kiln_schedule *out, int kernel, int64_t blocks) {
-  out->launches[out->launch_count++] = (kiln_launch){.kernel = kernel, .blocks = blocks};
+  out->launches[out->launch_count++] =
+      (kiln_launch){.kernel = kernel, .blocks = blocks, .overlaps = true};
 }
 
 static inline void bind_data(const kiln_request *request, const kiln_binding *binding,

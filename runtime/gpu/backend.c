@@ -63,9 +63,13 @@ static kiln_status gpu_wait(kiln_device *device, void *stream) {
 static kiln_status launch_all(const kiln_gpu *gpu, const kiln_ready_launch *launches, int count,
                               void *args, void *stream) {
   for (const kiln_ready_launch *launch = launches; launch < launches + count; launch++)
-    KILN_TRY(GPU_CALL(gpu, "launch a kernel", launch, launch->entry.gpu, launch->info.blocks, 1, 1,
-                      launch->info.threads_per_block, 1, 1, launch->info.shared_bytes, stream,
-                      &args, NULL));
+    if (launch->overlaps && gpu->overlaps)
+      KILN_TRY(GPU_CALL(gpu, "launch a kernel", launch_overlapping, launch->entry.gpu,
+                        &launch->info, stream, &args));
+    else
+      KILN_TRY(GPU_CALL(gpu, "launch a kernel", launch, launch->entry.gpu, launch->info.blocks, 1,
+                        1, launch->info.threads_per_block, 1, 1, launch->info.shared_bytes, stream,
+                        &args, NULL));
   return KILN_OK;
 }
 

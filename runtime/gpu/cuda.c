@@ -5,12 +5,46 @@
 
 enum { COMPUTE_MAJOR = 75, COMPUTE_MINOR = 76, MAX_DYNAMIC_SHARED_BYTES = 8 };
 
+/* CUlaunchAttribute and CUlaunchConfig. A graph can capture an overlap from CUDA 12.3 on. */
+enum { PROGRAMMATIC_STREAM_SERIALIZATION = 6, OVERLAPPING_VERSION = 12030 };
+
+typedef struct launch_attribute {
+  int id;
+  _Alignas(8) int value[16];
+} launch_attribute;
+
+typedef struct launch_config {
+  unsigned grid[3], block[3], shared_bytes;
+  void *stream;
+  const launch_attribute *attributes;
+  unsigned attribute_count;
+} launch_config;
+
 static struct {
+  int (*version)(int *);
+  int (*launch_with)(const launch_config *, void *, void **, void **);
   int (*error_string)(int, const char **);
   int (*function_attribute)(void *, int, int);
 } cuda;
 
+static int launch_overlapping(void *function, const kiln_launch_info *info, void *stream,
+                              void **params) {
+  const launch_attribute overlap = {PROGRAMMATIC_STREAM_SERIALIZATION, {1}};
+  const launch_config config = {{info->blocks, 1, 1},
+                                {info->threads_per_block, 1, 1},
+                                info->shared_bytes,
+                                stream,
+                                &overlap,
+                                1};
+  return cuda.launch_with(&config, function, params, NULL);
+}
+
 static bool bind(kiln_driver *driver, void *library) {
+  int version = 0;
+  if (kiln_bind_symbol(driver, library, "cuDriverGetVersion", (void *)&cuda.version) &&
+      cuda.version(&version) == GPU_SUCCESS && version >= OVERLAPPING_VERSION &&
+      kiln_bind_symbol(driver, library, "cuLaunchKernelEx", (void *)&cuda.launch_with))
+    driver->launch_overlapping = launch_overlapping;
   return kiln_bind_symbol(driver, library, "cuGetErrorString", (void *)&cuda.error_string) &&
          kiln_bind_symbol(driver, library, "cuFuncSetAttribute",
                           (void *)&cuda.function_attribute) &&

@@ -63,6 +63,9 @@ typedef struct kiln_driver {
   int (*get_current)(uintptr_t *context);
   int (*set_current)(uintptr_t context);
   int (*allow_shared)(void *function, int bytes);
+  /* A launch that may start before the stream's last one has ended. NULL where there is none. */
+  int (*launch_overlapping)(void *function, const kiln_launch_info *info, void *stream,
+                            void **params);
 
   kiln_status status; /* of loading it */
   char failure[256];

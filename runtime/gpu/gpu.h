@@ -12,7 +12,8 @@ typedef struct kiln_gpu {
   const kiln_driver *driver;
   int ordinal;
   uintptr_t context;
-  bool native; /* it runs its target's machine code, and needs no PTX */
+  bool native;   /* it runs its target's machine code, and needs no PTX */
+  bool overlaps; /* its target's kernels can wait for an overlapped launch */
   pthread_mutex_t lock;
   struct kiln_module *modules;
 } kiln_gpu;

@@ -8,6 +8,10 @@ static bool is_op(const sweep *on, const char *op) {
   return strcmp(on->instance->info.op + strlen("batchnorm_"), op) == 0;
 }
 
+static bool is_set(const kiln_instance *of, const char *key) {
+  return strcmp(parameter(of, key, 0).text, "true") == 0;
+}
+
 /* The words for what an instance's parameters fix: its function and its tensors' types. */
 static void offer_variant(sweep *on, const char *shape, const char *variant) {
   const kiln_instance *of = on->instance;
@@ -64,7 +68,8 @@ static void offer_shape(sweep *on, const char *shape, const char *more) {
 
 /* x is images x channels x plane, in the order that suits the instance. */
 static void offer_sizes(sweep *on, int64_t images, int64_t channels, int64_t plane) {
-  const bool last = strcmp(parameter(on->instance, "vector_dim", 0).text, "m") == 0;
+  const bool last = strcmp(parameter(on->instance, "vector_dim", 0).text, "m") == 0 &&
+                    !is_set(on->instance, "folded");
   char *shape = format_text("%" PRId64 "x%" PRId64 "x%" PRId64 "%s", images, channels, plane,
                             last ? "@0,2,1" : "");
   offer_shape(on, shape, "");
@@ -76,7 +81,17 @@ static void visit_gpu(sweep *on) {
   const int64_t tile_m = number(of, "threads", 0, 1) * number(of, "slice", 0, 1),
                 tile_k = number(of, "threads", 1, 1) * number(of, "slice", 1, 1);
   const int64_t vector = number(of, "vector", 0, 1);
-  if (strcmp(parameter(of, "vector_dim", 0).text, "m") == 0) {
+  if (is_set(of, "folded")) {
+    const int64_t tile = number(of, "threads", 0, 1), most = number(of, "threads", 1, 1) * vector,
+                  even = tile < vector ? vector / tile : 1;
+    const int64_t sizes[][3] = {
+        {1, tile, 2 * even},     {3, vector, 7 * even}, {29, tile + vector, 49 * even},
+        {70, tile, 25 * even},   {2, vector, most},     {9, 3 * vector, most - even},
+        {300, vector, 3 * even}, {131, vector, 196},    {5, 2 * tile, most / 2 + even},
+        {1, vector, 9 * even}};
+    for (int i = 0; i < COUNT(sizes); i++)
+      offer_sizes(on, sizes[i][0], sizes[i][1], sizes[i][2]);
+  } else if (strcmp(parameter(of, "vector_dim", 0).text, "m") == 0) {
     const int64_t lengths[] = {1, tile_k - 1,     tile_k, tile_k + 1,    2 * tile_k, 3 * tile_k + 5,
                                2, 9 * tile_k + 1, 37,     2 * tile_k - 1};
     const int64_t widths[] = {tile_m + vector, tile_m,
@@ -84,7 +99,7 @@ static void visit_gpu(sweep *on) {
                               vector,          vector};
     for (int i = 0; i < COUNT(lengths); i++)
       offer_sizes(on, 1, lengths[i] > 3 * tile_k ? vector : widths[i % COUNT(widths)], lengths[i]);
-  } else if (strcmp(parameter(of, "ragged", 0).text, "true") == 0) {
+  } else if (is_set(of, "ragged")) {
     const int64_t planes[] = {49, 2, vector - 1, vector + 1, 50, 4 * vector, 169, 3, 196, 25};
     for (int i = 0; i < COUNT(planes); i++)
       offer_sizes(on,

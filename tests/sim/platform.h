@@ -36,6 +36,10 @@ static inline void kiln_sync(void) {
   sim->sync();
 }
 
+static inline void kiln_admit_launch(void) {}
+
+static inline void kiln_await_launch(void) {}
+
 static inline uint32_t kiln_shuffle(uint32_t value, int lane) {
   return sim->shuffle(value, lane);
 }

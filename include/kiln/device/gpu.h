@@ -50,6 +50,19 @@ static inline void kiln_sync(void) {
 #endif
 }
 
+/* Elsewhere launches never overlap. */
+static inline void kiln_admit_launch(void) {
+#if defined(__NVPTX__) && __CUDA_ARCH__ >= 900
+  __asm__ volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+static inline void kiln_await_launch(void) {
+#if defined(__NVPTX__) && __CUDA_ARCH__ >= 900
+  __asm__ volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
 static inline uint32_t kiln_shuffle(uint32_t value, int lane) {
 #ifdef __AMDGPU__
   return (uint32_t)__builtin_amdgcn_ds_bpermute(lane * 4, (int)value);

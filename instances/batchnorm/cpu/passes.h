@@ -6,7 +6,7 @@
 
 /* The frame is as a general instance would be. */
 typedef double acc_t;
-enum { GENERAL = true, READS_TYPES = true, KEPT_RANK = 1 };
+enum { GENERAL = true, READS_TYPES = true };
 static const kiln_type X_TYPE, DY_TYPE, RESULT_TYPE, SCALE_TYPE, GRAD_TYPE, STAT_TYPE;
 
 #include "batchnorm/channel.h"
@@ -80,7 +80,7 @@ __attribute__((noinline)) static piece piece_of(const job *on, int64_t step) {
   const int64_t k = step * on->loops->piece,
                 in_plane = k - kiln_divide(k, args->k_extents[0]) * args->k_extents[0].size;
   piece made = {.channels = on->channels,
-                .length = kiln_min(args->plane - in_plane, on->loops->piece)};
+                .length = kiln_min(args->plane.size - in_plane, on->loops->piece)};
   EACH_PRESENT (t, args) {
     made.first[t] = address_of(
         args, t,

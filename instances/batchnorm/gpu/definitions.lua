@@ -42,8 +42,10 @@ local function tiling(op, general)
     shared.derived("chunk", "integer", function(p) return math.max(p.x_vector, p.result_vector, op == "bwd" and p.dy_vector or 1) end),
     { name = "channel_vector", kind = "integer", tag = "cv", default = 1, doc = "Elements in one load of a per-channel tensor." },
     { name = "ragged", kind = "boolean", default = false, doc = "Vectors along K stay aligned in memory, and are masked at the ends of each plane. It suits planes such as 7×7." },
-    { name = "rank", kind = "integer", tag = "r", most = 8, default = function(p) return general and 8 or p.vector_dim == "m" and 1 or 2 end, default_doc = "1 along M, 2 along K", doc = "The most reduced axes that the problem may have after merging." },
-    { name = "kept_rank", kind = "integer", tag = "kr", most = 8, default = general and 8 or 2, doc = "The same for the kept axes." },
+    { name = "folded", kind = "boolean", default = false, doc = "For channels first with small planes, such as 7×7: vectors along M run through the planes of neighbouring channels. `threads` is then the channels in a tile × the threads for each." },
+    
+    { name = "rank", kind = "integer", tag = "r", most = 4, default = function(p) return p.vector_dim == "m" and 1 or 2 end, default_doc = "1 along M, 2 along K", doc = "The most reduced axes that the problem may have after merging." },
+    { name = "kept_rank", kind = "integer", tag = "kr", most = 2, default = 1, doc = "The same for the kept axes." },
     { name = "index", kind = "choice", choices = { "32", "64" }, default = general and "64" or "32", tag = "i", macro = "KILN_INDEX_BITS", doc = "Bits in an index: 32, or 64 for tensors of about 2³¹ elements and more." },
   }
 end
@@ -53,7 +55,7 @@ end
 ---@return integer
 local function shared_bytes(p)
   local channels = p.threads[1] * p.slice[1]
-  local staged = (channels + (channels >= 32 and 4 or 0)) * p.threads[2]
+  local staged = (channels + (channels >= 32 and not p.folded and 4 or 0)) * p.threads[2]
   return (staged + 2 * channels + p.block // 8) * types.bytes[p.acc_type]
 end
 
@@ -76,6 +78,7 @@ local rules = {
   { name = "each vector divides the slice", holds = function(p) return along_vector(p) % p.chunk == 0 end },
   { name = "channel_vector divides the widest vector along M", holds = function(p) return (p.vector_dim == "m" and p.chunk or 1) % p.channel_vector == 0 end },
   { name = "ragged vectors run along K, and are wider than 1", holds = function(p) return not p.ragged or p.vector_dim == "k" and p.chunk > 1 end },
+  { name = "folded, one vector is the slice along M, and the kept axes and the channels' vectors are single", holds = function(p) return not p.folded or p.vector_dim == "m" and p.chunk == p.slice[1] and p.kept_rank == 1 and p.channel_vector == 1 end },
   { name = "the block's tables fit in 48 KiB", holds = function(p) return shared_bytes(p) <= 48 * 1024 end },
 }
 

@@ -8,7 +8,7 @@
 enum { AT_ONCE = GENERAL ? 1 : TEAM >= 128 ? 2 : TEAM >= 32 ? 4 : 8 };
 
 static inline int64_t first_partial(const batchnorm_args *args, const job *on) {
-  return kiln_min(team_channel(on), (kiln_index)args->m - 1) * args->groups;
+  return nearest_channel(args, on) * args->groups;
 }
 
 static inline void store_state(const batchnorm_args *args, const job *on, welford state) {
@@ -24,6 +24,7 @@ static inline void store_sums(const batchnorm_args *args, const job *on, gradien
 
 static inline welford merge_states(const batchnorm_args *args, const job *on) {
   const welford *partials = (const welford *)args->workspace + first_partial(args, on);
+  kiln_await_launch();
   tally all = {0};
   acc_t values = 0;
   KILN_NO_UNROLL
@@ -41,6 +42,7 @@ static inline welford merge_states(const batchnorm_args *args, const job *on) {
 static inline gradient_sums merge_sums(const batchnorm_args *args, const job *on) {
   const gradient_sums *partials =
       (const gradient_sums *)(args->workspace + args->state_bytes) + first_partial(args, on);
+  kiln_await_launch();
   gradient_sums all = {0};
   KILN_NO_UNROLL
   for (int first = my_member(); first < (int)args->groups; first += AT_ONCE * TEAM) {
@@ -61,10 +63,11 @@ static inline statistics statistics_of(const batchnorm_args *args, const job *on
 
 /* The first kernel wherever the statistics come from x. */
 KILN_KERNEL(measure, batchnorm_args) {
+  kiln_admit_launch();
   EACH_JOB (on, args.groups, UP) {
     slice held;
     load_slice(&args, on, on->group, X_ALONE, &held);
-    store_state(&args, on, block_state(measure(&args, on, X_ALONE, &held)));
+    store_state(&args, on, block_state(&args, measure(&args, on, X_ALONE, &held)));
   }
 }
 

@@ -25,23 +25,36 @@ static inline kiln_index team_channel(const job *on) {
   return on->tile * TILE_M + my_team();
 }
 
+/* The last channel stands in for those past the end. */
+static inline kiln_index nearest_channel(const batchnorm_args *args, const job *on) {
+  return kiln_min(team_channel(on), (kiln_index)args->m - 1);
+}
+
 /* Whether this is the thread that ends up with a real channel's result. */
 static inline bool leads_channel(const batchnorm_args *args, const job *on) {
   return my_member() == 0 && team_channel(on) < (kiln_index)args->m;
 }
 
-/* Trades a value of each of SLICE_M channels for SLICE_M values of the team's channel. */
-static inline per_channel regroup(per_channel values) {
-  if (SLICE_M == 1 && (VECTOR_DIM_IS_K || THREADS_M == 1))
+/* Trades a value of each of SLICE_M channels for SLICE_M values of the team's channel. Folded, a
+ * channel may have fewer, and the rest are zero. */
+static inline per_channel regroup(const batchnorm_args *args, per_channel values) {
+  if (SLICE_M == 1 && !FOLDED && (VECTOR_DIM_IS_K || THREADS_M == 1))
     return values;
-  KILN_SHARED(acc_t, staged, THREADS_K * PITCH);
-  const kiln_layout table = kiln_layout_of(KILN_TUPLE(TILE_M, THREADS_K), KILN_TUPLE(1, PITCH));
+  KILN_SHARED(acc_t, staged, FOLDED ? BLOCK * SLICE_M : THREADS_K * PITCH);
+  const kiln_index plane = FOLDED ? (kiln_index)args->plane.size : 1,
+                   pitch = FOLDED ? TILE_M * plane : PITCH;
   kiln_sync();
   KILN_FOR (m, SLICE_M)
-    staged[kiln_dot(table, KILN_TUPLE(place_in_tile(0, m), my_thread().at[1]))] = values.at[m];
+    staged[FOLDED ? kiln_thread() * SLICE_M + m
+                  : my_thread(args).at[1] * PITCH + place_in_tile(args, 0, m)] = values.at[m];
   kiln_sync();
-  KILN_FOR (i, SLICE_M)
-    values.at[i] = staged[kiln_dot(table, KILN_TUPLE(my_team(), my_member() + i * TEAM))];
+  KILN_FOR (i, SLICE_M) {
+    const kiln_index nth = my_member() + i * TEAM,
+                     row = FOLDED ? kiln_divide(nth, args->plane) : nth;
+    values.at[i] = !FOLDED || row < (kiln_index)args->rows
+                       ? staged[row * pitch + my_team() * plane + (nth - row * plane)]
+                       : 0;
+  }
   return values;
 }
 
@@ -97,8 +110,9 @@ static inline void absorb(tally *into, acc_t *count, welford state) {
   *count += state.count;
 }
 
-static inline welford block_state(thread_states mine) {
-  const per_channel mean = regroup(mine.mean), m2 = regroup(mine.m2), count = regroup(mine.count);
+static inline welford block_state(const batchnorm_args *args, thread_states mine) {
+  const per_channel mean = regroup(args, mine.mean), m2 = regroup(args, mine.m2),
+                    count = regroup(args, mine.count);
   tally all = {0};
   acc_t values = 0;
   KILN_FOR (i, SLICE_M)
@@ -106,8 +120,8 @@ static inline welford block_state(thread_states mine) {
   return merge_team(STATE, (partial){.state = tally_state(all, values)}).state;
 }
 
-static inline gradient_sums block_sums(thread_sums mine) {
-  const per_channel dy = regroup(mine.dy), dy_x = regroup(mine.dy_x);
+static inline gradient_sums block_sums(const batchnorm_args *args, thread_sums mine) {
+  const per_channel dy = regroup(args, mine.dy), dy_x = regroup(args, mine.dy_x);
   gradient_sums all = {0};
   KILN_FOR (i, SLICE_M)
     all = sums_merge(all, (gradient_sums){dy.at[i], dy_x.at[i]});
@@ -115,15 +129,16 @@ static inline gradient_sums block_sums(thread_sums mine) {
 }
 
 /* Hands two values from each team's first member to all the threads that work on its channel. */
-static inline void spread(acc_t first, acc_t second, per_channel *firsts, per_channel *seconds) {
+static inline void spread(const batchnorm_args *args, acc_t first, acc_t second,
+                          per_channel *firsts, per_channel *seconds) {
   KILN_SHARED(acc_t, results, 2 * TILE_M);
   kiln_sync();
   if (my_member() == 0)
     results[my_team()] = first, results[TILE_M + my_team()] = second;
   kiln_sync();
   KILN_FOR (m, SLICE_M)
-    firsts->at[m] = results[place_in_tile(0, m)],
-    seconds->at[m] = results[TILE_M + place_in_tile(0, m)];
+    firsts->at[m] = results[channel_in_tile(args, m)],
+    seconds->at[m] = results[TILE_M + channel_in_tile(args, m)];
 }
 
 #endif

@@ -4,12 +4,15 @@
 
 #include "batchnorm/gpu/reduce.h"
 
-/* Runs the next statement for each job of this block. Going DOWN, the last jobs come first. */
+/* Runs the next statement for each job of this block. Going DOWN, the last wave of jobs comes
+ * first. */
 #define EACH_JOB(on, groups, way)                                                                  \
   KILN_NO_UNROLL                                                                                   \
   for (kiln_index jobs = (kiln_index)(args.tiles.size * (groups)), id = kiln_block(); id < jobs;   \
        id += kiln_blocks())                                                                        \
-    for (job on##_ = job_of(&args, (way) == UP ? id : jobs - 1 - id), *on = &on##_; on; (on) = NULL)
+    for (job on##_ = job_of(&args, (way) == UP || !args.in_waves ? id : jobs - 1 - id),            \
+             *on = &on##_;                                                                         \
+         on; (on) = NULL)
 
 /* A last kernel that writes no M x K result has nothing to split. */
 static inline int64_t last_groups(const batchnorm_args *args) {
@@ -18,19 +21,23 @@ static inline int64_t last_groups(const batchnorm_args *args) {
 
 typedef struct statistics {
   per_channel mean, inv_std;
+  acc_t team_inv_std; /* backward, in the teams' first members */
 } statistics;
 
 static inline statistics load_statistics(const batchnorm_args *args, const job *on) {
-  return (statistics){load_channels(args, on, KILN_BN_MEAN),
-                      load_channels(args, on, KILN_BN_INV_STD)};
+  return (statistics){
+      load_channels(args, on, KILN_BN_MEAN), load_channels(args, on, KILN_BN_INV_STD),
+      BACKWARD ? read_at(args, KILN_BN_INV_STD,
+                         channel_offset(args, KILN_BN_INV_STD, nearest_channel(args, on)))
+               : 0};
 }
 
 /* From the state of all of K, which the teams' first members have. */
 static inline statistics settle_statistics(const batchnorm_args *args, const job *on,
                                            welford state) {
   const acc_t inv_std = inv_std_of(args, state.m2 * (acc_t)args->per_count);
-  statistics stats;
-  spread(state.mean, inv_std, &stats.mean, &stats.inv_std);
+  statistics stats = {.team_inv_std = inv_std};
+  spread(args, state.mean, inv_std, &stats.mean, &stats.inv_std);
   if (!BACKWARD && on->group == 0 && leads_channel(args, on))
     publish_statistics(args, team_channel(on), state, inv_std);
   return stats;
@@ -53,17 +60,12 @@ static inline gradients load_gradients(const batchnorm_args *args, const job *on
 /* From the sums over all of K, which the teams' first members have. */
 static inline gradients settle_gradients(const batchnorm_args *args, const job *on,
                                          const statistics *stats, gradient_sums sums) {
+  const acc_t dscale = sums.dy_x * stats->team_inv_std, per_count = (acc_t)args->per_count;
   gradients all;
-  spread(sums.dy_x, sums.dy, &all.dscale, &all.dbias);
-  KILN_FOR (m, SLICE_M) {
-    all.dscale.at[m] *= stats->inv_std.at[m];
-    if (on->group == 0 && my_thread().at[1] == 0 && on->stores[m / CHUNK_M]) {
-      const kiln_index channel = on->m[m / CHUNK_M] + m % CHUNK_M;
-      write_at(args, KILN_BN_DSCALE, channel_offset(args, KILN_BN_DSCALE, channel),
-               all.dscale.at[m]);
-      write_at(args, KILN_BN_DBIAS, channel_offset(args, KILN_BN_DBIAS, channel), all.dbias.at[m]);
-    }
-    all.dscale.at[m] *= (acc_t)args->per_count, all.dbias.at[m] *= (acc_t)args->per_count;
+  spread(args, dscale * per_count, sums.dy * per_count, &all.dscale, &all.dbias);
+  if (on->group == 0 && leads_channel(args, on)) {
+    write_channel(args, KILN_BN_DSCALE, team_channel(on), dscale);
+    write_channel(args, KILN_BN_DBIAS, team_channel(on), sums.dy);
   }
   return all;
 }

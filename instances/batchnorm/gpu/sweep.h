@@ -28,8 +28,8 @@ static inline acc_t first_pivot(const batchnorm_args *args, const job *on, const
   if (!RAGGED)
     return value_in(args, held, KILN_BN_X, a, 0, i);
   const kiln_layout axes = reduced_axes(args, KILN_BN_X);
-  kiln_tuple coord = kiln_coord(axes, kiln_min(k_of(on->group, 0), (kiln_index)args->k - 1));
-  coord.at[0] = kiln_min(coord.at[0], (kiln_index)args->plane - 1);
+  kiln_tuple coord = kiln_coord(axes, kiln_min(k_of(args, on->group, 0), (kiln_index)args->k - 1));
+  coord.at[0] = kiln_min(coord.at[0], (kiln_index)args->plane.size - 1);
   return read_at(args, KILN_BN_X, on->base[a][KILN_BN_X] + kiln_dot(axes, coord));
 }
 
@@ -100,7 +100,7 @@ static inline thread_sums sum_gradients(const batchnorm_args *args, const job *o
       }
     KILN_FOR (m, SLICE_M)
       mine.dy.at[m] += sums[m].dy, mine.dy_x.at[m] += sums[m].dy_x;
-  } while (advance(args, on, DOWN, &step, FOR_SUMS, held));
+  } while (advance(args, on, DOWN, &step, EVERY_INPUT, held));
   return mine;
 }
 

@@ -4,11 +4,12 @@
 #include "batchnorm/gpu/partials.h"
 
 KILN_KERNEL(sum, batchnorm_args) {
+  kiln_admit_launch();
   EACH_JOB (on, args.groups, DOWN) {
     slice held;
-    load_slice(&args, on, on->last_step, FOR_SUMS, &held);
+    load_slice(&args, on, on->last_step, EVERY_INPUT, &held);
     const statistics stats = statistics_of(&args, on);
-    store_sums(&args, on, block_sums(sum_gradients(&args, on, stats.mean, &held)));
+    store_sums(&args, on, block_sums(&args, sum_gradients(&args, on, stats.mean, &held)));
   }
 }
 
