@@ -3,3 +3,20 @@ target_link_libraries(example_first PRIVATE kiln::kiln)
 add_test(NAME examples/first COMMAND example_first)
 set_tests_properties(examples/first PROPERTIES
   PASS_REGULAR_EXPRESSION "first pixel 0 40 80\n$" ENVIRONMENT ASAN_OPTIONS=protect_shadow_gap=0)
+
+find_package(MPI QUIET COMPONENTS C)
+if(NOT MPI_C_FOUND)
+  message(STATUS "Kiln: found no MPI, so the synchronised BatchNorm example is left out")
+  return()
+endif()
+add_executable(example_synchronised_batchnorm synchronised_batchnorm.c)
+target_link_libraries(example_synchronised_batchnorm PRIVATE kiln::kiln MPI::MPI_C m)
+add_test(NAME examples/synchronised_batchnorm COMMAND "${MPIEXEC_EXECUTABLE}" ${MPIEXEC_NUMPROC_FLAG} 2
+  $<TARGET_FILE:example_synchronised_batchnorm>)
+# Open MPI must run in a container, as root, on any number of cores. It also leaks.
+set(environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_plm=isolated
+  OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
+  OMPI_MCA_btl_vader_single_copy_mechanism=none ASAN_OPTIONS=protect_shadow_gap=0:detect_leaks=0)
+set_tests_properties(examples/synchronised_batchnorm PROPERTIES
+  PASS_REGULAR_EXPRESSION "2 ranks against one process: 0 values differ" ENVIRONMENT "${environment}"
+  TIMEOUT 120)

@@ -4,6 +4,7 @@ instances:
       vector_dim: [m, k]
       variants:
         - {type: [f32, f16, bf16], fn: [copy, relu]}
+        - {type: f32, bypass_cache: true}
         - {type: f64}
   - {algorithm: batchnorm_infer/cpu_tiled, <<: *forward}
 
@@ -11,5 +12,6 @@ instances:
     vector_dim: [m, k]
     variants:
       - {type: [f32, f16, bf16], fn: [copy, scale, relu_grad]}
+      - {type: f32, bypass_cache: true}
       - {type: f32, x_type: [f16, bf16]}
       - {type: f64}

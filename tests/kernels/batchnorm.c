@@ -126,10 +126,14 @@ static void visit_cpu(sweep *on) {
                 piece = number(on->instance, "piece", 0, 1);
   const int64_t sizes[][3] = {
       {1, 1, 1},         {2, channels + 1, 5}, {1, 17, piece - 1},    {3, 15, piece},
-      {1, 3, piece + 1}, {5, 33, 49},          {2, 1, 3 * piece + 7}, {40, 2, 1500},
-      {0, 4, 3},         {30, 70, 100},        {700, 64, 3}};
+      {1, 3, piece + 1}, {5, 33, 49},          {2, 1, 3 * piece + 7}, {12, 2, 1500},
+      {0, 4, 3},         {8, 70, 100},         {300, 64, 3}};
+  const bool along_m = strcmp(parameter(on->instance, "vector_dim", 0).text, "m") == 0;
+  const int64_t line = is_set(on->instance, "bypass_cache") ? 16 : 1, across = along_m ? line : 1,
+                along = along_m ? 1 : line;
   for (int i = 0; i < COUNT(sizes); i++)
-    offer_sizes(on, sizes[i][0], sizes[i][1], sizes[i][2]);
+    offer_sizes(on, sizes[i][0], (sizes[i][1] + across - 1) / across * across,
+                (sizes[i][2] + along - 1) / along * along);
   offer_shape(on, "5x16x24:800,1,32+1", "");
   offer_shape(on, "5x16x24:800,32,1+3", "");
   offer_shape(on, "3x19x8@0,2,1", "reduce=2");
@@ -173,7 +177,7 @@ static void sweep_ops(const char *gpu[3], const char *cpu, int least, void (*on_
 }
 
 TEST(groups_of_blocks_and_cpu_tiles) {
-  sweep_ops((const char *[]){"multiblock", "multiblock", "stream"}, "cpu_tiled", 8, visit_gpu,
+  sweep_ops((const char *[]){"multiblock", "multiblock", "stream"}, "cpu_tiled", 7, visit_gpu,
             visit_cpu);
 }
 

@@ -17,3 +17,11 @@ TEST(more_elements_than_hip_has_threads) {
 TEST(a_transpose_past_32_bits) {
   check_every_instance("elementwise fn=copy x=i8:65552x32768 perm=1,0");
 }
+
+TEST(batchnorm_past_32_bits) {
+  check_every_instance("batchnorm_fwd x=f32:256x128x294x294");
+}
+
+TEST(channels_last_gradients_past_32_bits) {
+  check_every_instance("batchnorm_bwd x=f16:16800000x128");
+}

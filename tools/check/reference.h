@@ -12,6 +12,7 @@ typedef struct reference {
   kiln_range (*expect)(const trial *on, const void *prepared, int output, const int64_t *coord);
   /* Turns random inputs into ones that suit the op, such as a variance that is x's. May be NULL. */
   void (*complete)(trial *on, const trial_data *data);
+  bool reduces; /* right results differ throughout, with the order of their sums */
 } reference;
 
 extern const reference batchnorm_reference, elementwise_reference;

@@ -165,7 +165,8 @@ static outcome check_surroundings(const buffer *memory) {
 static outcome check_output(examination *exam, const buffer *memory) {
   exam->memory = memory;
   exam->order = order_of(exam->on->info->outputs[exam->output]);
-  unsigned char *earlier = memory->known ? allocate(memory->bytes, 1) : NULL;
+  unsigned char *earlier =
+      memory->known && !exam->oracle->reduces ? allocate(memory->bytes, 1) : NULL;
   outcome result =
       earlier ? from_kiln(kiln_download(exam->on->device, earlier, memory->known, memory->bytes))
               : SUCCEEDED;

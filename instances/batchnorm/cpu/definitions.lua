@@ -34,19 +34,26 @@ function definitions.of(op, general)
         tag = "p",
         most = 1024,
         default = function(p)
-          return p.vector_dim == "m" and 8 or general and 256 or 1024
+          return (general or p.vector_dim == "m") and 256 or 1024
         end,
-        default_doc = "8 along M, 1024 along K",
-        doc = "Values of a channel that are summed before they join its f64 totals.",
+        default_doc = "256 along M, 1024 along K",
+        doc = "Values of each channel in one call of an inner loop.",
+      },
+      {
+        name = "bypass_cache",
+        kind = "boolean",
+        default = false,
+        tag = "nt",
+        doc = "Write whole cache lines straight to memory, without reading them first.",
       },
     }),
     rules = general and { shared.function_rule } or {
       shared.function_rule,
       shared.type_rule,
       {
-        name = "along M, a piece is at most 16 rows",
+        name = "to bypass the cache, tiles and pieces are multiples of 32",
         holds = function(p)
-          return p.vector_dim == "k" or p.piece <= 16
+          return not p.bypass_cache or p.channels % 32 == 0 and p.piece % 32 == 0
         end,
       },
     },

@@ -2,7 +2,12 @@
  * or along a channel's run. */
 #include "batchnorm/cpu/frame.h"
 
-enum { READS_TYPES = false, LANES = KILN_VECTOR_BYTES / sizeof(acc_t) };
+enum {
+  READS_TYPES = false,
+  LANES = KILN_VECTOR_BYTES / sizeof(acc_t),
+};
+/* Along M: the rows and the channels that are summed at once, and the elements fetched ahead. */
+enum { ROWS = 8, STRIP = 32, AHEAD = 1024 };
 
 #include "batchnorm/element.h"
 #include "common/cpu_memory.h"
@@ -31,12 +36,8 @@ static inline void values_in(const batchnorm_args *args, const piece *of, int64_
 
 typedef enum summing { SQUARES, GRADIENTS } summing;
 
-typedef struct terms {
-  acc_t first, second;
-} terms;
-
-static inline terms add_terms(const batchnorm_args *args, summing what, const piece *of, int64_t m,
-                              int64_t k, acc_t centre, terms to) {
+static inline void add_terms(const batchnorm_args *args, summing what, const piece *of, int64_t m,
+                             int64_t k, acc_t centre, acc_t *first, acc_t *second) {
   const acc_t distance = value_in(args, of, KILN_BN_X, m, k) - centre;
   acc_t values[DATA], weight = distance;
   if (what == GRADIENTS) {
@@ -46,18 +47,35 @@ static inline terms add_terms(const batchnorm_args *args, summing what, const pi
   {
     /* So that each lane may keep a sum of its own. */
 #pragma clang fp reassociate(on)
-    return (terms){to.first + weight, to.second + weight * distance};
+    *first += weight, *second += weight * distance;
   }
 }
 
-static inline void sum_rows(const batchnorm_args *args, summing what, piece of, int64_t first,
+/* Asks for so many elements of each input from (m, k) on. They need not exist. */
+static inline void prefetch(const batchnorm_args *args, summing what, const piece *of, int64_t m,
+                            int64_t k, int elements) {
+  EACH_DATA (t)
+    if (t == KILN_BN_X || (what == GRADIENTS && t != KILN_BN_RESULT))
+      KILN_FOR (line, (elements * size_of(args, t) + KILN_CACHE_LINE - 1) / KILN_CACHE_LINE)
+        kiln_prefetch(of->first[t],
+                      offset_in(of, t, m, k) * size_of(args, t) + line * KILN_CACHE_LINE);
+}
+
+/* Taking several rows at once saves loading the totals, but hides the order from the prefetcher. */
+static inline void sum_rows(const batchnorm_args *args, summing what, piece of, int64_t row,
                             int rows, totals into) {
-  VECTORISED
-  for (int64_t m = 0; m < of.channels; m++) {
-    terms sum = {0};
+  const int64_t ahead = kiln_max(ROWS, AHEAD / of.channels);
+  KILN_NO_UNROLL
+  for (int64_t start = 0; start < of.channels; start += STRIP) {
     KILN_FOR (k, rows)
-      sum = add_terms(args, what, &of, m, first + k, ((const acc_t *)into.centre)[m], sum);
-    into.first[m] += sum.first, into.second[m] += sum.second;
+      prefetch(args, what, &of, start, row + k + ahead, STRIP);
+    VECTORISED
+    for (int64_t m = start; m < kiln_min(start + STRIP, of.channels); m++) {
+      acc_t first = 0, second = 0;
+      KILN_FOR (k, rows)
+        add_terms(args, what, &of, m, row + k, ((const acc_t *)into.centre)[m], &first, &second);
+      into.first[m] += first, into.second[m] += second;
+    }
   }
 }
 
@@ -65,24 +83,26 @@ static inline void sum_runs(const batchnorm_args *args, summing what, piece of, 
   KILN_NO_UNROLL
   for (int64_t m = 0; m < of.channels; m++) {
     const acc_t centre = ((const acc_t *)into.centre)[m];
-    terms sum = {0};
+    acc_t first = 0, second = 0;
     VECTORISED
     for (int64_t k = 0; k < of.length; k++)
-      sum = add_terms(args, what, &of, m, k, centre, sum);
-    into.first[m] += sum.first, into.second[m] += sum.second;
+      add_terms(args, what, &of, m, k, centre, &first, &second);
+    into.first[m] += first, into.second[m] += second;
   }
 }
 
 static inline void sum_piece(const batchnorm_args *args, summing what, piece of, totals into) {
   if (VECTOR_DIM_IS_K) {
     sum_runs(args, what, of, into);
-  } else if (of.length == PIECE) {
-    sum_rows(args, what, of, 0, PIECE, into);
-  } else {
-    KILN_NO_UNROLL
-    for (int64_t k = 0; k < of.length; k++)
-      sum_rows(args, what, of, k, 1, into);
+    return;
   }
+  int64_t row = 0;
+  KILN_NO_UNROLL
+  for (; row + ROWS <= of.length; row += ROWS)
+    sum_rows(args, what, of, row, ROWS, into);
+  KILN_NO_UNROLL
+  for (; row < of.length; row++)
+    sum_rows(args, what, of, row, 1, into);
 }
 
 static inline void sum_squares(const batchnorm_args *restrict args, const piece *of, totals into) {
@@ -99,22 +119,40 @@ static inline formula formula_at(coefficients by, int64_t m) {
                    ((const acc_t *)by.gain)[m], ((const acc_t *)by.bias)[m]};
 }
 
-static void write_piece(const batchnorm_args *restrict args, const piece *given, coefficients by) {
-  const piece of = *given;
+/* Part of a row along M, or of a channel's run along K. */
+static inline void write_part(const batchnorm_args *args, const piece *of, coefficients by,
+                              int64_t outer, int64_t start, int64_t count, void *to) {
   const bool frozen = BACKWARD && args->frozen;
+  const formula of_run = VECTOR_DIM_IS_K ? formula_at(by, outer) : (formula){0};
+  VECTORISED
+  for (int64_t i = 0; i < count; i++) {
+    acc_t values[DATA];
+    values_in(args, of, VECTOR_DIM_IS_M ? start + i : outer, VECTOR_DIM_IS_M ? outer : start + i,
+              values);
+    values[KILN_BN_X] = frozen ? 0 : values[KILN_BN_X];
+    const acc_t result =
+        result_of(args, VECTOR_DIM_IS_M ? formula_at(by, start + i) : of_run, values);
+    kiln_store_bits(to, size_of(args, KILN_BN_RESULT), i,
+                    KILN_TYPED(kiln_encode, acc_t)(RESULT_TYPE, result));
+  }
+}
+
+static void write_piece(const batchnorm_args *restrict args, const piece *given, coefficients by) {
+  enum { VECTORS = KILN_CACHE_LINE / KILN_VECTOR_BYTES };
+  const piece of = *given;
+  const int size = size_of(args, KILN_BN_RESULT), line = KILN_CACHE_LINE / size;
+  const int64_t length = VECTOR_DIM_IS_M ? of.channels : of.length;
   KILN_NO_UNROLL
   for (int64_t outer = 0; outer < (VECTOR_DIM_IS_M ? of.length : of.channels); outer++) {
-    const formula of_run = VECTOR_DIM_IS_K ? formula_at(by, outer) : (formula){0};
-    VECTORISED
-    for (int64_t inner = 0; inner < (VECTOR_DIM_IS_M ? of.channels : of.length); inner++) {
-      const int64_t m = VECTOR_DIM_IS_M ? inner : outer, k = VECTOR_DIM_IS_M ? outer : inner;
-      acc_t values[DATA];
-      values_in(args, &of, m, k, values);
-      values[KILN_BN_X] = frozen ? 0 : values[KILN_BN_X];
-      const acc_t result = result_of(args, VECTOR_DIM_IS_M ? formula_at(by, m) : of_run, values);
-      kiln_store_bits(of.first[KILN_BN_RESULT], size_of(args, KILN_BN_RESULT),
-                      offset_in(&of, KILN_BN_RESULT, m, k),
-                      KILN_TYPED(kiln_encode, acc_t)(RESULT_TYPE, result));
+    char *const to = of.first[KILN_BN_RESULT] + outer * of.pitch[KILN_BN_RESULT] * size;
+    if (!BYPASS_CACHE)
+      write_part(args, &of, by, outer, 0, length, to);
+    KILN_NO_UNROLL
+    for (int64_t start = 0; BYPASS_CACHE && start < length; start += line) {
+      kiln_bytes results[VECTORS];
+      write_part(args, &of, by, outer, start, line, results);
+      KILN_FOR (v, VECTORS)
+        __builtin_nontemporal_store(results[v], (kiln_bytes *)(to + start * size) + v);
     }
   }
 }
@@ -129,4 +167,6 @@ KILN_CPU_KERNEL(run, batchnorm_args) {
                                     .in_f32 = ACC_TYPE == KILN_F32,
                                     .staged = GENERAL};
   KILN_FRAME(batchnorm_run)(args, &loops, team);
+  if (BYPASS_CACHE)
+    kiln_stream_fence();
 }

@@ -91,9 +91,8 @@ __attribute__((noinline)) static piece piece_of(const job *on, int64_t step) {
 }
 
 /* Returns how many values of each channel the piece had. */
-static inline int64_t take_step(const job *on, pass which, int64_t step, totals into,
-                                coefficients by) {
-  const piece next = piece_of(on, step);
+static inline int64_t take_piece(const job *on, pass which, piece next, totals into,
+                                 coefficients by) {
   (on->loops->staged ? call_staged : call_loop)(on, which, &next, into, by);
   return next.length;
 }
@@ -121,7 +120,7 @@ static inline void centre_tallies(const job *on, tallies *restrict of, double co
   }
 }
 
-/* The first piece goes twice: once to find a pivot, since its first value may be an outlier. After
+/* A few values go twice: once to find a pivot, since the first may be an outlier. After
  * that the pivot moves to the mean whenever the count has doubled. */
 __attribute__((noinline)) static void measure(const job *on, welford *states) {
   const batchnorm_args *args = on->args;
@@ -131,19 +130,19 @@ __attribute__((noinline)) static void measure(const job *on, welford *states) {
   }
   tallies all;
   const totals into = {&all.centre, all.first, all.second};
-  const char *first = piece_of(on, on->steps.begin).first[KILN_BN_X];
+  piece sample = piece_of(on, on->steps.begin);
+  sample.length = kiln_min(sample.length, on->loops->along_m ? 16 : 32);
   EACH_CHANNEL (m, on)
-    all.pivot[m] = narrow(
-        on->loops->in_f32, &all.centre, m,
-        decode(args, KILN_BN_X,
-               kiln_load_bits(first, size_of(args, KILN_BN_X), m * args->m_strides[KILN_BN_X][0])));
+    all.pivot[m] = narrow(on->loops->in_f32, &all.centre, m,
+                          decode(args, KILN_BN_X,
+                                 kiln_load_bits(sample.first[KILN_BN_X], size_of(args, KILN_BN_X),
+                                                m * args->m_strides[KILN_BN_X][0])));
   clear_sums(on, &all);
-  double count = 0,
-         centred_at = (double)take_step(on, MEASURE, on->steps.begin, into, (coefficients){0});
+  double count = 0, centred_at = (double)take_piece(on, MEASURE, sample, into, (coefficients){0});
   centre_tallies(on, &all, centred_at);
   clear_sums(on, &all);
   for (int64_t step = on->steps.begin; step < on->steps.end; step++) {
-    count += (double)take_step(on, MEASURE, step, into, (coefficients){0});
+    count += (double)take_piece(on, MEASURE, piece_of(on, step), into, (coefficients){0});
     if (count >= 2 * centred_at)
       centre_tallies(on, &all, centred_at = count);
   }
@@ -158,7 +157,8 @@ __attribute__((noinline)) static void sum_gradients(const job *on, const double 
   EACH_CHANNEL (m, on)
     narrow(on->loops->in_f32, &all.centre, m, mean[m]);
   for (int64_t step = on->steps.begin; step < on->steps.end; step++)
-    take_step(on, SUM, step, (totals){&all.centre, all.first, all.second}, (coefficients){0});
+    take_piece(on, SUM, piece_of(on, step), (totals){&all.centre, all.first, all.second},
+               (coefficients){0});
   EACH_CHANNEL (m, on)
     sums[m] = (gradient_sums){all.first[m], all.second[m]};
 }
@@ -170,8 +170,12 @@ __attribute__((noinline)) static void write_results(const job *on, const formula
     narrow(in_f32, &mean, m, formulas[m].mean), narrow(in_f32, &slope, m, formulas[m].slope);
     narrow(in_f32, &gain, m, formulas[m].gain), narrow(in_f32, &bias, m, formulas[m].bias);
   }
+  /* Rows go backwards, a piece at a time, since the cache still has the last ones. */
   for (int64_t step = on->steps.begin; step < on->steps.end; step++)
-    take_step(on, FINISH, step, (totals){0}, (coefficients){&mean, &slope, &gain, &bias});
+    take_piece(
+        on, FINISH,
+        piece_of(on, on->loops->along_m ? on->steps.end - 1 - (step - on->steps.begin) : step),
+        (totals){0}, (coefficients){&mean, &slope, &gain, &bias});
 }
 
 #endif

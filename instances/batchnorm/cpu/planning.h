@@ -4,6 +4,19 @@
 /* A tile of this size stays in a core's second-level cache from one pass to the next. */
 enum { CACHED_BYTES = 256 << 10 };
 
+static bool writes_whole_lines(const problem_form *form, const params *p, kiln_why *why) {
+  const kiln_batchnorm_tensor *result = &form->tensor[KILN_BN_RESULT];
+  KILN_REQUIRE(result->name, "the step has no result to write past the cache");
+  int64_t elements = (along_m(p) ? form->m : form->k).shape[0];
+  for (int i = 0; i < KILN_MAX_RANK; i++)
+    elements |= (i > 0 || !along_m(p) ? result->m_strides[i] : 0) |
+                (i > 0 || along_m(p) ? result->k_strides[i] : 0);
+  KILN_REQUIRE((elements * kiln_type_size(result->type) | result->alignment) % KILN_CACHE_LINE == 0,
+               "the runs of %s are not whole, aligned lines of %d bytes", result->name,
+               KILN_CACHE_LINE);
+  return true;
+}
+
 static bool supports(const kiln_request *request, kiln_why *why) {
   const problem_form *form = request->form;
   const params *p = request->params;
@@ -15,7 +28,7 @@ static bool supports(const kiln_request *request, kiln_why *why) {
   EACH_TENSOR (role, form, KILN_BN_SCALE)
     if (!is_contiguous(&form->tensor[role], along_m(p), why))
       return false;
-  return true;
+  return !p->bypass_cache || writes_whole_lines(form, p, why);
 }
 
 static double input_bytes(const problem_form *form) {
@@ -37,8 +50,9 @@ static double serial_us(const kiln_request *request) {
   const double per_element = p->general
                                  ? 20 + arithmetic + 40 / run
                                  : (arithmetic * ceil(run / lanes) + (along_m(p) ? 10 : 40)) / run;
-  const double bytes =
-      input_bytes(form) * (1 + (passes - 1) / 2) + 1.5 * tensor_bytes(form, KILN_BN_RESULT);
+  /* Bypassing the cache is a gain on some processors and a loss on others: measurement tells. */
+  const double bytes = input_bytes(form) * (1 + (passes - 1) / 2) +
+                       (p->bypass_cache ? 1.75 : 1.5) * tensor_bytes(form, KILN_BN_RESULT);
   return bytes * machine->units / machine->bytes_per_us +
          passes * elements * per_element * machine->wave / (2 * machine->instructions_per_us);
 }
@@ -59,7 +73,7 @@ static int64_t tile_channels(const kiln_request *request, int threads) {
                  : (int64_t)fmax(fmin(fmin(p->channels, p->general ? 16 : cached), shared), 1);
   const int64_t run = kiln_max(form->m.shape[0], 1),
                 even = kiln_ceil_div(run, kiln_ceil_div(run, most));
-  return along_m(p) ? kiln_min(kiln_round_up(even, 16), most) : even;
+  return along_m(p) ? kiln_min(kiln_round_up(even, 32), most) : even;
 }
 
 static grid cpu_grid(const kiln_request *request, int threads) {
@@ -89,5 +103,7 @@ static void schedule(const kiln_request *request, kiln_schedule *out) {
   const grid cut = cpu_grid(request, threads);
   fill_args(request->form, request->params, cut, out)->tile_channels =
       tile_channels(request, threads);
+  if (((const params *)request->params)->bypass_cache)
+    out->output_alignment[0] = KILN_CACHE_LINE;
   add_launch(out, 0, cut.tiles > 0 ? threads : 0);
 }

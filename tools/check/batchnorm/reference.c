@@ -89,4 +89,4 @@ static kiln_range expect(const trial *on, const void *prepared, int output, cons
   return range;
 }
 
-const reference batchnorm_reference = {"batchnorm_", prepare, expect, complete_batchnorm};
+const reference batchnorm_reference = {"batchnorm_", prepare, expect, complete_batchnorm, true};
