@@ -63,7 +63,10 @@ def torch_batchnorm_peers(problem, torch):
         tensors[call] = call(tensors)
         return {problem.outputs[0].name: tensors[call][0]}
 
-    return [lambda tensors, call=call: peer(tensors, call) for call in calls]
+    # As in PyTorch's own choice, cuDNN gets no bf16 and no very large batch.
+    x = problem.inputs[0]
+    first = x.type == "bf16" or x.shape[0] > 65535
+    return [lambda tensors, call=call: peer(tensors, call) for call in calls[first:]]
 
 
 def onednn_batchnorm_peers(problem, platform, build):

@@ -48,6 +48,14 @@ static inline double tensor_bytes(const problem_form *form, int role) {
   return (double)form->m.size * (double)form->k.size * kiln_type_size(form->tensor[role].type);
 }
 
+/* Of one element of each M x K input. */
+static inline double element_bytes(const problem_form *form) {
+  double bytes = 0;
+  EACH_TENSOR (role, form, KILN_BN_SCALE)
+    bytes += role == KILN_BN_RESULT ? 0 : kiln_type_size(form->tensor[role].type);
+  return bytes;
+}
+
 /* How an algorithm cuts a problem. See batchnorm_args. */
 typedef struct grid {
   int64_t padded_plane, k, tiles, steps, groups;

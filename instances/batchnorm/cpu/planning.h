@@ -32,10 +32,7 @@ static bool supports(const kiln_request *request, kiln_why *why) {
 }
 
 static double input_bytes(const problem_form *form) {
-  double bytes = 0;
-  EACH_TENSOR (role, form, KILN_BN_SCALE)
-    bytes += role == KILN_BN_RESULT ? 0 : tensor_bytes(form, role);
-  return bytes;
+  return (double)form->m.size * (double)form->k.size * element_bytes(form);
 }
 
 static double serial_us(const kiln_request *request) {

@@ -1,88 +1,107 @@
-/* The estimated time of BatchNorm's GPU algorithms. Its constants were fitted on an H100 and an
- * H200. */
+/* The estimated time of BatchNorm's GPU algorithms. Its figures are those of an H100. */
 #ifndef KILN_BATCHNORM_GPU_COST_H
 #define KILN_BATCHNORM_GPU_COST_H
 
 #include "batchnorm/gpu/planning.h"
 
-__attribute__((weak, visibility("default"))) double F[24] = {
-    1.2, 0.6, 0.5, 0.4, 0.9, 60e3, 0.7, 6, 12, 100, 25, 1, 0.1, 0.5, 4, 0.3, 1.0, 0.1, 0.2};
-
 /* How much more than its elements a pass moves, when a block touches short runs of memory. */
 static inline double waste_of(const problem_form *form, const params *p) {
   const kiln_batchnorm_tensor *x = &form->tensor[KILN_BN_X];
-  const double size = kiln_type_size(x->type), plane = (double)form->k.shape[0],
-               channels = (double)p->threads.m * p->slice.m;
-  double run = 1;
-  if (p->folded)
+  const double plane = (double)form->k.shape[0], channels = (double)p->threads.m * p->slice.m,
+               across = (double)form->m.shape[0];
+  double run = 1, most = INFINITY;
+  if (p->folded) {
     run = p->threads.m * plane;
-  else if (x->m_strides[0] == 1 && form->m.size > 1)
-    run = channels >= (double)form->m.shape[0] && along_m(p)
-              ? 4096
-              : fmin(channels, (double)form->m.shape[0]);
-  else if (x->k_strides[0] == 1)
+  } else if (x->m_strides[0] == 1 && form->m.size > 1) {
+    run = fmin(channels, across);
+    /* At worst, each tile moves whole rows. */
+    most = fmax(1, (double)x->k_strides[0] / run);
+  } else if (x->k_strides[0] == 1) {
     run = along_m(p) ? fmin(plane, 32.0 / p->threads.m) : plane;
-  const double bytes = fmax(run, 1) * size;
-  /* Writing part of a sector costs far more than reading it. */
-  const bool partial = p->ragged || fmod(bytes, 8) != 0;
-  return 1 + F[12] * 64 / bytes +
-         (partial                ? F[11] * 128 / (bytes + 32)
-          : fmod(bytes, 32) != 0 ? F[17] * 128 / (bytes + 32)
-                                 : 0);
+  }
+  const double bytes = fmax(run, 1) * kiln_type_size(x->type);
+  /* Writing part of a 32-byte sector costs far more than reading it, above all by single elements.
+   */
+  const double per_edge = p->ragged || fmod(bytes, 8) != 0 ? 128 : fmod(bytes, 32) != 0 ? 16 : 0;
+  return fmin(most, 1 + 6 / bytes + per_edge / (bytes + 32));
 }
 
-/* The blocks that one multiprocessor runs at once, from a guess at their registers. */
-static inline double resident_blocks(const kiln_request *request, double slice_bytes) {
+/* How a grid fills the device. */
+typedef struct occupancy {
+  double jobs, per_unit, waves; /* the last two of the busiest multiprocessor */
+  double rounds, passes, launches;
+} occupancy;
+
+static inline occupancy occupancy_of(const kiln_request *request, grid cut, bool apart) {
+  const problem_form *form = request->form;
   const params *p = request->params;
-  const double words = kiln_type_size(p->acc_type) / 4.0;
-  const double registers =
-      fmin(28 + F[16] * slice_bytes / 4 + (p->backward ? 8 : 5) * p->slice.m * words, 128);
-  return fmax(1, floor(fmin(65536 / registers, request->machine->threads_per_unit) / p->block));
+  const double held = element_bytes(form) * p->slice.m * p->slice.k,
+               per_channel = (p->backward ? 8.0 : 5.0) * kiln_type_size(p->acc_type);
+  const double registers = fmin(28 + (held + per_channel * p->slice.m) / 4, 128);
+  const double resident =
+      fmax(1, floor(fmin(65536 / registers, request->machine->threads_per_unit) / p->block));
+  const double jobs = fmax(1, (double)(cut.tiles * cut.groups)),
+               per_unit = ceil(jobs / request->machine->units);
+  const double passes = fmax(1, form->measures + form->sums + writes(form));
+  return (occupancy){jobs,
+                     per_unit,
+                     ceil(per_unit / resident),
+                     (double)kiln_ceil_div(cut.steps, cut.groups),
+                     passes,
+                     apart ? passes : 1};
+}
+
+/* A later pass finds the end of the one before in registers, or in the cache. */
+static inline double memory_us(const kiln_request *request, occupancy fill) {
+  const double usable_cache = 0.4, usable_bandwidth = 0.9, unit_bytes_per_us = 60e3;
+  const problem_form *form = request->form;
+  const double read = (double)form->m.size * (double)form->k.size * element_bytes(form),
+               once = read + tensor_bytes(form, KILN_BN_RESULT);
+  const double again = fill.launches > 1 ? read : read * (fill.rounds - 1) / fill.rounds;
+  const double missed = fmax(0, again - usable_cache * (double)request->machine->cache_bytes *
+                                            (fill.launches > 1 ? 1 : fill.waves));
+  return waste_of(form, request->params) *
+         kiln_overlap((once + (fill.passes - 1) * missed) /
+                          (usable_bandwidth * request->machine->bytes_per_us),
+                      (once + (fill.passes - 1) * again) * fill.per_unit / fill.jobs /
+                          unit_bytes_per_us);
+}
+
+/* Each load of a slice waits once for memory, and each reduction for its barriers and its partials.
+ */
+static inline double waiting_us(const params *p, grid cut, occupancy fill) {
+  const double load_us = 0.6, reduction_us = 0.5, partial_us = 0.025;
+  const double loads = fill.passes * fill.rounds - (fill.passes - fill.launches);
+  const double partials = fill.launches > 1 ? (double)cut.groups * p->slice.m / p->threads.k : 0;
+  return fill.waves *
+         (loads * load_us + (fill.passes - 1) * (reduction_us + partials * partial_us));
+}
+
+static inline double issue_us(const kiln_request *request, occupancy fill) {
+  const double issue_rate = 0.7;
+  const problem_form *form = request->form;
+  const params *p = request->params;
+  double indexing = 0;
+  EACH_TENSOR (role, form, KILN_BN_SCALE)
+    indexing += role == KILN_BN_RESULT
+                    ? 0
+                    : (8.5 + 3.5 * p->rank) * (p->index ? 1.5 : 1) / width_of(p, role);
+  const double per_element = (p->ragged ? 10 : 6) + request->function->cost + indexing;
+  const double per_channel = (p->folded ? 48 : 22) + 3.0 / p->channel_vector;
+  const double per_thread =
+      fill.passes * (100 + p->slice.m * (per_channel + fill.rounds * p->slice.k * per_element));
+  return (p->general ? 12 : 1) * fill.per_unit * p->block * per_thread /
+         (issue_rate * request->machine->instructions_per_us);
 }
 
 /* With `apart`, each pass is a launch of its own. */
 static inline double estimate(const kiln_request *request, bool apart) {
-  const problem_form *form = request->form;
-  const params *p = request->params;
-  const kiln_machine *machine = request->machine;
+  const double start_us = 1.2, launch_us = 0.5;
   const grid cut = gpu_grid(request);
-  double element_bytes = 0, accesses = 0;
-  EACH_TENSOR (role, form, KILN_BN_SCALE) {
-    element_bytes += role == KILN_BN_RESULT ? 0 : kiln_type_size(form->tensor[role].type);
-    accesses += role == KILN_BN_RESULT ? 0 : 1.0 / width_of(p, role);
-  }
-  const double passes = form->measures + form->sums + writes(form),
-               slice = (double)p->slice.m * p->slice.k;
-  const double jobs = fmax(1, (double)(cut.tiles * cut.groups)),
-               rounds = (double)kiln_ceil_div(cut.steps, cut.groups);
-  const double resident = resident_blocks(request, slice * element_bytes),
-               per_unit = ceil(jobs / machine->units);
-  const double waves = ceil(per_unit / resident), launches = apart ? fmax(passes, 1) : 1;
-
-  /* A later pass finds in the cache, or in registers, the end of what was last read. */
-  const double read = (double)form->m.size * (double)form->k.size * element_bytes;
-  const double again = apart ? read : read * (rounds - 1) / rounds,
-               in_flight = apart ? again : again / waves;
-  const double missed =
-      again * fmax(0, 1 - F[3] * (double)machine->cache_bytes / fmax(in_flight, 1));
-  const double written = tensor_bytes(form, KILN_BN_RESULT), rereads = fmax(passes - 1, 0),
-               waste = waste_of(form, p);
-  const double memory =
-      (read + rereads * missed + written) * waste / (F[4] * machine->bytes_per_us);
-  const double busiest = (read + rereads * again + written) * waste * per_unit / jobs / F[5];
-
-  const double steps = launches * rounds + (passes - launches) * (rounds - 1);
-  const double merging = apart ? F[18] * (double)cut.groups * p->slice.m / p->threads.k / 8 : 0;
-  const double waiting = waves * (steps * F[1] + rereads * (F[2] + merging));
-  const double general = p->general ? 12 : 1, wide = p->index ? 1.5 : 1;
-  const double per_element = F[7] + (p->ragged ? F[14] : 0) + request->function->cost +
-                             F[8] * accesses * wide * (1 + F[15] * (p->rank - 1));
-  const double per_thread =
-      passes * (rounds * slice * per_element + F[9] +
-                F[10] * p->slice.m * (p->folded ? 2 : 1) * (1 - 0.02 * p->channel_vector));
-  const double issue =
-      general * per_unit * p->block * per_thread / (F[6] * machine->instructions_per_us);
-  return F[0] + F[13] * launches + kiln_overlap(kiln_overlap(memory, busiest), waiting + issue);
+  const occupancy fill = occupancy_of(request, cut, apart);
+  return start_us + launch_us * fill.launches +
+         kiln_overlap(memory_us(request, fill),
+                      waiting_us(request->params, cut, fill) + issue_us(request, fill));
 }
 
 #endif
