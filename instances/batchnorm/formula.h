@@ -13,6 +13,11 @@ static inline gradient_sums sums_merge(gradient_sums a, gradient_sums b) {
   return (gradient_sums){a.dy + b.dy, a.dy_x + b.dy_x};
 }
 
+/* With no values and no eps, inv_std is infinite. */
+static inline acc_t dscale_of(const batchnorm_args *args, gradient_sums sums, acc_t inv_std) {
+  return args->per_count == 0 ? 0 : sums.dy_x * inv_std;
+}
+
 /* Every result is slope * (x - mean) + gain * dy + bias. Folding the mean into the bias would save
  * a subtraction, and lose all accuracy where the mean is large. */
 typedef struct formula {

@@ -95,16 +95,17 @@ end
 --- The function and the types, and then an algorithm's own parameters. A general instance reads its
 --- types at run time, and has only the function to set.
 ---@param op kiln.BatchnormOp
+---@param runs_on "gpu"|"cpu" the CPU reads per-channel tensors of any type
 ---@param general boolean
 ---@param own kiln.Parameter[]
 ---@return kiln.Parameter[]
-function shared.parameters(op, general, own)
-  local result = shared.result(op)
+function shared.parameters(op, runs_on, general, own)
+  local result, on_cpu = shared.result(op), runs_on == "cpu"
   local fn = {
     name = "fn",
     kind = "function",
     default = "copy",
-    doc = ("The function fused on %s, or `all`."):format(op == "bwd" and "dy" or "y"),
+    doc = "The function fused on y, or backward on dy; or `all`.",
   }
   local rest = lists.join({
     {
@@ -118,9 +119,9 @@ function shared.parameters(op, general, own)
     data_type("dy", "dy", op ~= "bwd"),
     data_type(result, result),
     shared.derived("result_type", "type", shared.like(result .. "_type")),
-    wide_type("scale", data_types, "The type of scale and bias."),
-    wide_type("grad", data_types, "The type of dscale and dbias.", op ~= "bwd"),
-    wide_type("stat", data_types, "The type of the statistics."),
+    wide_type("scale", data_types, "The type of scale and bias.", on_cpu),
+    wide_type("grad", data_types, "The type of dscale and dbias.", on_cpu or op ~= "bwd"),
+    wide_type("stat", data_types, "The type of the statistics.", on_cpu),
     wide_type("compute", tensor_types, "", true),
     wide_type("acc", tensor_types, "What it accumulates in."),
     shared.derived("backward", "boolean", op == "bwd"),

@@ -22,10 +22,10 @@ static inline bool writes(const problem_form *form) {
   return form->tensor[KILN_BN_RESULT].name;
 }
 
-/* What a tuned instance needs of any problem. */
-static inline bool has_types(const problem_form *form, const params *p, kiln_why *why) {
+/* What a tuned instance needs of any problem, for the roles below `roles`. */
+static inline bool has_types(const problem_form *form, const params *p, int roles, kiln_why *why) {
   KILN_REQUIRE(form->states == 0, "step=merge is left to the general instance");
-  EACH_TENSOR (role, form, KILN_BN_ROLES) {
+  EACH_TENSOR (role, form, roles) {
     const kiln_type wanted = type_by_role(role, p->x_type, p->dy_type, p->result_type,
                                           p->scale_type, p->grad_type, p->stat_type);
     KILN_REQUIRE(form->tensor[role].type == wanted, "%s is %s, not %s", form->tensor[role].name,

@@ -1,5 +1,6 @@
 /* Welford's running mean and variance, in the includer's acc_t. No sum of squares is ever taken
- * about zero, so a large mean costs no accuracy and a constant has a variance of exactly 0. */
+ * about zero, so a large mean does not swamp the variance, and a constant has a variance of exactly
+ * 0. */
 #ifndef KILN_COMMON_WELFORD_H
 #define KILN_COMMON_WELFORD_H
 

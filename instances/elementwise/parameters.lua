@@ -1,13 +1,8 @@
 -- The parameters and rules that elementwise algorithms share.
+local common = require("common.parameters")
 local types = require("kiln.types")
 
 local shared = {}
-
----@param number integer
----@return boolean
-function shared.is_power_of_two(number)
-  return number & (number - 1) == 0
-end
 
 --- The bytes of the largest element among an instance's tensors.
 ---@param p table<string, any>
@@ -73,32 +68,12 @@ shared.vector = {
   doc = "Elements in one load or store.",
 }
 
----@type kiln.Parameter
-shared.index = {
-  name = "index",
-  kind = "choice",
-  choices = { "32", "64" },
-  default = "32",
-  tag = "i",
-  macro = "KILN_INDEX_BITS",
-  doc = "Bits in an index: 32, or 64 for tensors of about 2³¹ elements and more.",
-}
-
----@type kiln.Parameter
-shared.bypass_cache = {
-  name = "bypass_cache",
-  kind = "boolean",
-  default = false,
-  tag = "nt",
-  doc = "Write whole cache lines straight to memory, without reading them first.",
-}
-
 ---@type kiln.Rule
 shared.vector_rule = {
   name = "each vector is a power of two, of at most 16 bytes",
   holds = function(p)
     for index, vector in ipairs(p.vector) do
-      if not shared.is_power_of_two(vector) or vector * types.bytes[p.type[index]] > 16 then
+      if not common.is_power_of_two(vector) or vector * types.bytes[p.type[index]] > 16 then
         return false
       end
     end

@@ -192,7 +192,7 @@ static bool same_shape(const kiln_operand *a, const kiln_operand *b) {
 }
 
 /* An operand of the function broadcasts as in NumPy. A per-channel tensor may keep x's rank. */
-static bool has_shape(const builder *b, kiln_batchnorm_role role, const kiln_operand *tensor,
+static bool has_shape(const builder *b, int role, const kiln_operand *tensor,
                       const kiln_operand *usual) {
   bool fits = role >= KILN_BN_SCALE
                   ? tensor->rank == b->data.rank && role != KILN_BN_STATE && !b->form->states
@@ -204,8 +204,8 @@ static bool has_shape(const builder *b, kiln_batchnorm_role role, const kiln_ope
   return fits || same_shape(tensor, usual);
 }
 
-static kiln_status add_tensor(builder *b, const char *name, kiln_batchnorm_role role,
-                              const kiln_tensor_desc *desc, bool output) {
+static kiln_status add_tensor(builder *b, const char *name, int role, const kiln_tensor_desc *desc,
+                              bool output) {
   kiln_problem *problem = b->problem;
   kiln_operand usual =
       role < KILN_BN_SCALE || (role == KILN_BN_STATE && !output) ? b->data : b->channels;

@@ -14,7 +14,7 @@ extern const char *const kiln_batchnorm_steps[], *const kiln_batchnorm_sources[]
 typedef struct kiln_batchnorm_key {
   const char *name;
   size_t field;
-  kiln_batchnorm_role role;
+  int role;
   unsigned ops; /* a bit for each that has it in some step */
 } kiln_batchnorm_key;
 

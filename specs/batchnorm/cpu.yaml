@@ -13,5 +13,5 @@ instances:
     variants:
       - {type: [f32, f16, bf16], fn: [copy, scale, relu_grad]}
       - {type: f32, bypass_cache: true}
-      - {type: f32, x_type: [f16, bf16]}
+      - {type: f32, x_type: [f16, bf16], fn: [copy, scale]}
       - {type: f64}

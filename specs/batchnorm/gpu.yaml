@@ -36,6 +36,8 @@ instances:
       - {vector_dim: k, threads: [1x128, 1x512], slice: 1x52, vector: 4}
       - {vector_dim: m, threads: [8x32, 8x64], slice: 8x8, folded: true}
       - {vector_dim: m, threads: 4x128, slice: 4x16, folded: true}
+      - &odd_single {vector_dim: k, threads: [1x128, 1x512], slice: 1x32, ragged: true}
+      - &few_values {vector_dim: k, threads: 1x128, slice: 1x16}
       - &short {vector_dim: m, threads: 8x32, slice: 4x8}
 
   # Backward, 16 bits.
@@ -70,12 +72,24 @@ instances:
       - {vector_dim: k, threads: [1x128, 1x512], slice: 1x52, vector: 4}
       - {vector_dim: m, threads: [8x32, 8x64], slice: 8x4, folded: true}
       - {vector_dim: m, threads: 4x128, slice: 4x8, folded: true}
+      - *odd_single
+      - *few_values
       - *short
 
-  # 16-bit x with f32 gradients, and models whose every tensor has 16 bits.
-  - {algorithm: batchnorm_bwd/multiblock, type: f32, x_type: [f16, bf16], variants: *wide_core}
-  - {algorithm: batchnorm_fwd/multiblock, <<: &all_f16 {type: f16, scale_type: f16, stat_type: f16}, variants: *wide_core}
-  - {algorithm: batchnorm_fwd/multiblock, <<: &all_bf16 {type: bf16, scale_type: bf16, stat_type: bf16}, variants: *wide_core}
+  # 16-bit x with f32 gradients.
+  - algorithm: batchnorm_bwd/multiblock
+    type: f32
+    x_type: [f16, bf16]
+    fn: [copy, scale]
+    variants: *wide_core
+
+  # Models whose weights have 16 bits, and perhaps their statistics too.
+  - algorithm: batchnorm_fwd/multiblock
+    <<: &all_f16 {type: f16, scale_type: f16, stat_type: [f16, f32]}
+    variants: *wide_core
+  - algorithm: batchnorm_fwd/multiblock
+    <<: &all_bf16 {type: bf16, scale_type: bf16, stat_type: [bf16, f32]}
+    variants: *wide_core
   - {algorithm: batchnorm_bwd/multiblock, <<: *all_f16, grad_type: f16, variants: *wide_core}
   - {algorithm: batchnorm_bwd/multiblock, <<: *all_bf16, grad_type: bf16, variants: *wide_core}
 
@@ -100,6 +114,7 @@ instances:
       variants:
         - {vector_dim: k, threads: [1x128, 1x256, 1x512], slice: 1x28}
         - {vector_dim: m, threads: [4x64, 4x128], slice: 4x8, folded: true}
+        - {<<: *odd_single, slice: 1x16}
         - *short
   - {algorithm: batchnorm_bwd/single, <<: *f32_single}
 
@@ -121,8 +136,8 @@ instances:
       - {vector_dim: m, threads: 16x16, slice: 4x8, per_unit: 8}
       - {vector_dim: k, threads: [1x256, 4x64], slice: 1x16, vector: 4}
       - {vector_dim: m, threads: 8x32, slice: 4x8, folded: true, per_unit: 8}
-  - {algorithm: batchnorm_infer/stream, <<: *all_f16, variants: *stream_core}
-  - {algorithm: batchnorm_infer/stream, <<: *all_bf16, variants: *stream_core}
+  - {algorithm: batchnorm_infer/stream, <<: *all_f16, stat_type: f16, variants: *stream_core}
+  - {algorithm: batchnorm_infer/stream, <<: *all_bf16, stat_type: bf16, variants: *stream_core}
   - algorithm: batchnorm_infer/stream
     type: [f32, f16, bf16]
     variants: [*odd_planes, *odd_channels, *misaligned, *huge_m, *huge_k]

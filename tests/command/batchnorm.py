@@ -68,6 +68,13 @@ class Batchnorm(programs.Case):
                 for pair in zip(got, wanted):
                     np.testing.assert_allclose(*pair, 1e-6, 1e-8, err_msg=words)
 
+    def test_the_cpu_recomputes_dscale_whatever_the_mean(self):
+        random = np.random.default_rng(2)
+        x, dy = np.float32(random.normal(1e4, 0.5, (2, 4, 1024))), np.float32(random.normal(1, 1, (2, 4, 1024)))
+        [dscale] = self.compute("batchnorm_bwd --device cpu", ["dscale"], x=x, dy=dy)
+        wanted = (dy * forward(np.float64(x), np.ones(4), np.zeros(4), (0, 2))).sum((0, 2))
+        np.testing.assert_allclose(dscale, wanted, 0, 1e-3)
+
     def test_merged_states_give_the_whole_batch_s_statistics(self):
         x = self.data((0, 2))[0]
         states = [self.compute("batchnorm_fwd step=stats", ["state"], x=part)[0] for part in (x[:0], x[:1], x[1:])]

@@ -28,6 +28,8 @@ static void offer_variant(sweep *on, const char *shape, const char *variant) {
     types[i] = parameter(of, keys[i], 0);
     if (of->info.general)
       snprintf(types[i].text, sizeof types[i].text, "%s", floats[draw(i == 5 ? 3 : 0, 5)]);
+    else if (!*types[i].text) /* the instance takes any */
+      snprintf(types[i].text, sizeof types[i].text, "%s", floats[draw(0, 3)]);
   }
   const char *scale = types[3].text, *grad = types[4].text, *stat = types[5].text;
   char *text = NULL;

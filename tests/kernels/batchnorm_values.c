@@ -130,7 +130,7 @@ static void has_no_gradient(trial *on) {
 TEST(an_empty_batch_changes_nothing) {
   run_all("batchnorm_fwd x=f32:0x5x9 running_mean=f32:5 running_var=f32:5", NULL,
           keeps_the_running_statistics);
-  run_all("batchnorm_bwd x=f32:0x5x9", NULL, has_no_gradient);
+  run_all("batchnorm_bwd x=f32:0x5x9 eps=0", NULL, has_no_gradient);
   run_all("batchnorm_infer x=f32:0x5x9", NULL, NULL);
   run_all("batchnorm_fwd x=f32:4x0x9", NULL, NULL);
 }

@@ -65,7 +65,7 @@ TEST(a_run_s_scalars_are_checked_and_used) {
   const float x[] = {1, 3}, scale = 1, bias = 0;
   float y[2], running[] = {10, 10};
   const kiln_tensor_desc one = {.type = KILN_F32};
-  const kiln_batchnorm desc = {.x = {KILN_F32, 2, (const int64_t[]){2, 1}},
+  const kiln_batchnorm desc = {.x = {.type = KILN_F32, .rank = 2, .shape = (const int64_t[]){2, 1}},
                                .running_mean = one,
                                .running_var = one,
                                .discard_stats = true};

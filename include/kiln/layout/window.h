@@ -12,7 +12,7 @@ typedef struct kiln_window {
 /* The axes that transforms made, newest first, so that each comes after all that feed it. */
 #define KILN_EACH_TRANSFORM(a, view)                                                               \
   KILN_UNROLL                                                                                      \
-  for (int a = kiln_slot((view)->count - 1); (a) >= kiln_slot((view)->leaves); (a)--)
+  for (int a = kiln_slot((view)->count - 1); (a) >= 0 && (a) >= (view)->leaves; (a)--)
 
 /* n divided by the size of an axis. Where n may be negative, it rounds down. */
 static inline kiln_index kiln_axis_div(const kiln_view *view, int axis, kiln_index n,

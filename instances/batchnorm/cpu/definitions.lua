@@ -1,4 +1,5 @@
 -- BatchNorm's CPU algorithms, for each op.
+local common = require("common.parameters")
 local shared = require("batchnorm.parameters")
 
 local definitions = {}
@@ -9,12 +10,13 @@ local definitions = {}
 function definitions.of(op, general)
   return {
     doc = general and "Takes any problem of its function: it reads types and strides at run time."
-      or "Each thread takes a tile of channels through every pass, while that is in its cache. Where tiles are too few, threads share K.",
+      or "Each thread takes a tile of channels through every pass, while that is in its "
+        .. "cache. Where tiles are too few, threads share K.",
     runs_on = "cpu",
     general = general,
     kernels = { "run" },
     frames = { "batchnorm/cpu/frame.c" },
-    parameters = shared.parameters(op, general, {
+    parameters = shared.parameters(op, "cpu", general, {
       shared.derived("inference", "boolean", op == "infer"),
       shared.vector_dim("v", general and "k" or nil),
       {
@@ -39,13 +41,7 @@ function definitions.of(op, general)
         default_doc = "256 along M, 1024 along K",
         doc = "Values of each channel in one call of an inner loop.",
       },
-      {
-        name = "bypass_cache",
-        kind = "boolean",
-        default = false,
-        tag = "nt",
-        doc = "Write whole cache lines straight to memory, without reading them first.",
-      },
+      common.bypass_cache,
     }),
     rules = general and { shared.function_rule } or {
       shared.function_rule,

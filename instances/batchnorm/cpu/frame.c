@@ -51,8 +51,8 @@ static formula settle_formula(const job *on, const tile_results *tile, int64_t m
                scale = read_channel(args, KILN_BN_SCALE, channel);
   if (!on->loops->backward)
     return forward_formula(mean, inv_std, scale, read_channel(args, KILN_BN_BIAS, channel));
-  const double dscale =
-      args->sums ? tile->sums[m].dy_x * inv_std : read_channel(args, KILN_BN_DSCALE, channel);
+  const double dscale = args->sums ? dscale_of(args, tile->sums[m], inv_std)
+                                   : read_channel(args, KILN_BN_DSCALE, channel);
   const double dbias = args->sums ? tile->sums[m].dy : read_channel(args, KILN_BN_DBIAS, channel);
   const double per_count =
       args->sums ? args->per_count : per_value(read_channel(args, KILN_BN_COUNT, channel));

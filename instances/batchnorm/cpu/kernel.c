@@ -140,7 +140,7 @@ static inline void write_part(const batchnorm_args *args, const piece *of, coeff
 static void write_piece(const batchnorm_args *restrict args, const piece *given, coefficients by) {
   enum { VECTORS = KILN_CACHE_LINE / KILN_VECTOR_BYTES };
   const piece of = *given;
-  const int size = size_of(args, KILN_BN_RESULT), line = KILN_CACHE_LINE / size;
+  const int size = size_of(args, KILN_BN_RESULT);
   const int64_t length = VECTOR_DIM_IS_M ? of.channels : of.length;
   KILN_NO_UNROLL
   for (int64_t outer = 0; outer < (VECTOR_DIM_IS_M ? of.length : of.channels); outer++) {
@@ -148,9 +148,9 @@ static void write_piece(const batchnorm_args *restrict args, const piece *given,
     if (!BYPASS_CACHE)
       write_part(args, &of, by, outer, 0, length, to);
     KILN_NO_UNROLL
-    for (int64_t start = 0; BYPASS_CACHE && start < length; start += line) {
+    for (int64_t start = 0; BYPASS_CACHE && start < length; start += KILN_CACHE_LINE / size) {
       kiln_bytes results[VECTORS];
-      write_part(args, &of, by, outer, start, line, results);
+      write_part(args, &of, by, outer, start, KILN_CACHE_LINE / size, results);
       KILN_FOR (v, VECTORS)
         __builtin_nontemporal_store(results[v], (kiln_bytes *)(to + start * size) + v);
     }

@@ -155,12 +155,15 @@ __attribute__((noinline)) static void sum_gradients(const job *on, const double 
   tallies all;
   clear_sums(on, &all);
   EACH_CHANNEL (m, on)
-    narrow(on->loops->in_f32, &all.centre, m, mean[m]);
+    all.pivot[m] = narrow(on->loops->in_f32, &all.centre, m, mean[m]);
   for (int64_t step = on->steps.begin; step < on->steps.end; step++)
     take_piece(on, SUM, piece_of(on, step), (totals){&all.centre, all.first, all.second},
                (coefficients){0});
+  /* What the mean lost on its way to f32 is in every term. */
   EACH_CHANNEL (m, on)
-    sums[m] = (gradient_sums){all.first[m], all.second[m]};
+    sums[m] = (gradient_sums){
+        all.first[m],
+        all.second[m] - (mean[m] == all.pivot[m] ? 0 : (mean[m] - all.pivot[m]) * all.first[m])};
 }
 
 __attribute__((noinline)) static void write_results(const job *on, const formula *formulas) {

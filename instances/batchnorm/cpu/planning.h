@@ -22,7 +22,8 @@ static bool supports(const kiln_request *request, kiln_why *why) {
   const params *p = request->params;
   if (p->general)
     return true;
-  if (!has_types(form, p, why))
+  /* The frame reads per-channel tensors of any type. */
+  if (!has_types(form, p, KILN_BN_SCALE, why))
     return false;
 
   EACH_TENSOR (role, form, KILN_BN_SCALE)

@@ -141,7 +141,7 @@ static inline bool fits_tiling(const kiln_request *request, kiln_why *why) {
   const params *p = request->params;
   if (p->general)
     return true;
-  if (!has_types(form, p, why))
+  if (!has_types(form, p, KILN_BN_ROLES, why))
     return false;
   KILN_REQUIRE(form->k.rank - p->folded <= p->rank,
                "%d reduced axes are left after merging, more than rank = %d",

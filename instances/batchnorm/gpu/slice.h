@@ -49,6 +49,11 @@ static inline int channel_in_slice(int a, int i) {
   return a * CHUNK_M + i % CHUNK_M;
 }
 
+/* The reverse: which chunk along M has that channel. */
+static inline int chunk_of(int m) {
+  return m / CHUNK_M;
+}
+
 static inline void store_chunk(const batchnorm_args *args, spot at, const acc_t results[CHUNK]) {
   const int size = size_of(args, KILN_BN_RESULT);
   KILN_FOR (v, CHUNK / RESULT_VECTOR) {
@@ -76,7 +81,7 @@ static inline per_channel load_channels(const batchnorm_args *args, const job *o
   per_channel values;
   KILN_FOR (v, SLICE_M / CHANNEL_VECTOR) {
     const int m = v * CHANNEL_VECTOR;
-    const kiln_index channel = FOLDED ? kiln_divide(on->m[0] + m, args->plane) : on->m[m / CHUNK_M];
+    const kiln_index channel = FOLDED ? kiln_divide(on->m[0] + m, args->plane) : on->m[chunk_of(m)];
     const char *from = address_of(args, role, channel_offset(args, role, channel)) +
                        (FOLDED ? 0 : m % CHUNK_M * size);
     const kiln_vector vector = kiln_vector_load(from, CHANNEL_VECTOR * size);

@@ -60,7 +60,8 @@ static inline gradients load_gradients(const batchnorm_args *args, const job *on
 /* From the sums over all of K, which the teams' first members have. */
 static inline gradients settle_gradients(const batchnorm_args *args, const job *on,
                                          const statistics *stats, gradient_sums sums) {
-  const acc_t dscale = sums.dy_x * stats->team_inv_std, per_count = (acc_t)args->per_count;
+  const acc_t dscale = dscale_of(args, sums, stats->team_inv_std),
+              per_count = (acc_t)args->per_count;
   gradients all;
   spread(args, dscale * per_count, sums.dy * per_count, &all.dscale, &all.dbias);
   if (on->group == 0 && leads_channel(args, on)) {

@@ -41,11 +41,11 @@ typedef struct thread_states {
 static inline thread_states measure(const batchnorm_args *args, const job *on, reading what,
                                     slice *held) {
   /* A long slice also centres early, in case its first value is an outlier. */
-  enum { EARLY = SLICE_K > 8 ? 3 / CHUNK_K : ALONG_K - 1 };
+  enum { EARLY = SLICE_K > 8 ? 3 / CHUNK_K : -1 };
   tally tallies[SLICE_M];
   kiln_index counts[ALONG_M] = {0}, step = on->group;
   KILN_FOR (m, SLICE_M)
-    tallies[m] = (tally){.pivot = first_pivot(args, on, held, m / CHUNK_M, m % CHUNK_M)};
+    tallies[m] = (tally){.pivot = first_pivot(args, on, held, chunk_of(m), m % CHUNK_M)};
   KILN_NO_UNROLL
   do {
     KILN_FOR (b, ALONG_K) {
@@ -63,12 +63,12 @@ static inline thread_states measure(const batchnorm_args *args, const job *on, r
       }
       KILN_FOR (m, SLICE_M)
         if (b == EARLY || b == ALONG_K - 1)
-          tally_centre(&tallies[m], (acc_t)counts[m / CHUNK_M]);
+          tally_centre(&tallies[m], (acc_t)counts[chunk_of(m)]);
     }
   } while (advance(args, on, UP, &step, what, held));
   thread_states mine;
   KILN_FOR (m, SLICE_M) {
-    const welford state = tally_state(tallies[m], (acc_t)counts[m / CHUNK_M]);
+    const welford state = tally_state(tallies[m], (acc_t)counts[chunk_of(m)]);
     mine.mean.at[m] = state.mean, mine.m2.at[m] = state.m2, mine.count.at[m] = state.count;
   }
   return mine;

@@ -1,3 +1,4 @@
+local common = require("common.parameters")
 local shared = require("elementwise.parameters")
 
 ---@type kiln.Definition
@@ -19,7 +20,7 @@ return {
       tag = "p",
       doc = "The most elements computed in one call of the inner loop.",
     },
-    shared.bypass_cache,
+    common.bypass_cache,
     shared.compute,
   },
 }

@@ -1,3 +1,4 @@
+local common = require("common.parameters")
 local shared = require("elementwise.parameters")
 
 ---@type kiln.Definition
@@ -19,7 +20,7 @@ return {
       tag = "t",
       doc = "Elements along the inputs' contiguous side A and the outputs' side B.",
     },
-    shared.bypass_cache,
+    common.bypass_cache,
     shared.compute,
     {
       name = "widest",

@@ -1,3 +1,4 @@
+local common = require("common.parameters")
 local shared = require("elementwise.parameters")
 
 ---@param p table<string, any>
@@ -28,7 +29,7 @@ return {
       tag = "l",
       doc = "The most 16-byte loads of one thread, which bounds the tile.",
     },
-    shared.index,
+    common.index,
     shared.compute,
     {
       name = "staged_bytes",

@@ -1,3 +1,4 @@
+local common = require("common.parameters")
 local shared = require("elementwise.parameters")
 
 ---@type kiln.Definition
@@ -35,7 +36,7 @@ return {
       default = false,
       doc = "Where an input does not fit its vector, read it element by element.",
     },
-    shared.index,
+    common.index,
     shared.compute,
     {
       name = "chunk",

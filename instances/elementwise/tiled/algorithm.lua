@@ -1,3 +1,4 @@
+local common = require("common.parameters")
 local shared = require("elementwise.parameters")
 local types = require("kiln.types")
 
@@ -41,7 +42,7 @@ return {
       tag = "f",
       doc = "The most axes that may be folded into one side, to fill tiles when axes are short.",
     },
-    shared.index,
+    common.index,
     shared.compute,
     {
       name = "chunk",
@@ -65,7 +66,7 @@ return {
     {
       name = "the block and the tile's sides are powers of two",
       holds = function(p)
-        return shared.is_power_of_two(p.block * p.tile.a * p.tile.b)
+        return common.is_power_of_two(p.block * p.tile.a * p.tile.b)
       end,
     },
     {

@@ -247,7 +247,8 @@ void sum_channels(batchnorm *of) {
     }
     const estimate centred = minus(sum[1], times(sum[0], (estimate){0, of->at[c].mean.error}));
     of->at[c].dbias = sum[0];
-    of->at[c].dscale = rounded(times(centred, of->at[c].inv_std), 2, compute);
+    of->at[c].dscale =
+        of->n == 0 ? known(0) : rounded(times(centred, of->at[c].inv_std), 2, compute);
   }
   free(sums);
 }
