@@ -61,6 +61,31 @@ TEST(a_large_mean_keeps_the_variance) {
   run_all("batchnorm_bwd x=f32:2x8x32x32@0,2,3,1 stats=recompute", large_mean, NULL);
 }
 
+/* Equal terms all round the same way, so the error of their sum grows with its length. The first
+ * value gives the mean more bits than a 16-bit x has. */
+static double two_values(int64_t channel, int64_t index) {
+  const double size = 1.5 + 0.5 * noise(channel, 0);
+  return index == 0 ? 0.01 : __builtin_parityll((uint64_t)index) ? size : -size;
+}
+
+static void has_m2_within_32_roundings(trial *on) {
+  const kiln_operand *x = on->info->inputs[0];
+  for (int64_t c = 0; c < x->shape[1]; c++) {
+    double sum = 0, squares = 0;
+    for (int64_t k = 0; k < x->shape[2]; k++) {
+      const double value = given(on, "x", c * x->strides[1] + k * x->strides[2]);
+      sum += value, squares += value * value;
+    }
+    const double m2 = squares - sum * sum / (double)x->shape[2];
+    CHECK(fabs(output_at(on, "state", x->shape[1] + c) - m2) < 32 * 0x1p-24 * m2);
+  }
+}
+
+TEST(equal_squares_do_not_drift) {
+  run_all("batchnorm_fwd x=f32:1x32x1024 step=stats", two_values, has_m2_within_32_roundings);
+  run_all("batchnorm_fwd x=bf16:1x32x1024 step=stats", two_values, has_m2_within_32_roundings);
+}
+
 static double constant(int64_t channel, int64_t index) {
   (void)index;
   return (const double[]){1e10, -1e10, 0.1, -3333.3, 0}[channel % 5];

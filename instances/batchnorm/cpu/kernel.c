@@ -8,6 +8,9 @@ enum {
 };
 /* Along M: the rows and the channels that are summed at once, and the elements fetched ahead. */
 enum { ROWS = 8, STRIP = 32, AHEAD = 1024 };
+/* Along K: the values summed in acc_t before they go to the f64 totals. Like terms round the same
+ * way, so a lane adds at most 64. Sanitizers leave the loop with one lane. */
+enum { STRETCH = 64 * (__has_feature(address_sanitizer) ? 1 : LANES) };
 
 #include "batchnorm/element.h"
 #include "common/cpu_memory.h"
@@ -79,13 +82,14 @@ static inline void sum_rows(const batchnorm_args *args, summing what, piece of, 
   }
 }
 
-static inline void sum_runs(const batchnorm_args *args, summing what, piece of, totals into) {
+static inline void sum_runs(const batchnorm_args *args, summing what, piece of, int64_t begin,
+                            int64_t end, totals into) {
   KILN_NO_UNROLL
   for (int64_t m = 0; m < of.channels; m++) {
     const acc_t centre = ((const acc_t *)into.centre)[m];
     acc_t first = 0, second = 0;
     VECTORISED
-    for (int64_t k = 0; k < of.length; k++)
+    for (int64_t k = begin; k < end; k++)
       add_terms(args, what, &of, m, k, centre, &first, &second);
     into.first[m] += first, into.second[m] += second;
   }
@@ -93,7 +97,9 @@ static inline void sum_runs(const batchnorm_args *args, summing what, piece of, 
 
 static inline void sum_piece(const batchnorm_args *args, summing what, piece of, totals into) {
   if (VECTOR_DIM_IS_K) {
-    sum_runs(args, what, of, into);
+    KILN_NO_UNROLL
+    for (int64_t start = 0; start < PIECE && start < of.length; start += STRETCH)
+      sum_runs(args, what, of, start, kiln_min(start + STRETCH, of.length), into);
     return;
   }
   int64_t row = 0;
