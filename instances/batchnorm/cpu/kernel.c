@@ -97,6 +97,7 @@ static inline void sum_runs(const batchnorm_args *args, summing what, piece of, 
 
 static inline void sum_piece(const batchnorm_args *args, summing what, piece of, totals into) {
   if (VECTOR_DIM_IS_K) {
+    /* No piece is longer than PIECE. Saying so folds the loop away where one stretch holds it. */
     KILN_NO_UNROLL
     for (int64_t start = 0; start < PIECE && start < of.length; start += STRETCH)
       sum_runs(args, what, of, start, kiln_min(start + STRETCH, of.length), into);
