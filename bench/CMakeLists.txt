@@ -19,3 +19,11 @@ if(KILN_DNNL AND KILN_DNNL_INCLUDE)
   target_include_directories(kiln_onednn SYSTEM PRIVATE "${KILN_DNNL_INCLUDE}")
   target_link_libraries(kiln_onednn PRIVATE "${KILN_DNNL}")
 endif()
+
+# GEMM's peers on the CPU, where libopenblas-openmp-dev is installed too.
+pkg_check_modules(OPENBLAS QUIET IMPORTED_TARGET openblas)
+if(TARGET kiln_onednn AND OPENBLAS_FOUND)
+  add_library(kiln_sgemm MODULE sgemm.c)
+  target_include_directories(kiln_sgemm SYSTEM PRIVATE "${KILN_DNNL_INCLUDE}")
+  target_link_libraries(kiln_sgemm PRIVATE "${KILN_DNNL}" PkgConfig::OPENBLAS)
+endif()

@@ -1,8 +1,10 @@
 #!/usr/bin/env python3
 """Times workloads in Kiln and in its peer, side by side. docs/performance.md gives the method."""
 import argparse
+import itertools
 import math
 import pathlib
+import random
 import statistics
 import sys
 
@@ -14,10 +16,15 @@ SAMPLES = 9
 MOST_SETS = 64
 
 
-def medians(timers):
-    """Takes the timers in turn, so that a drift in the device's speed favours none."""
-    rounds = [[timer() for timer in timers] for _ in range(SAMPLES)]
-    return [statistics.median(column) for column in zip(*rounds)]
+def medians(timers, samples=SAMPLES):
+    """Takes the timers in turn, and in a new order each round, so that neither a drift in the device's
+    speed nor the heat that one leaves for the next favours any."""
+    order, times = list(range(len(timers))), [[] for _ in timers]
+    for turn in range(samples):
+        random.Random(turn).shuffle(order)
+        for index in order:
+            times[index].append(timers[index]())
+    return [statistics.median(each) for each in times]
 
 
 class Trial:
@@ -28,6 +35,7 @@ class Trial:
         self.bytes = sum(each.bytes for each in problem.inputs + problem.outputs)
         count = min(math.ceil(3 * kiln.info.cache_bytes / self.bytes), MOST_SETS)
         self.sets = [self.make_set() for _ in range(count)]
+        self.turns = itertools.cycle(self.sets)
 
     def make_set(self):
         tensors, args = {}, binding.Args()
@@ -46,11 +54,13 @@ class Trial:
         return lambda _, args: self.kiln.run(plan, args, self.platform.address(workspace), self.platform.stream())
 
     def timer(self, run, expected_us):
-        runs = math.ceil(self.platform.sample_us / expected_us / len(self.sets)) * len(self.sets)
+        # A graph replays the same runs, so it must hold every set. On the CPU the turn goes on.
+        multiple = 1 if self.kiln.info.level else len(self.sets)
+        runs = math.ceil(self.platform.sample_us / expected_us / multiple) * multiple
 
         def work():
-            for index in range(runs):
-                run(*self.sets[index % len(self.sets)])
+            for _ in range(runs):
+                run(*next(self.turns))
 
         sample = self.platform.timer(work)
         return lambda: sample() / runs
@@ -80,7 +90,7 @@ def measure(kiln, platform, line, options, ceiling):
         trial.check_agreement(trial.runner(plans[0]), peer)
     ours = [trial.timer(trial.runner(plan), plan.estimate_us) for plan in plans]
     # The winner is timed afresh, since the least of many noisy times flatters it.
-    first = medians(ours)
+    first = medians(ours, SAMPLES if plans[0].estimate_us < platform.sample_us / 10 else 3)
     best = first.index(min(first))
     for plan, time in zip(plans, first) if options.verbose else ():
         print(f"  {time:9.1f} us, estimate {plan.estimate_us:9.1f}  {plan.name}", file=sys.stderr)
@@ -90,8 +100,9 @@ def measure(kiln, platform, line, options, ceiling):
     tuned, untuned = times[0] if best else times[1], times[1]
     peer_us = min(times[2:2 + len(theirs)], default=None)
     rate = ceiling_bytes / min(times[2 + len(theirs):])
+    flops = problem.op == "gemm" and 2 * math.prod(problem.outputs[0].shape) * problem.inputs[0].shape[-1]
     return {"op": problem.op, "tuned": tuned, "untuned": untuned, "peer": peer_us, "rate": rate,
-            "ceiling": trial.bytes / rate}
+            "ceiling": trial.bytes / rate, "flops": flops}
 
 
 def ratios(rows, against, which):
@@ -100,20 +111,26 @@ def ratios(rows, against, which):
 
 
 def report(kiln, platform, path, options, ceiling):
-    print(f"\n{path.name} on {kiln.info.model.decode()}, with {platform.peer}\n")
-    print("| Problem | Tuned µs | Untuned µs | Peer µs | Tuned ÷ ceiling | Peer ÷ tuned |\n|---|--:|--:|--:|--:|--:|")
+    lines = list(filter(None, (text.split("#")[0].strip() for text in path.read_text().splitlines())))
+    products = all(line.startswith("gemm") for line in lines)
+    peer_name = peers.gemm_peer_name(platform, options.build) if products else platform.peer
+    print(f"\n{path.name} on {kiln.info.model.decode()}, with {peer_name}\n")
+    print(f"| Problem | Tuned µs | Untuned µs | Peer µs | Tuned {'TFLOP/s' if products else '÷ ceiling'} | Peer ÷ tuned |")
+    print("|---|--:|--:|--:|--:|--:|")
     rows = []
-    for line in filter(None, (text.split("#")[0].strip() for text in path.read_text().splitlines())):
+    for line in lines:
         row = measure(kiln, platform, line, options, ceiling)
         rows.append(row)
-        peer = f"{row['peer']:.1f} | {row['ceiling'] / row['tuned']:.2f} | {row['peer'] / row['tuned']:.2f}" \
-            if row["peer"] else f"- | {row['ceiling'] / row['tuned']:.2f} | -"
-        print(f"| `{line.removeprefix('elementwise ')}` | {row['tuned']:.1f} | {row['untuned']:.1f} | {peer} |", flush=True)
+        rate = f"{row['flops'] / row['tuned'] / 1e6:.3g}" if products else f"{row['ceiling'] / row['tuned']:.2f}"
+        peer = f"{row['peer']:.1f} | {rate} | {row['peer'] / row['tuned']:.2f}" if row["peer"] else f"- | {rate} | -"
+        shown = line.removeprefix("elementwise ").removeprefix("gemm ")
+        print(f"| `{shown}` | {row['tuned']:.1f} | {row['untuned']:.1f} | {peer} |", flush=True)
     print(f"\nThe ceiling was {statistics.median(row['rate'] for row in rows) / 1e3:.1f} GB/s.")
     for op in sorted({row["op"] for row in rows}, reverse=True):
         own = [row for row in rows if row["op"] == op]
         for which in ("tuned", "untuned"):
-            print(f"{op}, {which}: {ratios(own, 'ceiling', which)} of the ceiling, {ratios(own, 'peer', which)} × the peer")
+            share = "" if products else f"{ratios(own, 'ceiling', which)} of the ceiling, "
+            print(f"{op}, {which}: {share}{ratios(own, 'peer', which)} × the peer")
 
 
 def main():

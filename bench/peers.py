@@ -91,9 +91,57 @@ def onednn_batchnorm_peers(problem, platform, build):
     return [peer]
 
 
+def is_plain_gemm(problem):
+    return problem.function == "copy" and len(problem.inputs) == 2 and problem.scalars["alpha"] == 1 and len(
+        {each.type for each in problem.inputs + problem.outputs}) == 1
+
+
+def torch_gemm_peers(torch):
+    """cuBLAS through both of its interfaces, whose heuristics differ."""
+
+    def peer(tensors, interface):
+        torch.backends.cuda.preferred_blas_library(interface)
+        torch.matmul(tensors["a"], tensors["b"], out=tensors["d"])
+
+    return [lambda tensors, interface=interface: peer(tensors, interface) for interface in ("cublas", "cublaslt")]
+
+
+def sgemm_library(build):
+    path = build / "lib/libkiln_sgemm.so"
+    if not path.exists():
+        raise SystemExit("GEMM's peers on the CPU need libdnnl-dev and libopenblas-openmp-dev: install them, and build again")
+    library = ctypes.CDLL(str(path))
+    library.sgemm_create.restype, library.sgemm_openblas_kernel.restype = ctypes.c_void_p, ctypes.c_char_p
+    return library
+
+
+def gemm_peer_name(platform, build):
+    if hasattr(platform, "torch"):
+        return f"cuBLAS through {platform.peer}"
+    return f"oneDNN and {sgemm_library(build).sgemm_openblas_kernel().decode()}"
+
+
+def cpu_gemm_peers(problem, platform, build):
+    """OpenBLAS's and oneDNN's sgemm, and oneDNN's matmul primitive."""
+    library, (a, b), d = sgemm_library(build), problem.inputs, problem.outputs[0]
+    if d.type != "f32" or len(d.shape) != 2 or d.strides[1] != 1 or 1 not in a.strides or 1 not in b.strides:
+        return []
+    made = ctypes.c_void_p(library.sgemm_create((ctypes.c_int64 * 8)(*d.shape, a.shape[1], *a.strides, *b.strides, d.strides[0])))
+
+    def peer(tensors, call):
+        call(made, *(ctypes.c_void_p(platform.address(tensors[name])) for name in "abd"))
+
+    return [lambda tensors, call=call: peer(tensors, call)
+            for call in (library.sgemm_openblas, library.sgemm_onednn, library.sgemm_onednn_matmul)]
+
+
 def peers_of(problem, platform, build):
     """The ways in which the platform's libraries solve a problem. The fastest one counts."""
     torch = getattr(platform, "torch", None)
+    if problem.op == "gemm":
+        if not is_plain_gemm(problem):
+            return []
+        return torch_gemm_peers(torch) if torch else cpu_gemm_peers(problem, platform, build)
     if problem.op != "elementwise" and not is_plain_batchnorm(problem):
         return []
     if problem.op != "elementwise":

@@ -9,6 +9,9 @@ class Gpu:
 
         torch.cuda.set_device(int(name.split("/")[0].split(":")[1]))
         torch.backends.cudnn.benchmark = True
+        torch.backends.cuda.matmul.allow_tf32 = False
+        # The default stream cannot be captured.
+        torch.cuda.set_stream(torch.cuda.Stream())
         self.torch = torch
         self.types = {"f64": torch.float64, "f32": torch.float32, "f16": torch.float16,
                       "bf16": torch.bfloat16, "i32": torch.int32, "i8": torch.int8}
@@ -32,8 +35,10 @@ class Gpu:
         cuda = self.torch.cuda
         work()
         graph, start, stop = cuda.CUDAGraph(), cuda.Event(True), cuda.Event(True)
-        with cuda.graph(graph):
-            work()
+        # Not cuda.graph(), which collects garbage and empties PyTorch's cache each time.
+        graph.capture_begin()
+        work()
+        graph.capture_end()
 
         def sample():
             # The first replay hides the time that it takes to enqueue the second.

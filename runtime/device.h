@@ -5,11 +5,13 @@
 #include <stdatomic.h>
 
 #include "kiln/pack.h"
+#include "kiln/tensor_map.h"
 
 /* One launch of a plan, ready to go. */
 typedef struct kiln_ready_launch {
   kiln_launch_info info;
   bool overlaps;
+  int cluster;
   union {
     void *gpu;
     kiln_cpu_entry *cpu;
@@ -34,6 +36,8 @@ typedef struct kiln_backend {
   /* Finds the launch's entry, loading the instance if need be. */
   kiln_status (*load)(kiln_device *device, const kiln_instance *instance, int kernel,
                       kiln_ready_launch *launch);
+  /* Replaces each map's tiling with what the hardware reads. Only a GPU has it. */
+  kiln_status (*encode)(kiln_device *device, kiln_tensor_map *maps, int count);
   kiln_status (*launch)(kiln_device *device, const kiln_ready_launch *launches, int count,
                         void *args, void *stream);
   /* After one sample to warm up, gives each sample's microseconds. */
@@ -62,5 +66,7 @@ kiln_status kiln_gpu_open(const char *vendor, int ordinal, const char *older, ki
 
 /* The instance's entries for the best instruction set that the device has, or NULL. */
 kiln_cpu_entry *const *kiln_cpu_entries(const kiln_device *device, const kiln_instance *instance);
+/* The 32-bit lanes of those entries' vectors. */
+int kiln_cpu_lanes(const kiln_device *device, const kiln_instance *instance);
 
 #endif

@@ -21,13 +21,15 @@ static kiln_status prepare_launches(kiln_plan *plan) {
     if (wanted->blocks == 0)
       continue;
     kiln_ready_launch *launch = &plan->launches[plan->info.launch_count];
-    launch->info = (kiln_launch_info){
-        .kernel = instance->algorithm->kernels[wanted->kernel],
-        .blocks = (uint32_t)kiln_min(wanted->blocks, most_blocks(device, instance)),
-        .threads_per_block = instance->threads ? (uint32_t)instance->threads : 1,
-        .shared_bytes = (uint32_t)wanted->shared_bytes};
+    const int cluster = launch->cluster = wanted->cluster > 1 ? wanted->cluster : 1;
+    const int64_t most = most_blocks(device, instance) / cluster * cluster;
+    launch->info =
+        (kiln_launch_info){.kernel = instance->algorithm->kernels[wanted->kernel],
+                           .blocks = (uint32_t)kiln_min(wanted->blocks, most),
+                           .threads_per_block = instance->threads ? (uint32_t)instance->threads : 1,
+                           .shared_bytes = (uint32_t)wanted->shared_bytes};
     /* The first launch follows the caller's work, which it must not overtake. */
-    launch->overlaps = wanted->overlaps && plan->info.launch_count > 0;
+    launch->overlaps = wanted->awaits_all || (wanted->overlaps && plan->info.launch_count > 0);
     plan->launch_list[plan->info.launch_count++] = &launch->info;
     if (device->backend)
       KILN_TRY(device->backend->load(device, instance, wanted->kernel, launch));

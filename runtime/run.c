@@ -25,6 +25,9 @@ static kiln_status check_overlap(const kiln_problem *problem, const kiln_args *a
   for (int o = 0; o < problem->info.output_count; o++) {
     const kiln_operand *output = &problem->outputs[o];
     for (int i = 0; i < problem->info.input_count; i++) {
+      KILN_CHECK(args->outputs[o] == args->inputs[i] || !(problem->updated[o] >> i & 1),
+                 "%s is added to, so inputs[%d] must be the same pointer as outputs[%d]",
+                 output->name, i, o);
       const bool in_place = args->outputs[o] == args->inputs[i] && problem->in_place[o] >> i & 1;
       KILN_CHECK(in_place ||
                      !kiln_overlap(output, args->outputs[o], &problem->inputs[i], args->inputs[i]),
@@ -91,6 +94,9 @@ kiln_status kiln_run(const kiln_plan *plan, const kiln_args *args, void *workspa
   const kiln_binding binding = {args->inputs, args->outputs,
                                 args->scalars ? args->scalars : plan->problem->scalars, workspace};
   plan->info.instance->algorithm->planner->bind(&plan->request, &binding, bound);
+  if (plan->schedule.tensor_maps > 0)
+    KILN_TRY(plan->device->backend->encode(plan->device, (kiln_tensor_map *)bound,
+                                           plan->schedule.tensor_maps));
   return plan->device->backend->launch(plan->device, plan->launches, plan->info.launch_count, bound,
                                        stream);
 }
@@ -100,12 +106,13 @@ typedef struct sample {
   const kiln_args *sets;
   void *workspace;
   int set_count, runs;
+  int *next_set;
 } sample;
 
 static kiln_status run_sample(const void *context, void *stream) {
   const sample *s = context;
-  for (int run = 0; run < s->runs; run++)
-    KILN_TRY(kiln_run(s->plan, &s->sets[run % s->set_count], s->workspace, stream));
+  for (int run = 0; run < s->runs; run++, *s->next_set = (*s->next_set + 1) % s->set_count)
+    KILN_TRY(kiln_run(s->plan, &s->sets[*s->next_set], s->workspace, stream));
   return KILN_OK;
 }
 
@@ -126,7 +133,7 @@ kiln_status kiln_time(const kiln_plan *plan, const kiln_args *sets, int set_coun
   double *times = calloc((size_t)samples, sizeof *times);
   if (!times)
     return KILN_NO_MEMORY();
-  const sample context = {plan, sets, workspace, set_count, runs};
+  const sample context = {plan, sets, workspace, set_count, runs, &(int){0}};
   const kiln_status status =
       plan->device->backend->time(plan->device, run_sample, &context, samples, times);
   qsort(times, (size_t)samples, sizeof *times, compare_times);

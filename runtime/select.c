@@ -13,7 +13,10 @@ kiln_request kiln_request_for(const kiln_device *device, const kiln_problem *pro
                         .params = instance->params,
                         .function = problem->function,
                         .machine = &device->machine,
-                        .options = options ? options : &defaults};
+                        .options = options ? options : &defaults,
+                        .lanes = device->target->family == KILN_CPU
+                                     ? kiln_cpu_lanes(device, instance)
+                                     : device->machine.wave};
 }
 
 /* The rules that hold for every algorithm, and then the instance's own. */

@@ -62,3 +62,21 @@ functions:
     inputs: [dy, y]
     outputs:
       dx: where(y > 0, dy, 0)
+
+  # Epilogues, with x the product. On their own they run on the general instance.
+  bias:
+    inputs: [x, bias]
+    outputs: {y: x + bias}
+    type: []
+
+  bias_relu:
+    inputs: [x, bias]
+    outputs:
+      y: max(x + bias, 0)
+    type: []
+
+  bias_gelu:
+    inputs: [x, bias]
+    outputs:
+      y: 0.5 * (x + bias) * (1 + erf((x + bias) * 0.7071067811865476))
+    type: []

@@ -9,6 +9,8 @@ local targets = {}
 ---@field name string
 ---@field family "cpu"|"amd"|"nvidia"
 ---@field forward boolean
+---@field matrix? string which instructions its matrix cores have
+---@field matrix_lanes integer their 16-bit multiply-adds in one clock of one unit
 ---@field wave integer
 ---@field max_threads integer
 ---@field shared_bytes integer
@@ -37,6 +39,15 @@ local name_patterns = { cpu = "^cpu$", amd = "^gfx%x+$", nvidia = "^sm_%d+%l?$" 
 local name_examples = { cpu = "cpu", amd = "gfx942", nvidia = "sm_90a" }
 local figures = { "units", "lanes_per_unit", "mhz", "cache_mib", "gb_per_s" }
 local gpu_limits = { "wave", "max_threads", "shared_bytes", "threads_per_unit" }
+local matrix_cores = {
+  amd = { "cdna2", "cdna3", "cdna4", "rdna3", "rdna4" },
+  nvidia = { "ampere", "hopper" },
+}
+local optional_keys = {
+  cpu = {},
+  amd = { "matrix", "matrix_lanes" },
+  nvidia = { "forward", "matrix", "matrix_lanes" },
+}
 
 ---@param key kiln.Node
 ---@param node kiln.Node
@@ -56,11 +67,15 @@ function targets.read(key, node, found)
     )
   end
   local numbers = family == "cpu" and figures or lists.join(figures, gpu_limits)
-  read.only(node, lists.join({ "family", family == "nvidia" and "forward" or nil }, numbers), found)
+  read.only(node, lists.join(lists.join({ "family" }, optional_keys[family]), numbers), found)
 
   local forward = node.fields.forward ~= nil and read.boolean(node.fields.forward, "forward")
   ---@type table<string, any>
-  local target = { name = name, family = family, forward = forward }
+  local target = { name = name, family = family, forward = forward, matrix_lanes = 0 }
+  if family ~= "cpu" and node.fields.matrix then
+    target.matrix = read.choice(node.fields.matrix, "matrix", matrix_cores[family])
+    target.matrix_lanes = read.integer(read.required(node, "matrix_lanes", owner), "matrix_lanes")
+  end
   for _, number in ipairs(gpu_limits) do
     target[number] = 0
   end

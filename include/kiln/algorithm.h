@@ -8,6 +8,7 @@
 
 #include "kiln/layout.h"
 #include "kiln/pack.h"
+#include "kiln/tensor_map.h"
 
 #define KILN_MAX_LAUNCHES 8
 #define KILN_MAX_ARGS_BYTES 4096
@@ -19,6 +20,7 @@ typedef struct kiln_request {
   const kiln_function *function;
   const kiln_machine *machine;
   const kiln_options *options;
+  int lanes; /* the machine's wave, or fewer where the instance has only older CPU code */
 } kiln_request;
 
 /* Where a refusal's reason goes. It is NULL when nobody asks. */
@@ -45,12 +47,17 @@ typedef struct kiln_launch {
   /* It may start before the launch before it has ended. Every block then calls kiln_await_launch
    * before it writes anything, or reads what that launch wrote. */
   bool overlaps;
+  /* Every block calls kiln_await_launch before it reads or writes any memory, so it may even start
+   * before the caller's last kernel has ended. */
+  bool awaits_all;
+  int cluster; /* blocks that run together, on a target with clusters; it divides `blocks` */
 } kiln_launch;
 
 typedef struct kiln_schedule {
   /* The argument that every launch gets. It starts as zeros. */
   _Alignas(64) unsigned char args[KILN_MAX_ARGS_BYTES];
   size_t args_bytes;
+  int tensor_maps; /* so many kiln_tensor_map start the argument; `bind` gives each its tiling */
   kiln_launch launches[KILN_MAX_LAUNCHES];
   int launch_count;
   /* The alignment in bytes that the plan relies on, where that is more than an element's. */

@@ -4,6 +4,7 @@
  *
  *   KILN_KERNEL(name, args_type) {...}   an entry point; its argument is `args`
  *   KILN_SHARED(type, name, count);      shared memory, aligned to 16 bytes and not initialised
+ *   KILN_DYNAMIC_SHARED(name);           the launch's shared_bytes, as chars aligned to 1024
  *   kiln_thread(), kiln_block(), kiln_blocks()
  *   kiln_sync()                          a barrier for the block
  *   kiln_shuffle(value, lane)            another lane's 32 bits; the whole wave must call it

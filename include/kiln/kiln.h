@@ -148,6 +148,25 @@ KILN_API kiln_status kiln_problem_batchnorm_bwd(const kiln_batchnorm *desc, kiln
 KILN_API kiln_status kiln_problem_batchnorm_infer(const kiln_batchnorm *desc,
                                                   kiln_problem **problem);
 
+/* What becomes of an output's old values. */
+typedef enum kiln_store { KILN_STORE_SET = 0, KILN_STORE_ATOMIC_ADD = 1 } kiln_store;
+
+#define KILN_GEMM_EPILOGUE_INPUTS 4
+
+/* d = epilogue(alpha a b + beta c). Describe a and b, and c if there is one. In kiln_args the
+ * inputs are a, b, c if there is one, the epilogue's, and d again if it is added to. */
+typedef struct kiln_gemm {
+  kiln_tensor_desc a, b, c, d;
+  const char *epilogue;                                        /* may be NULL */
+  kiln_tensor_desc epilogue_inputs[KILN_GEMM_EPILOGUE_INPUTS]; /* those after its first */
+  /* alpha, beta, then the epilogue's. Without c, beta is 0. NULL sets the others to 1. */
+  const double *scalars;
+  kiln_store store;
+  uint64_t reserved[8];
+} kiln_gemm;
+
+KILN_API kiln_status kiln_problem_gemm(const kiln_gemm *desc, kiln_problem **problem);
+
 KILN_API kiln_status kiln_problem_parse(const char *line, kiln_problem **problem);
 /* Plans keep their problem alive. */
 KILN_API void kiln_problem_destroy(kiln_problem *problem);

@@ -96,6 +96,7 @@ typedef struct kiln_machine {
   int64_t cache_bytes;
   double bytes_per_us;        /* from memory */
   double instructions_per_us; /* by one unit, counting each lane */
+  double matrix_per_us;       /* 16-bit multiply-adds by one unit's matrix cores */
 } kiln_machine;
 
 typedef struct kiln_target {

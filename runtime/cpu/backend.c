@@ -61,6 +61,13 @@ kiln_cpu_entry *const *kiln_cpu_entries(const kiln_device *device, const kiln_in
   return NULL;
 }
 
+int kiln_cpu_lanes(const kiln_device *device, const kiln_instance *instance) {
+  int level = (int)device->level;
+  while (level > 0 && !instance->entries[level])
+    level--;
+  return levels[level].lanes;
+}
+
 static kiln_status cpu_load(kiln_device *device, const kiln_instance *instance, int kernel,
                             kiln_ready_launch *launch) {
   launch->entry.cpu = kiln_cpu_entries(device, instance)[kernel];

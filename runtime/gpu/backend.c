@@ -62,15 +62,31 @@ static kiln_status gpu_wait(kiln_device *device, void *stream) {
 
 static kiln_status launch_all(const kiln_gpu *gpu, const kiln_ready_launch *launches, int count,
                               void *args, void *stream) {
-  for (const kiln_ready_launch *launch = launches; launch < launches + count; launch++)
-    if (launch->overlaps && gpu->overlaps)
-      KILN_TRY(GPU_CALL(gpu, "launch a kernel", launch_overlapping, launch->entry.gpu,
-                        &launch->info, stream, &args));
+  for (const kiln_ready_launch *launch = launches; launch < launches + count; launch++) {
+    const bool overlaps = launch->overlaps && gpu->overlaps;
+    if (overlaps || launch->cluster > 1)
+      KILN_TRY(GPU_CALL(gpu, "launch a kernel", launch_with, launch->entry.gpu, &launch->info,
+                        launch->cluster, overlaps, stream, &args));
     else
       KILN_TRY(GPU_CALL(gpu, "launch a kernel", launch, launch->entry.gpu, launch->info.blocks, 1,
                         1, launch->info.threads_per_block, 1, 1, launch->info.shared_bytes, stream,
                         &args, NULL));
+  }
   return KILN_OK;
+}
+
+static kiln_status encode_all(const kiln_gpu *gpu, kiln_tensor_map *maps, int count) {
+  if (!gpu->driver->encode_map)
+    return KILN_FAIL(KILN_DEVICE_ERROR, "%s: the driver has no tensor maps", gpu->driver->name);
+  for (int i = 0; i < count; i++)
+    KILN_TRY(GPU_CALL(gpu, "encode a tensor map", encode_map, &maps[i]));
+  return KILN_OK;
+}
+
+static kiln_status gpu_encode(kiln_device *device, kiln_tensor_map *maps, int count) {
+  kiln_status status = KILN_OK;
+  WITH_GPU(device->gpu, status, encode_all(device->gpu, maps, count));
+  return status;
 }
 
 static kiln_status gpu_launch(kiln_device *device, const kiln_ready_launch *launches, int count,
@@ -139,5 +155,6 @@ const kiln_backend kiln_gpu_backend = {.close = gpu_close,
                                        .equal = gpu_equal,
                                        .wait = gpu_wait,
                                        .load = gpu_load,
+                                       .encode = gpu_encode,
                                        .launch = gpu_launch,
                                        .time = gpu_time};

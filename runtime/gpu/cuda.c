@@ -6,7 +6,17 @@
 enum { COMPUTE_MAJOR = 75, COMPUTE_MINOR = 76, MAX_DYNAMIC_SHARED_BYTES = 8 };
 
 /* CUlaunchAttribute and CUlaunchConfig. A graph can capture an overlap from CUDA 12.3 on. */
-enum { PROGRAMMATIC_STREAM_SERIALIZATION = 6, OVERLAPPING_VERSION = 12030 };
+enum { CLUSTER_DIMENSION = 4, PROGRAMMATIC_STREAM_SERIALIZATION = 6, OVERLAPPING_VERSION = 12030 };
+
+/* The enums of cuTensorMapEncodeTiled. */
+enum {
+  MAP_UINT8 = 0,
+  MAP_UINT16 = 1,
+  MAP_UINT32 = 2,
+  NO_INTERLEAVE = 0,
+  FETCH_128_BYTES = 2,
+  FILL_ZEROS = 0
+};
 
 typedef struct launch_attribute {
   int id;
@@ -23,28 +33,51 @@ typedef struct launch_config {
 static struct {
   int (*version)(int *);
   int (*launch_with)(const launch_config *, void *, void **, void **);
+  int (*encode_tiled)(void *, int, uint32_t, void *, const uint64_t *, const uint64_t *,
+                      const uint32_t *, const uint32_t *, int, int, int, int);
   int (*error_string)(int, const char **);
   int (*function_attribute)(void *, int, int);
 } cuda;
 
-static int launch_overlapping(void *function, const kiln_launch_info *info, void *stream,
-                              void **params) {
-  const launch_attribute overlap = {PROGRAMMATIC_STREAM_SERIALIZATION, {1}};
-  const launch_config config = {{info->blocks, 1, 1},
-                                {info->threads_per_block, 1, 1},
-                                info->shared_bytes,
-                                stream,
-                                &overlap,
-                                1};
+static int launch_with(void *function, const kiln_launch_info *info, int cluster, bool overlaps,
+                       void *stream, void **params) {
+  const launch_attribute attributes[] = {{PROGRAMMATIC_STREAM_SERIALIZATION, {1}},
+                                         {CLUSTER_DIMENSION, {cluster, 1, 1}}};
+  const launch_config config = {.grid = {info->blocks, 1, 1},
+                                .block = {info->threads_per_block, 1, 1},
+                                .shared_bytes = info->shared_bytes,
+                                .stream = stream,
+                                .attributes = attributes + !overlaps,
+                                .attribute_count = overlaps + (cluster > 1)};
   return cuda.launch_with(&config, function, params, NULL);
+}
+
+static int encode_map(kiln_tensor_map *map) {
+  static const uint32_t every_element[KILN_TILING_RANK] = {1, 1, 1, 1};
+  const kiln_tiling tiling = map->tiling;
+  const int size = (int)tiling.element_bytes;
+  /* The enum counts doublings, from 1 for 32 bytes. */
+  const int swizzle = __builtin_ctz(tiling.box[0] * tiling.element_bytes) - 4;
+  return cuda.encode_tiled(map,
+                           size == 1   ? MAP_UINT8
+                           : size == 2 ? MAP_UINT16
+                                       : MAP_UINT32,
+                           KILN_TILING_RANK, tiling.data, tiling.shape, tiling.stride_bytes,
+                           tiling.box, every_element, NO_INTERLEAVE, swizzle, FETCH_128_BYTES,
+                           FILL_ZEROS);
 }
 
 static bool bind(kiln_driver *driver, void *library) {
   int version = 0;
-  if (kiln_bind_symbol(driver, library, "cuDriverGetVersion", (void *)&cuda.version) &&
-      cuda.version(&version) == GPU_SUCCESS && version >= OVERLAPPING_VERSION &&
-      kiln_bind_symbol(driver, library, "cuLaunchKernelEx", (void *)&cuda.launch_with))
-    driver->launch_overlapping = launch_overlapping;
+  /* Any driver that can load code for Hopper has both. */
+  if (kiln_bind_symbol(driver, library, "cuLaunchKernelEx", (void *)&cuda.launch_with) &&
+      kiln_bind_symbol(driver, library, "cuTensorMapEncodeTiled", (void *)&cuda.encode_tiled)) {
+    driver->launch_with = launch_with;
+    driver->encode_map = encode_map;
+    driver->captures_overlaps =
+        kiln_bind_symbol(driver, library, "cuDriverGetVersion", (void *)&cuda.version) &&
+        cuda.version(&version) == GPU_SUCCESS && version >= OVERLAPPING_VERSION;
+  }
   return kiln_bind_symbol(driver, library, "cuGetErrorString", (void *)&cuda.error_string) &&
          kiln_bind_symbol(driver, library, "cuFuncSetAttribute",
                           (void *)&cuda.function_attribute) &&

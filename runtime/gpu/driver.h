@@ -4,6 +4,7 @@
 #define KILN_RUNTIME_GPU_DRIVER_H
 
 #include "kiln/pack.h"
+#include "kiln/tensor_map.h"
 
 /* Numbers that both drivers share. */
 enum { GPU_SUCCESS = 0, GPU_OUT_OF_MEMORY = 2, GPU_CAPTURE_THREAD_LOCAL = 1 };
@@ -63,9 +64,12 @@ typedef struct kiln_driver {
   int (*get_current)(uintptr_t *context);
   int (*set_current)(uintptr_t context);
   int (*allow_shared)(void *function, int bytes);
-  /* A launch that may start before the stream's last one has ended. NULL where there is none. */
-  int (*launch_overlapping)(void *function, const kiln_launch_info *info, void *stream,
-                            void **params);
+  /* A launch in clusters, or one that may start before the stream's last has ended. This and the
+   * next are NULL in a driver that lacks them. */
+  int (*launch_with)(void *function, const kiln_launch_info *info, int cluster, bool overlaps,
+                     void *stream, void **params);
+  int (*encode_map)(kiln_tensor_map *map);
+  bool captures_overlaps; /* in a graph */
 
   kiln_status status; /* of loading it */
   char failure[256];

@@ -83,7 +83,7 @@ kiln_status kiln_gpu_open(const char *vendor, int ordinal, const char *older, ki
   /* A cubin runs within its major version. */
   found.native = found.driver->family == KILN_AMD ||
                  capability_of(architecture) / 10 == capability_of(device->target->name) / 10;
-  found.overlaps = found.driver->launch_overlapping && capability_of(device->target->name) >= 90;
+  found.overlaps = found.driver->captures_overlaps && capability_of(device->target->name) >= 90;
   measure(found.driver, ordinal, device);
   snprintf(device->name, sizeof device->name, "%s:%d%s%s", vendor, ordinal, older ? "/" : "",
            older ? older : "");

@@ -1,7 +1,4 @@
 /* Reads a BatchNorm problem's line into a kiln_batchnorm. */
-#include <stdio.h>
-#include <string.h>
-
 #include "error.h"
 #include "ops/batchnorm.h"
 #include "ops/ops.h"
@@ -35,16 +32,7 @@ static kiln_status take_function(kiln_words *words, kiln_tensor_storage *storage
   const kiln_function *function = NULL;
   desc->fn = kiln_take_text(words, "fn");
   KILN_TRY(kiln_batchnorm_function(desc->fn, &function));
-  char key[KILN_MAX_NAME];
-  for (int i = 1; i < function->input_count; i++) {
-    snprintf(key, sizeof key, "fn.%s", function->inputs[i]);
-    KILN_TRY(kiln_take_tensor(words, key, true, &storage[i - 1], &desc->fn_inputs[i - 1]));
-  }
-  for (int i = 0; i < function->scalar_count; i++) {
-    snprintf(key, sizeof key, "fn.%s", function->scalars[i]);
-    KILN_TRY(kiln_take_number(words, key, &scalars[i]));
-  }
-  return KILN_OK;
+  return kiln_take_fused(words, "fn", function, storage, desc->fn_inputs, scalars);
 }
 
 static kiln_status parse(kiln_batchnorm_op op, kiln_words *words, kiln_problem **problem) {

@@ -10,6 +10,7 @@ static const kiln_op ops[] = {
     {"batchnorm_fwd", kiln_parse_batchnorm_fwd},
     {"batchnorm_infer", kiln_parse_batchnorm_infer},
     {"elementwise", kiln_parse_elementwise},
+    {"gemm", kiln_parse_gemm},
 };
 
 kiln_status kiln_op_find(const char *name, const kiln_op **op) {

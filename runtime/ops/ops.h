@@ -15,5 +15,6 @@ kiln_status kiln_parse_batchnorm_bwd(kiln_words *words, kiln_problem **problem);
 kiln_status kiln_parse_batchnorm_fwd(kiln_words *words, kiln_problem **problem);
 kiln_status kiln_parse_batchnorm_infer(kiln_words *words, kiln_problem **problem);
 kiln_status kiln_parse_elementwise(kiln_words *words, kiln_problem **problem);
+kiln_status kiln_parse_gemm(kiln_words *words, kiln_problem **problem);
 
 #endif

@@ -32,6 +32,10 @@ kiln_status kiln_take_choice(kiln_words *words, const char *key, const char *con
 /* A tensor whose shape can be inferred may be a type alone. */
 kiln_status kiln_take_tensor(kiln_words *words, const char *key, bool inferable,
                              kiln_tensor_storage *storage, kiln_tensor_desc *desc);
+/* A fused function's inputs after its first, and its scalars, each under the key "PREFIX.NAME". */
+kiln_status kiln_take_fused(kiln_words *words, const char *prefix, const kiln_function *function,
+                            kiln_tensor_storage *storage, kiln_tensor_desc *inputs,
+                            double *scalars);
 kiln_status kiln_words_finish(const kiln_words *words);
 
 void kiln_print_line(const kiln_problem *problem, char *line, size_t size);

@@ -1,5 +1,6 @@
 #include <ctype.h>
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -149,6 +150,21 @@ kiln_status kiln_take_tensor(kiln_words *words, const char *key, bool inferable,
     KILN_TRY(read_integer(word, &at, "an offset", &desc->offset));
   }
   CHECK_WORD(*at == '\0', "unexpected \"%.20s\"", at);
+  return KILN_OK;
+}
+
+kiln_status kiln_take_fused(kiln_words *words, const char *prefix, const kiln_function *function,
+                            kiln_tensor_storage *storage, kiln_tensor_desc *inputs,
+                            double *scalars) {
+  char key[KILN_MAX_NAME];
+  for (int i = 1; i < function->input_count; i++) {
+    snprintf(key, sizeof key, "%s.%s", prefix, function->inputs[i]);
+    KILN_TRY(kiln_take_tensor(words, key, true, &storage[i - 1], &inputs[i - 1]));
+  }
+  for (int i = 0; i < function->scalar_count; i++) {
+    snprintf(key, sizeof key, "%s.%s", prefix, function->scalars[i]);
+    KILN_TRY(kiln_take_number(words, key, &scalars[i]));
+  }
   return KILN_OK;
 }
 

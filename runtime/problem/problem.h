@@ -18,6 +18,8 @@ struct kiln_problem {
   const kiln_operand *input_list[KILN_MAX_INPUTS], *output_list[KILN_MAX_OUTPUTS];
   /* For each output, a bit for each input whose very memory it may be. */
   uint32_t in_place[KILN_MAX_OUTPUTS];
+  /* Likewise, for the input whose memory it must be. */
+  uint32_t updated[KILN_MAX_OUTPUTS];
   double scalars[KILN_MAX_SCALARS];
   const char *scalar_names[KILN_MAX_SCALARS];
   struct kiln_bounds {

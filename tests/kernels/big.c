@@ -25,3 +25,11 @@ TEST(batchnorm_past_32_bits) {
 TEST(channels_last_gradients_past_32_bits) {
   check_every_instance("batchnorm_bwd x=f16:16800000x128");
 }
+
+TEST(a_product_past_two_gibibytes) {
+  check_every_instance("gemm a=bf16:4194432x48 b=bf16:48x256");
+}
+
+TEST(a_factor_past_32_bits) {
+  check_every_instance("gemm a=f16:2x70000 b=f16:70000x32768@1,0");
+}

@@ -3,28 +3,20 @@
 
 #include "support/sweep.h"
 
-static void check_line(const char *given, const char *wanted) {
-  kiln_problem *problem = problem_of("%s", given), *again = problem_of("%s", wanted);
-  CHECK_TEXT(kiln_problem_describe(problem)->line, wanted);
-  CHECK_TEXT(kiln_problem_describe(again)->line, wanted);
-  kiln_problem_destroy(problem);
-  kiln_problem_destroy(again);
-}
-
 TEST(what_is_left_out_is_inferred) {
-  check_line(
+  check_printed(
       "batchnorm_fwd x=f16:2x3x4@0,2,1",
       "batchnorm_fwd x=f16:2x3x4@0,2,1 scale=f32:3 bias=f32:3 y=f16:2x3x4@0,2,1 mean=f32:3 inv_std=f32:3 reduce=0,2 eps=1e-05 momentum=0.1");
-  check_line(
+  check_printed(
       "batchnorm_fwd x=f64:2x3 running_mean=f64 running_var=f64 save=no fn=scale fn.alpha=2",
       "batchnorm_fwd fn=scale x=f64:2x3 scale=f64:3 bias=f64:3 running_mean=f64:3 running_var=f64:3 y=f64:2x3 reduce=0 save=no running_variance=unbiased eps=1e-05 momentum=0.1 fn.alpha=2");
-  check_line(
+  check_printed(
       "batchnorm_bwd x=f32:2x3x4 reduce=1 fn=relu_grad",
       "batchnorm_bwd fn=relu_grad x=f32:2x3x4 dy=f32:2x3x4 scale=f32:2x4 fn.y=f32:2x3x4 dx=f32:2x3x4 dscale=f32:2x4 dbias=f32:2x4 reduce=1 stats=recompute eps=1e-05");
-  check_line(
+  check_printed(
       "batchnorm_bwd x=f32:2x3 mean=f32:3 inv_std=f32:3",
       "batchnorm_bwd x=f32:2x3 dy=f32:2x3 scale=f32:3 mean=f32:3 inv_std=f32:3 dx=f32:2x3 dscale=f32:3 dbias=f32:3 reduce=0 stats=saved eps=1e-05");
-  check_line(
+  check_printed(
       "batchnorm_fwd x=f32:2x3 step=stats reduce=none",
       "batchnorm_fwd x=f32:2x3 state=f32:3x2x3 step=stats reduce=none eps=1e-05 momentum=0.1");
 }

@@ -1,7 +1,9 @@
-add_library(kiln_simulator OBJECT fibre.c sim.c)
+add_library(kiln_simulator OBJECT cores.c fibre.c sim.c)
 set_target_properties(kiln_simulator PROPERTIES POSITION_INDEPENDENT_CODE ON)
-target_include_directories(kiln_simulator PUBLIC ..
-  PRIVATE "${PROJECT_SOURCE_DIR}/tools" "${PROJECT_SOURCE_DIR}/include")
+target_include_directories(kiln_simulator PUBLIC .. "${PROJECT_SOURCE_DIR}/include"
+  "${PROJECT_SOURCE_DIR}/instances" PRIVATE "${PROJECT_SOURCE_DIR}/tools")
+# Most of a simulated GEMM's time would go on checking the model itself.
+set_source_files_properties(cores.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 # Frames must stay on their fibre's own stack.
 target_compile_options(kiln_simulator PUBLIC -fsanitize-address-use-after-return=never)
 
@@ -12,3 +14,27 @@ target_compile_definitions(kiln_stand_in_hip PRIVATE TWINS_FOLDER="${KILN_GENERA
 target_link_libraries(kiln_stand_in_hip PRIVATE kiln_simulator Threads::Threads ${CMAKE_DL_LIBS})
 # Its handles have types, where the library passes void pointers.
 target_compile_options(kiln_stand_in_hip PRIVATE -fno-sanitize=function)
+
+# step_probe.c for each family of matrix cores, and each type that they take.
+set(CDNA2 F16 BF16 I8 F32 F64)
+set(CDNA3 ${CDNA2})
+set(CDNA4 ${CDNA2})
+set(RDNA3 F16 BF16 I8)
+set(RDNA4 ${RDNA3})
+set(AMPERE F16 BF16 I8 F64)
+set(probes)
+foreach(family CDNA2 CDNA3 CDNA4 RDNA3 RDNA4 AMPERE)
+  foreach(type IN LISTS ${family})
+    set(probe kiln_step_${family}_${type})
+    add_library(${probe} OBJECT step_probe.c)
+    target_link_libraries(${probe} PRIVATE kiln_simulator)
+    set_target_properties(${probe} PROPERTIES C_STANDARD 23)
+    string(FIND ${family} CDNA cdna)
+    target_compile_definitions(${probe} PRIVATE KILN_PLATFORM_HEADER="sim/platform.h"
+      KILN_INSTANCE=${probe} KILN_MATRIX_${family} FAMILY="${family}" TYPE=KILN_${type}
+      KILN_WAVE=$<IF:$<EQUAL:${cdna},0>,64,32>
+      SUM=$<IF:$<STREQUAL:${type},F64>,double,$<IF:$<STREQUAL:${type},I8>,int32_t,float>>)
+    list(APPEND probes ${probe})
+  endforeach()
+endforeach()
+set(KILN_STEP_PROBES ${probes} PARENT_SCOPE)

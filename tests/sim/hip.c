@@ -26,7 +26,12 @@ static const struct {
   const char *name, *features;
   unsigned machine; /* in a code object's e_flags */
 } gpus[] = {{"gfx942", ":sramecc+:xnack-", 0x4c}, {"gfx1100", "", 0x41}};
-enum { GPUS = sizeof gpus / sizeof gpus[0], MULTIPROCESSORS = 63, UNITS = 4 };
+enum {
+  GPUS = sizeof gpus / sizeof gpus[0],
+  MULTIPROCESSORS = 63,
+  UNITS = 4,
+  MOST_SHARED_BYTES = 65536
+};
 
 typedef struct module {
   int device;
@@ -37,6 +42,7 @@ typedef struct launch {
   struct launch *next;
   const sim_kernel *kernel;
   int blocks;
+  size_t shared_bytes;
   _Alignas(max_align_t) char args[];
 } launch;
 
@@ -124,7 +130,7 @@ static int execute(const launch *what) {
   pthread_mutex_lock(&lock);
   /* Kernels must stride over a capped grid. Real caps need huge tensors, so make some here. */
   const int blocks = ++launches % 5 < 2 ? (what->blocks + 2) / 3 : what->blocks;
-  const char *broken = sim_launch(what->kernel, blocks, what->args, launches);
+  const char *broken = sim_launch(what->kernel, blocks, what->shared_bytes, what->args, launches);
   fault = broken ? broken : fault;
   pthread_mutex_unlock(&lock);
   return broken ? LAUNCH_FAILURE : SUCCESS;
@@ -135,13 +141,14 @@ int hipModuleLaunchKernel(const sim_kernel *kernel, unsigned blocks, unsigned gr
                           unsigned shared_bytes, stream *queue, void **params, void **extra) {
   if (blocks == 0 || (uint64_t)blocks * threads > UINT32_MAX ||
       threads != (unsigned)kernel->threads || grid_y * grid_z * block_y * block_z != 1 ||
-      shared_bytes != 0 || extra)
+      shared_bytes > MOST_SHARED_BYTES || extra)
     return INVALID_CONFIGURATION;
   launch *made = calloc(1, sizeof *made + kernel->args_bytes);
   if (!made)
     return OUT_OF_MEMORY;
   made->kernel = kernel;
   made->blocks = (int)blocks;
+  made->shared_bytes = shared_bytes;
   memcpy(made->args, params[0], kernel->args_bytes);
   if (queue && queue->end) {
     *queue->end = made;

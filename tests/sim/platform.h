@@ -6,6 +6,8 @@
 
 static const sim_gpu *sim;
 
+#include "sim/matrix.h"
+
 #define KILN_KERNEL(name, args_type)                                                               \
   static void name##_body(args_type args);                                                         \
   static void name##_entry(const sim_gpu *gpu, const void *args) {                                 \
@@ -19,6 +21,8 @@ static const sim_gpu *sim;
 #define KILN_SHARED(type, name, count)                                                             \
   static char name##_key;                                                                          \
   __typeof__(type) *const name = sim->shared(&name##_key, sizeof(type) * (count))
+
+#define KILN_DYNAMIC_SHARED(name) char *const name = sim->dynamic_shared
 
 static inline int kiln_thread(void) {
   return sim->thread;

@@ -11,7 +11,7 @@
 
 enum { MOST_ARRAYS = 16, POISON = 0xff };
 
-typedef enum state { UNSTARTED, READY, AT_BARRIER, AT_SHUFFLE, FINISHED } state;
+typedef enum state { UNSTARTED, READY, AT_BARRIER, AT_SHUFFLE, AT_PRODUCT, FINISHED } state;
 
 static struct {
   sim_gpu gpu;
@@ -21,6 +21,8 @@ static struct {
   const char *fault;
   state states[MOST_FIBRES];
   uint32_t offered[MOST_FIBRES], exchanged[MOST_FIBRES];
+  const sim_product *products[MOST_FIBRES];
+  size_t shared_bytes;
   int array_count;
   struct array {
     const void *key;
@@ -62,6 +64,11 @@ static uint32_t shuffle(uint32_t value, int lane) {
   return 0;
 }
 
+static void multiply(const sim_product *mine) {
+  run.products[run.gpu.thread] = mine;
+  wait_as(AT_PRODUCT);
+}
+
 /* Each array is an allocation of its own, so that the sanitizer sees its ends. */
 static void *shared(const void *key, size_t bytes) {
   for (int i = 0; i < run.array_count; i++)
@@ -91,7 +98,7 @@ static int release(int first, int count, state from) {
 
 static void run_wave(int first) {
   const int wave = run.kernel->wave;
-  for (int shuffling = wave; shuffling > 0 && !run.fault;) {
+  for (bool waiting = true; waiting && !run.fault;) {
     const order lanes = draw_order(wave);
     for (int turn = 0; turn < wave; turn++) {
       const int thread = run.gpu.thread = first + in_turn(lanes, turn);
@@ -100,16 +107,23 @@ static void run_wave(int first) {
       else
         fibre_resume(thread);
     }
-    shuffling = release(first, wave, AT_SHUFFLE);
+    const int shuffling = release(first, wave, AT_SHUFFLE);
+    const int multiplying = release(first, wave, AT_PRODUCT);
+    waiting = shuffling + multiplying > 0;
     memcpy(run.exchanged + first, run.offered + first, (size_t)wave * sizeof run.offered[0]);
     if (shuffling % wave != 0)
       run.fault = "only part of a wave reached a shuffle";
+    else if (multiplying % wave != 0)
+      run.fault = "only part of a wave reached a matrix instruction";
+    else if (multiplying && !run.fault)
+      run.fault = sim_multiply(run.products + first, wave);
   }
 }
 
 static void run_block(void) {
   const int threads = run.kernel->threads, wave = run.kernel->wave;
   memset(run.states, 0, sizeof run.states);
+  run.gpu.dynamic_shared = run.shared_bytes ? shared(&run, run.shared_bytes) : NULL;
   for (int waiting = threads; waiting > 0 && !run.fault;) {
     const order waves = draw_order(threads / wave);
     for (int turn = 0; turn < waves.count; turn++)
@@ -122,10 +136,13 @@ static void run_block(void) {
     free(run.arrays[--run.array_count].bytes);
 }
 
-const char *sim_launch(const sim_kernel *kernel, int blocks, const void *args, uint64_t seed) {
+const char *sim_launch(const sim_kernel *kernel, int blocks, size_t shared_bytes, const void *args,
+                       uint64_t seed) {
   if (kernel->threads > MOST_FIBRES || kernel->threads % kernel->wave != 0)
     return "the block is not whole waves of at most 1024 threads";
-  run.gpu = (sim_gpu){.blocks = blocks, .sync = sync, .shuffle = shuffle, .shared = shared};
+  run.gpu = (sim_gpu){
+      .blocks = blocks, .sync = sync, .shuffle = shuffle, .multiply = multiply, .shared = shared};
+  run.shared_bytes = shared_bytes;
   run.kernel = kernel;
   run.args = args;
   run.seed = seed;

@@ -5,11 +5,15 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "sim/cores.h"
+
 /* What the running thread sees of the GPU. */
 typedef struct sim_gpu {
   int thread, block, blocks;
   void (*sync)(void);
   uint32_t (*shuffle)(uint32_t value, int lane);
+  void (*multiply)(const sim_product *mine);
+  char *dynamic_shared;
   /* The block's array for the declaration that `key` stands for. */
   void *(*shared)(const void *key, size_t bytes);
 } sim_gpu;
@@ -22,6 +26,7 @@ typedef struct sim_kernel {
 
 /* Runs a grid, in an order of blocks, waves and lanes that follows from the seed. Returns NULL, or
  * the rule that the kernel broke. One launch runs at a time. */
-const char *sim_launch(const sim_kernel *kernel, int blocks, const void *args, uint64_t seed);
+const char *sim_launch(const sim_kernel *kernel, int blocks, size_t shared_bytes, const void *args,
+                       uint64_t seed);
 
 #endif

@@ -31,7 +31,7 @@ enum { BLOCKS = 3, SIZE = BLOCKS * KILN_THREADS };
 TEST(barriers_and_shuffles_work) {
   for (uint64_t seed = 0; seed < 8; seed++) {
     uint32_t out[SIZE] = {0};
-    CHECK(!sim_launch(&probe_reverse, BLOCKS, &(probe_args){out, NONE}, seed));
+    CHECK(!sim_launch(&probe_reverse, BLOCKS, 0, &(probe_args){out, NONE}, seed));
     for (int i = 0; i < SIZE; i++)
       CHECK_EQUAL(out[i], i ^ KILN_WAVE);
   }
@@ -41,7 +41,7 @@ TEST(a_missing_barrier_reads_poison_in_either_wave) {
   int poisoned[2] = {0};
   for (uint64_t seed = 0; seed < 16; seed++) {
     uint32_t out[SIZE] = {0};
-    CHECK(!sim_launch(&probe_reverse, 1, &(probe_args){out, NO_BARRIER}, seed));
+    CHECK(!sim_launch(&probe_reverse, 1, 0, &(probe_args){out, NO_BARRIER}, seed));
     poisoned[0] += out[0] == UINT32_MAX;
     poisoned[1] += out[KILN_WAVE] == UINT32_MAX;
   }
@@ -50,9 +50,9 @@ TEST(a_missing_barrier_reads_poison_in_either_wave) {
 
 TEST(divergence_is_a_fault) {
   uint32_t out[SIZE];
-  CHECK_MENTIONS(sim_launch(&probe_reverse, BLOCKS, &(probe_args){out, SPLIT_BARRIER}, 0),
+  CHECK_MENTIONS(sim_launch(&probe_reverse, BLOCKS, 0, &(probe_args){out, SPLIT_BARRIER}, 0),
                  "part of a block reached a barrier");
-  CHECK_MENTIONS(sim_launch(&probe_reverse, BLOCKS, &(probe_args){out, SPLIT_SHUFFLE}, 0),
+  CHECK_MENTIONS(sim_launch(&probe_reverse, BLOCKS, 0, &(probe_args){out, SPLIT_SHUFFLE}, 0),
                  "part of a wave reached a shuffle");
-  CHECK(!sim_launch(&probe_reverse, BLOCKS, &(probe_args){out, NONE}, 0));
+  CHECK(!sim_launch(&probe_reverse, BLOCKS, 0, &(probe_args){out, NONE}, 0));
 }

@@ -40,6 +40,13 @@ void offer(sweep *to, const char *format, ...) {
   kiln_problem_destroy(problem);
 }
 
+/* A CPU instance may be built only for instruction sets above the device's. */
+static bool can_run(const kiln_instance *instance) {
+  const char *level = kiln_device_describe(test_device())->level;
+  return !level || instance->entries[KILN_GENERIC] || strcmp(level, "x86-64-v4") == 0 ||
+         (strcmp(level, "x86-64-v3") == 0 && instance->entries[KILN_X86_64_V3]);
+}
+
 void sweep_algorithm(const char *algorithm, int least, void (*visit)(sweep *)) {
   const char *target = kiln_device_describe(test_device())->target;
   int instances = 0, runs = 0;
@@ -47,7 +54,7 @@ void sweep_algorithm(const char *algorithm, int least, void (*visit)(sweep *)) {
     sweep one = {.instance = kiln_instance_at(target, i)};
     char path[128];
     snprintf(path, sizeof path, "%s/%s", one.instance->info.op, one.instance->info.algorithm);
-    if (strcmp(path, algorithm) != 0)
+    if (strcmp(path, algorithm) != 0 || !can_run(one.instance))
       continue;
     visit(&one);
     CHECK_THAT(one.ran >= least, "%s ran only %d of %d problems", one.instance->info.name, one.ran,

@@ -56,3 +56,11 @@ void draw_permutation(int count, int64_t *order) {
     order[other] = i;
   }
 }
+
+void check_printed(const char *given, const char *wanted) {
+  kiln_problem *problem = problem_of("%s", given), *again = problem_of("%s", wanted);
+  CHECK_TEXT(kiln_problem_describe(problem)->line, wanted);
+  CHECK_TEXT(kiln_problem_describe(again)->line, wanted);
+  kiln_problem_destroy(problem);
+  kiln_problem_destroy(again);
+}

@@ -42,6 +42,8 @@ kiln_device *test_device(void);
 
 /* A parsed problem. */
 __attribute__((format(printf, 1, 2))) kiln_problem *problem_of(const char *format, ...);
+/* A line prints as `wanted`, and so does that. */
+void check_printed(const char *given, const char *wanted);
 
 /* A seeded random number from `least` to `most`, both included. */
 int64_t draw(int64_t least, int64_t most);

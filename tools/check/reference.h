@@ -13,9 +13,12 @@ typedef struct reference {
   /* Turns random inputs into ones that suit the op, such as a variance that is x's. May be NULL. */
   void (*complete)(trial *on, const trial_data *data);
   bool reduces; /* right results differ throughout, with the order of their sums */
+  /* The products that one call of `expect` sums, which bounds how many are affordable. May be NULL.
+   */
+  int64_t (*terms)(const trial *on);
 } reference;
 
-extern const reference batchnorm_reference, elementwise_reference;
+extern const reference batchnorm_reference, elementwise_reference, gemm_reference;
 
 /* NULL for an op that has none. */
 const reference *reference_of(const char *op);

@@ -32,4 +32,4 @@ static kiln_range expect(const trial *on, const void *prepared, int output, cons
   return outputs[output];
 }
 
-const reference elementwise_reference = {"elementwise", prepare, expect, NULL, false};
+const reference elementwise_reference = {.op = "elementwise", .prepare = prepare, .expect = expect};

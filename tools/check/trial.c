@@ -139,6 +139,13 @@ double trial_bytes(const trial *of) {
   return bytes;
 }
 
+double trial_flops(const trial *of) {
+  const reference *oracle = reference_of(of->info->op);
+  return oracle && oracle->terms
+             ? 2.0 * (double)oracle->terms(of) * (double)of->info->outputs[0]->elements
+             : 0;
+}
+
 static size_t padded(size_t bytes) {
   return (bytes + KILN_ALIGNMENT - 1) / KILN_ALIGNMENT * KILN_ALIGNMENT;
 }
@@ -178,7 +185,11 @@ outcome trial_time(trial *on, const kiln_plan *plan, double budget_us, double *m
   if (*microseconds > budget_us)
     return SUCCEEDED;
   const double wanted = fmin(budget_us / SAMPLES / fmax(*microseconds, 0.1), MOST_RUNS);
-  const int runs = (int)ceil(wanted / on->set_count) * on->set_count;
+  /* A graph replays the same runs, so it must hold every set. On the CPU the samples take turns,
+   * and for long runs the cache matters too little to be worth a whole round. */
+  const bool long_runs = kiln_device_describe(on->device)->level && *microseconds > 1e3;
+  const int multiple = long_runs ? 1 : on->set_count;
+  const int runs = (int)ceil(wanted / multiple) * multiple;
   return from_kiln(
       kiln_time(plan, on->sets, on->set_count, workspace, runs, SAMPLES, microseconds));
 }

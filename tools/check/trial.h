@@ -48,5 +48,7 @@ outcome trial_run(trial *on, const kiln_plan *plan);
 outcome trial_time(trial *on, const kiln_plan *plan, double budget_us, double *microseconds);
 /* The least that a run must read and write. */
 double trial_bytes(const trial *of);
+/* The multiplications and additions of an op that sums products; otherwise 0. */
+double trial_flops(const trial *of);
 
 #endif

@@ -9,8 +9,10 @@
 #include "check/reference.h"
 #include "check/values.h"
 
-/* A larger output is sampled: about this many elements at random, and as many on its edges. */
-enum { CHECKED_IN_FULL = 1 << 21, SAMPLED = 1 << 19 };
+/* An output of up to four times this many elements is checked in full. Of a larger one, about this
+ * many are checked at random, as many on its edges, and a few at each end. Where each is a long sum
+ * they are fewer, so that the terms stay within a limit. */
+enum { MOST_SAMPLED = 1 << 19, LEAST_SAMPLED = 1 << 9, MOST_TERMS = 1 << 27 };
 
 typedef struct examination {
   const trial *on;
@@ -20,14 +22,15 @@ typedef struct examination {
   const buffer *memory;
   memory_order order;
   const unsigned char *earlier; /* a result that was right, or NULL */
-  uint64_t inner_mask;          /* an element is sampled if its hash has none of these bits */
+  int64_t sampled;
+  uint64_t inner_mask; /* an element is sampled if its hash has none of these bits */
   uint64_t edge_mask[KILN_MAX_RANK];
 } examination;
 
-/* The mask that keeps about SAMPLED / parts of `count` elements. */
-static uint64_t mask_for(int64_t count, int parts) {
+/* The mask that keeps about `kept` of `count` elements. */
+static uint64_t mask_for(int64_t count, int64_t kept) {
   uint64_t mask = 0;
-  while (count / (int64_t)(mask + 1) > SAMPLED / parts)
+  while (count / (int64_t)(mask + 1) > kept)
     mask = 2 * mask + 1;
   return mask;
 }
@@ -76,10 +79,11 @@ static bool is_wrong(const examination *exam, const element *at, int64_t index) 
   const kiln_operand *tensor = exam->order.tensor;
   const size_t size = (size_t)kiln_type_size(tensor->type);
   const size_t byte = exam->memory->lead + (size_t)at->offset * size;
+  const int64_t end = exam->sampled / 32;
   const bool examined = exam->earlier
                             ? !same_bytes(exam->memory->after + byte, exam->earlier + byte, size)
-                            : tensor->elements <= CHECKED_IN_FULL || index < BATCH ||
-                                  index >= tensor->elements - BATCH ||
+                            : tensor->elements <= 4 * exam->sampled || index < end ||
+                                  index >= tensor->elements - end ||
                                   is_untouched(exam->memory, byte, size) || is_sampled(exam, at);
   if (!examined)
     return false;
@@ -111,14 +115,18 @@ static outcome report_wrong(const examination *exam, int64_t index, int64_t coun
 
 static outcome check_elements(examination *exam) {
   const kiln_operand *tensor = exam->order.tensor;
-  exam->inner_mask = mask_for(tensor->elements, 1);
+  const int64_t terms = exam->oracle->terms ? exam->oracle->terms(exam->on) + 1 : 1;
+  exam->sampled = (int64_t)fmin(MOST_SAMPLED, fmax(LEAST_SAMPLED, MOST_TERMS / (double)terms));
+  exam->inner_mask = mask_for(tensor->elements, exam->sampled);
   for (int i = 0; i < tensor->rank && tensor->elements > 0; i++)
-    exam->edge_mask[i] = mask_for(2 * (tensor->elements / tensor->shape[i]), tensor->rank);
+    exam->edge_mask[i] =
+        mask_for(2 * (tensor->elements / tensor->shape[i]), exam->sampled / tensor->rank);
   int64_t first = INT64_MAX, count = 0;
-#pragma omp parallel for reduction(min : first) reduction(+ : count) if (tensor->elements > BATCH)
-  for (int64_t start = 0; start < tensor->elements; start += BATCH) {
+  const int64_t batch = terms > 1 ? BATCH / 64 : BATCH;
+#pragma omp parallel for reduction(min : first) reduction(+ : count) if (tensor->elements > batch)
+  for (int64_t start = 0; start < tensor->elements; start += batch) {
     element at = element_at(&exam->order, start);
-    for (int64_t i = start; i < start + BATCH && i < tensor->elements;
+    for (int64_t i = start; i < start + batch && i < tensor->elements;
          i++, advance(&exam->order, &at)) {
       if (is_wrong(exam, &at, i)) {
         first = i < first ? i : first;

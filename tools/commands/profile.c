@@ -29,17 +29,21 @@ static int by_time(const void *a, const void *b) {
                                   : (x->rank > y->rank) - (x->rank < y->rank);
 }
 
-static double rate_of(const trial *data, const measurement *of) {
-  return of->time_us > 0 ? trial_bytes(data) / of->time_us / 1e3 : 0;
+/* In billions a second. */
+static double rate_of(double amount, const measurement *of) {
+  return of->time_us > 0 ? amount / of->time_us / 1e3 : 0;
 }
 
 static void show_json(const trial *data, const char *picked, const measurement *all, size_t count) {
+  const double flops = trial_flops(data);
   json_t *instances = json_array();
   for (const measurement *m = all; m < all + count; m++)
     json_array_append_new(instances,
-                          json_pack("{s:s, s:f, s:b, s:f, s:f, s:s*}", "name", m->name, "time_us",
-                                    m->time_us, "verified", !m->fault, "gb_per_s", rate_of(data, m),
-                                    "estimate_us", m->estimate_us, "fault", m->fault));
+                          json_pack("{s:s, s:f, s:b, s:f, s:o*, s:f, s:s*}", "name", m->name,
+                                    "time_us", m->time_us, "verified", !m->fault, "gb_per_s",
+                                    rate_of(trial_bytes(data), m), "gflop_per_s",
+                                    flops > 0 ? json_real(rate_of(flops, m)) : NULL, "estimate_us",
+                                    m->estimate_us, "fault", m->fault));
   print_json(json_pack("{s:s, s:s, s:s, s:o}", "problem", data->info->line, "device",
                        kiln_device_describe(data->device)->name, "picked", picked, "instances",
                        instances));
@@ -48,11 +52,15 @@ static void show_json(const trial *data, const char *picked, const measurement *
 static void show_table(const trial *data, const measurement *all, size_t count) {
   printf("%s\n", data->info->line);
   table rows;
-  table_start(&rows, "llrrrl", " \tINSTANCE\tTIME (us)\tGB/s\tOF BEST\tVERIFIED");
+  const double flops = trial_flops(data);
+  table_start(&rows, "llrrrl",
+              flops > 0 ? " \tINSTANCE\tTIME (us)\tGFLOP/s\tOF BEST\tVERIFIED"
+                        : " \tINSTANCE\tTIME (us)\tGB/s\tOF BEST\tVERIFIED");
   for (const measurement *m = all; m < all + count; m++)
     table_add(&rows, "%s\t%s\t%.2f\t%.1f\t%.2f\t%s%s", m->rank == 0 ? "*" : "", m->name, m->time_us,
-              rate_of(data, m), m->time_us > 0 ? all->time_us / m->time_us : 1,
-              m->fault ? "NO: " : "yes", m->fault ? m->fault : "");
+              rate_of(flops > 0 ? flops : trial_bytes(data), m),
+              m->time_us > 0 ? all->time_us / m->time_us : 1, m->fault ? "NO: " : "yes",
+              m->fault ? m->fault : "");
   table_finish(&rows);
 }
 

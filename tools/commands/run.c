@@ -50,7 +50,11 @@ static void show(const invocation *call, const trial *data, const kiln_plan *pla
   if (call->option[OPTION_VERIFY])
     printf("verified  %s\n", right ? "yes" : "NO");
   if (time_us > 0)
-    printf("time      %.1f us, %.1f GB/s\n", time_us, rate);
+    printf("time      %.1f us, %.1f GB/s", time_us, rate);
+  if (time_us > 0 && trial_flops(data) > 0)
+    printf(", %.1f GFLOP/s", trial_flops(data) / time_us / 1e3);
+  if (time_us > 0)
+    putchar('\n');
 }
 
 static outcome run_plan(const invocation *call, const kiln_plan *plan, trial *data) {

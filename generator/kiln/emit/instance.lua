@@ -45,6 +45,9 @@ return function(instance)
       out:add("#define %s %s", parameter.macro, parameters.text(p[parameter.name]))
     end
   end
+  for _, macro in ipairs(algorithm.defines and algorithm.defines(p) or {}) do
+    out:add("#define %s", macro)
+  end
   out:add(
     instance.fn and '#include "functions/%s.h"' or '#include "kiln/types.h"',
     (instance.fn or {}).name

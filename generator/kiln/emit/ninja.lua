@@ -8,16 +8,18 @@ local text = require("kiln.emit.text")
 ---@field name string
 ---@field path string
 ---@field threads? integer
+---@field resident? integer
 
 ---@param members kiln.Instance[]
 ---@return kiln.Source[]
 local function sources_of(members)
   return lists.map(members, function(instance)
-    local threads = instance.algorithm.threads and instance.algorithm.threads(instance.p)
+    local algorithm = instance.algorithm
     return {
       name = instance.name,
       path = ("instances/%s.c"):format(instance.name),
-      threads = threads,
+      threads = algorithm.threads and algorithm.threads(instance.p),
+      resident = algorithm.resident and algorithm.resident(instance.p),
     }
   end)
 end
@@ -56,6 +58,14 @@ local function add_cpu(out, build, sources)
   end)
 end
 
+--- What a kernel knows of its target.
+---@param build kiln.Build
+---@return string
+local function target_flags(build)
+  local matrix = build.matrix and " -DKILN_MATRIX_" .. build.matrix:upper() or ""
+  return ("-DKILN_WAVE=%d%s"):format(build.wave, matrix)
+end
+
 ---@param out kiln.Text
 ---@param build kiln.Build
 ---@param source kiln.Source
@@ -64,7 +74,12 @@ local function add_image(out, build, source, options)
   local stem = ("obj/%s/%s"):format(build.id, source.name)
   local compiled = stem .. (build.family == "amd" and ".o" or ".ptx")
   out:add("build %s: %s %s", compiled, build.family, source.path)
-  out:add("  arch = %s\n  wave = %d\n  threads = %d", build.name, build.wave, source.threads)
+  out:add("  arch = %s\n  target = %s", build.name, target_flags(build))
+  if build.family == "nvidia" then
+    local attribute = "-Xclang -default-function-attr -Xclang nvvm."
+    local resident = source.resident and (" %sminctasm=%d"):format(attribute, source.resident)
+    out:add("  bounds = %smaxntid=%d%s", attribute, source.threads, resident or "")
+  end
   if build.family == "amd" then
     out:add("build %s.hsaco: amd_link %s", stem, compiled)
   elseif options.cubins then
@@ -81,7 +96,7 @@ end
 local function add_twins(out, build, sources)
   local objects = lists.map(sources, function(source)
     local object = ("twins/%s/%s.o"):format(build.id, source.name)
-    out:add("build %s: twin %s\n  wave = %d", object, source.path, build.wave)
+    out:add("build %s: twin %s\n  target = %s", object, source.path, target_flags(build))
     return object
   end)
   out:add("build twins/%s.so: twin_link %s", build.id, table.concat(objects, " $\n    "))

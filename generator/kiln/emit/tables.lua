@@ -69,14 +69,15 @@ end
 ---@param target kiln.Target
 ---@return string
 local function machine_of(target)
-  return ("{%d, %d, %d, %d, %d, %d, %d}"):format(
+  return ("{%d, %d, %d, %d, %d, %d, %d, %d}"):format(
     target.units,
     target.wave,
     target.threads_per_unit,
     target.shared_bytes,
     target.cache_mib << 20,
     target.gb_per_s * 1000,
-    target.lanes_per_unit * target.mhz
+    target.lanes_per_unit * target.mhz,
+    target.matrix_lanes * target.mhz
   )
 end
 

@@ -21,6 +21,10 @@
       __attribute__((aligned(16), loader_uninitialized));                                          \
   type *const name = (type *)name##_storage
 
+#define KILN_DYNAMIC_SHARED(name)                                                                  \
+  extern __gpu_local char kiln_dynamic_storage[] __attribute__((aligned(1024)));                   \
+  char *const name = (char *)kiln_dynamic_storage
+
 static inline int kiln_thread(void) {
   const uint32_t thread = __gpu_thread_id_x();
   __builtin_assume(thread < KILN_THREADS);

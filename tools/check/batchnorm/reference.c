@@ -89,4 +89,8 @@ static kiln_range expect(const trial *on, const void *prepared, int output, cons
   return range;
 }
 
-const reference batchnorm_reference = {"batchnorm_", prepare, expect, complete_batchnorm, true};
+const reference batchnorm_reference = {.op = "batchnorm_",
+                                       .prepare = prepare,
+                                       .expect = expect,
+                                       .complete = complete_batchnorm,
+                                       .reduces = true};

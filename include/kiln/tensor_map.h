@@ -1,0 +1,26 @@
+/* What Hopper's copy engine (TMA) needs to move boxes of a tensor to and from shared memory. */
+#ifndef KILN_TENSOR_MAP_H
+#define KILN_TENSOR_MAP_H
+
+#include <stdint.h>
+
+#define KILN_TILING_RANK 4
+
+/* Axes go fastest first. The first is contiguous, and a box has 32, 64 or 128 bytes of it, which is
+ * also the width of its swizzle. The address and the strides are multiples of 16 bytes. What lies
+ * outside the shape reads as zero, and is not written. */
+typedef struct kiln_tiling {
+  void *data;
+  uint64_t shape[KILN_TILING_RANK];
+  uint64_t stride_bytes[KILN_TILING_RANK - 1];
+  uint32_t box[KILN_TILING_RANK];
+  uint32_t element_bytes;
+} kiln_tiling;
+
+/* A planner writes the tiling, and the runtime encodes it before each run. */
+typedef union kiln_tensor_map {
+  kiln_tiling tiling;
+  _Alignas(64) unsigned char encoded[128];
+} kiln_tensor_map;
+
+#endif

@@ -1,0 +1,130 @@
+/* How the CPU's planners share d among threads, and lay out each one's scratch memory. */
+#ifndef KILN_GEMM_CPU_PLANNING_H
+#define KILN_GEMM_CPU_PLANNING_H
+
+#include "gemm/cpu/args.h"
+
+#include "gemm/planning.h"
+
+typedef struct cpu_design {
+  const kiln_gemm_form *form; /* with M and N as the instance takes them */
+  kiln_type sum_type;
+  int lanes;        /* sums in a vector */
+  int64_t micro[2]; /* regions are multiples of it */
+  /* The most rows and columns of a region, and the elements of a block of b along N and K. */
+  int64_t rows, columns, width, depth;
+  bool packs_a, packs_b;
+} cpu_design;
+
+static inline int lanes_of(const kiln_request *request, kiln_type sum_type) {
+  return request->lanes * 4 / kiln_type_size(sum_type);
+}
+
+/* The type that every sum of the problem is right in, and that loses nothing of a or b. */
+static inline bool supports_sums(const kiln_gemm_form *form, kiln_type sum_type, kiln_why *why) {
+  const kiln_gemm_tensor *a = &form->tensor[A], *b = &form->tensor[B];
+  const bool integers = kiln_type_is_integer(a->type) && kiln_type_is_integer(b->type);
+  const kiln_type wanted = a->type == KILN_I8 && b->type == KILN_I8 && form->k <= MOST_I8_TERMS
+                               ? KILN_I32
+                           : form->compute == KILN_F32 && !integers ? KILN_F32
+                                                                    : KILN_F64;
+  KILN_REQUIRE(sum_type == wanted, "it sums in %s, and this problem in %s",
+               kiln_type_name(sum_type), kiln_type_name(wanted));
+  return true;
+}
+
+static inline double products_of(const kiln_gemm_form *form) {
+  return (double)form->m * (double)form->n * (double)form->k * (double)form->batches;
+}
+
+static inline int threads_of(const kiln_machine *machine, const kiln_gemm_form *form) {
+  return kiln_cpu_threads(machine, products_of(form) / (2 * machine->instructions_per_us) +
+                                       least_bytes(form) * machine->units / machine->bytes_per_us);
+}
+
+/* Equal parts of at most `most`, as many as some multiple of `parts`. */
+static inline int64_t part_of(int64_t size, int64_t parts, int64_t most, int64_t multiple) {
+  const int64_t units = kiln_max(kiln_ceil_div(size, multiple), 1);
+  const int64_t count = kiln_round_up(kiln_ceil_div(units, kiln_max(most / multiple, 1)), parts);
+  return kiln_ceil_div(units, count) * multiple;
+}
+
+/* One thread's time, in multiply-adds of a lane. */
+static inline double work_of(const cpu_design *design, const cpu_args *args, int threads) {
+  const kiln_gemm_form *form = design->form;
+  const double rows = (double)kiln_min(args->region[AXIS_M], kiln_round_up(form->m, 2));
+  const double columns =
+      (double)kiln_min(args->region[AXIS_N], kiln_round_up(form->n, design->lanes));
+  const double a_cost = !design->packs_a ? 2 : nearest_axis(form, A) == DEPTH ? 10 : 16;
+  const double b_cost = !design->packs_b ? 2 : nearest_axis(form, B) == OUTER ? 12 : 16;
+  const double finish_cost = args->finish_axis == AXIS_N ? 12 : 28;
+  return (double)kiln_ceil_div(args->items, threads) *
+         ((double)form->k * (rows * columns + a_cost * rows + b_cost * columns) +
+          finish_cost * rows * columns + 4000);
+}
+
+static inline void set_regions(const cpu_design *design, int down, int across, cpu_args *args) {
+  const kiln_gemm_form *form = design->form;
+  args->region[AXIS_M] = part_of(form->m, down, design->rows, design->micro[AXIS_M]);
+  args->region[AXIS_N] = part_of(form->n, across, design->columns, design->micro[AXIS_N]);
+  args->regions[AXIS_M] = kiln_ceil_div(form->m, args->region[AXIS_M]);
+  args->regions[AXIS_N] = kiln_ceil_div(form->n, args->region[AXIS_N]);
+  args->items = args->regions[AXIS_M] * args->regions[AXIS_N] * form->batches;
+}
+
+/* Each product of the batch stays whole, or else goes to a grid of the threads. */
+static inline void choose_regions(const cpu_design *design, int threads, cpu_args *args) {
+  int best = 0;
+  set_regions(design, 1, 1, args);
+  double least = work_of(design, args, threads);
+  for (int down = 1; down <= threads; down++) {
+    /* A grid may leave a few threads idle, for the sake of squarer regions. */
+    if (8 * (threads % down) > threads)
+      continue;
+    set_regions(design, down, threads / down, args);
+    const double work = work_of(design, args, threads);
+    best = work < least ? down : best;
+    least = fmin(least, work);
+  }
+  set_regions(design, best ? best : 1, best ? threads / best : 1, args);
+}
+
+/* Everything but its data. */
+static inline void fill_blocking(const kiln_machine *machine, const cpu_design *design,
+                                 cpu_args *args) {
+  const kiln_gemm_form *form = design->form;
+  const int64_t *d_strides = form->tensor[D].strides, size = kiln_type_size(design->sum_type);
+  args->sum_type = design->sum_type;
+  args->packs_a = design->packs_a;
+  args->finish_axis =
+      form->m > 1 && (form->n == 1 || d_strides[AXIS_M] < d_strides[AXIS_N]) ? AXIS_M : AXIS_N;
+  choose_regions(design, threads_of(machine, form), args);
+
+  const int64_t rows = args->region[AXIS_M], columns = args->region[AXIS_N];
+  args->width = part_of(columns, 1, design->width, design->micro[AXIS_N]);
+  /* Unpacked rows stream best in long runs, which a narrow block of b leaves room for. */
+  const int64_t depth =
+      design->packs_a ? design->depth : design->depth * (design->width / args->width);
+  args->depth = part_of(form->k, 1, depth, SKEW);
+  const int64_t a_bytes = design->packs_a ? rows * (args->depth + SKEW) * size : 0;
+  const int64_t b_bytes = design->packs_b ? args->width * (args->depth + SKEW) * size : 0;
+  const int64_t sums_bytes =
+      kiln_ceil_div(columns, args->width) * rows * (args->width + SKEW) * size;
+  args->b_at = kiln_round_up(a_bytes, KILN_CACHE_LINE);
+  args->sums_at = args->b_at + kiln_round_up(b_bytes, KILN_CACHE_LINE);
+  args->scratch_bytes = args->sums_at + kiln_round_up(sums_bytes, KILN_CACHE_LINE);
+}
+
+/* `efficiency` is the share of the peak that the instance's inner loop reaches. */
+static inline double cpu_time(const kiln_machine *machine, const cpu_design *design,
+                              double efficiency) {
+  cpu_args args;
+  fill_blocking(machine, design, &args);
+  const int threads = threads_of(machine, design->form);
+  const double peak = 2 * machine->instructions_per_us * design->lanes / machine->wave;
+  const double memory = least_bytes(design->form) / machine->bytes_per_us;
+  return (threads > 1 ? 2 : 0) +
+         kiln_overlap(work_of(design, &args, threads) / (efficiency * peak), memory);
+}
+
+#endif

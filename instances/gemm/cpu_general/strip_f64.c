@@ -1,0 +1,11 @@
+/* The general instances' micro-kernel for sums in f64. */
+#include "gemm/cpu/args.h"
+
+typedef double sum_t;
+enum { MICRO_ROWS = GENERAL_ROWS, MICRO_VECTORS = GENERAL_VECTORS };
+
+#include "gemm/cpu/micro.h"
+
+void KILN_FRAME(gemm_strip_f64)(const strip *of) {
+  multiply_strip(of);
+}

@@ -1,0 +1,53 @@
+#include "gemm/cpu/planner.h"
+
+#include "algorithms/gemm_cpu_packed.h"
+
+typedef gemm_cpu_packed_params params;
+
+/* Enough that packing a once for each region costs little. */
+enum { MOST_COLUMNS = 1024 };
+
+static cpu_design design_of(const kiln_request *request) {
+  const params *p = request->params;
+  const kiln_gemm_form *form = request->form;
+  const bool streams = p->stream != GEMM_CPU_PACKED_STREAM_NONE;
+  return (cpu_design){.form = p->stream == GEMM_CPU_PACKED_STREAM_B ? form->transposed : form,
+                      .sum_type = p->sum_type,
+                      .lanes = lanes_of(request, p->sum_type),
+                      .micro = {p->micro.rows, p->micro.vectors * lanes_of(request, p->sum_type)},
+                      .rows = p->tile.m,
+                      .columns = streams ? p->tile.n : kiln_max(p->tile.n, MOST_COLUMNS),
+                      .width = p->tile.n,
+                      .depth = p->tile.k,
+                      .packs_a = !streams,
+                      .packs_b = true};
+}
+
+static bool supports(const kiln_request *request, kiln_why *why) {
+  const cpu_design design = design_of(request);
+  const kiln_gemm_tensor *streamed = &design.form->tensor[A];
+  if (!supports_sums(request->form, design.sum_type, why))
+    return false;
+  KILN_REQUIRE(design.packs_a || streamed->type == design.sum_type,
+               "it streams %s, which is %s, not %s", streamed->name, kiln_type_name(streamed->type),
+               kiln_type_name(design.sum_type));
+  KILN_REQUIRE(design.packs_a || is_contiguous(design.form, A, DEPTH),
+               "it streams %s, which has the stride %" PRId64 " along K, not 1", streamed->name,
+               streamed->strides[DEPTH]);
+  return true;
+}
+
+static double cost(const kiln_request *request) {
+  const params *p = request->params;
+  const cpu_design design = design_of(request);
+  /* Two multipliers of four or five stages each need about ten independent sums. */
+  const int64_t vectors =
+      kiln_ceil_div(kiln_max(design.form->n, 1), lanes_of(request, p->sum_type));
+  const double mean = (double)vectors / (double)kiln_ceil_div(vectors, p->micro.vectors);
+  const double sums =
+      mean * (double)kiln_min(p->micro.rows, kiln_round_up(kiln_max(design.form->m, 1), 2));
+  return cpu_time(request->machine, &design, 0.95 * fmin(1, sums / 11) * (1 - 8.0 / p->tile.k));
+}
+
+const kiln_planner gemm_cpu_packed_planner = {
+    .supports = supports, .cost = cost, .workspace = workspace, .schedule = schedule, .bind = bind};

@@ -1,0 +1,37 @@
+local cpu = require("gemm.cpu.parameters")
+local gpu = require("gemm.gpu.parameters")
+local shared = require("gemm.parameters")
+
+---@type kiln.Definition
+return {
+  doc = "For M or N up to 32. The long factor, which it calls b, is read in place and widened in "
+    .. "registers.",
+  runs_on = "cpu",
+  kernels = { "run" },
+  frames = cpu.frames,
+  parameters = {
+    shared.epilogue,
+    { name = "type", kind = "type", headline = true, doc = "The type of the long factor." },
+    shared.sum_type,
+    gpu.vector_dim("b"),
+    cpu.micro,
+    {
+      name = "lines",
+      kind = "integer",
+      default = 8,
+      most = 64,
+      tag = "l",
+      doc = "Where b is contiguous along N, the rows of it that are streamed together.",
+    },
+  },
+  rules = {
+    shared.epilogue_rule,
+    cpu.registers_rule,
+    {
+      name = "b is not i32",
+      holds = function(p)
+        return p.type ~= "i32"
+      end,
+    },
+  },
+}

@@ -1,0 +1,33 @@
+/* What becomes of a sum: epilogue(alpha * sum + beta * c), in each compute type. */
+#ifndef KILN_GEMM_FORMULA_H
+#define KILN_GEMM_FORMULA_H
+
+#include "common/element.h"
+#include "gemm/args.h"
+
+/* The epilogue's inputs after the product. */
+enum { OPERANDS = INPUTS - 1 };
+
+#define GEMM_PRODUCT(a, b) ((a) * (b))
+#define GEMM_SUM(a, b) ((a) + (b))
+
+#define GEMM_FORMULA(type, suffix, product, sum)                                                   \
+  static inline type times_alpha_##suffix(const gemm_scalar *scalars, type value) {                \
+    return product((type)scalars[KILN_GEMM_ALPHA].suffix, value);                                  \
+  }                                                                                                \
+  static inline type plus_beta_c_##suffix(const gemm_scalar *scalars, type value, type c) {        \
+    return sum(value, product((type)scalars[KILN_GEMM_BETA].suffix, c));                           \
+  }                                                                                                \
+  static inline type epilogue_##suffix(const gemm_scalar *scalars, const type in[INPUTS]) {        \
+    type scalar[KILN_MAX_SCALARS] = {0}, out[OUTPUTS];                                             \
+    KILN_FOR (s, SCALARS)                                                                          \
+      scalar[s] = scalars[KILN_GEMM_SCALAR + s].suffix;                                            \
+    kiln_fn_##suffix(in, scalar, out);                                                             \
+    return out[0];                                                                                 \
+  }
+
+GEMM_FORMULA(float, f32, GEMM_PRODUCT, GEMM_SUM)
+GEMM_FORMULA(double, f64, GEMM_PRODUCT, GEMM_SUM)
+GEMM_FORMULA(int64_t, i64, kiln_mul_i64, kiln_add_i64)
+
+#endif

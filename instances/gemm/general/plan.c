@@ -1,0 +1,38 @@
+#include "gemm/general/geometry.h"
+
+#include "algorithms/gemm_general.h"
+#include "gemm/gpu/planning.h"
+
+static gpu_design design_of(const kiln_request *request) {
+  return (gpu_design){.form = request->form,
+                      .tile = {TILE, TILE, STEP},
+                      .cluster = {1, 1, 1},
+                      .threads = SIDE * SIDE,
+                      .resident = 3,
+                      .run = 1,
+                      .run_axis = AXIS_N,
+                      .step_us = 5.0 * TILE * TILE * STEP / request->machine->instructions_per_us,
+                      .step_latency_us = 2,
+                      .tile_us = 10,
+                      .launch_us = 2};
+}
+
+static double cost(const kiln_request *request) {
+  const gpu_design design = design_of(request);
+  return time_of(request->machine, &design, 1);
+}
+
+static void schedule(const kiln_request *request, kiln_schedule *out) {
+  const gpu_design design = design_of(request);
+  gemm_args *args = (gemm_args *)out->args;
+  fill_args(request->machine, &design, out, args);
+  out->args_bytes = sizeof *args;
+  out->launches[out->launch_count++] = (kiln_launch){.blocks = args->walk.jobs};
+}
+
+static void bind(const kiln_request *request, const kiln_binding *binding, void *args) {
+  bind_data(request, request->form, binding, &((gemm_args *)args)->data);
+}
+
+const kiln_planner gemm_general_planner = {
+    .supports = supports_everything, .cost = cost, .schedule = schedule, .bind = bind};

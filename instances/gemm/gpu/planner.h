@@ -1,0 +1,44 @@
+/* The planner of an algorithm that reads its factors through views, a block for each job.
+ *
+ * Its plan.c defines the three functions below, and then its planner as GPU_PLANNER. */
+#ifndef KILN_GEMM_GPU_PLANNER_H
+#define KILN_GEMM_GPU_PLANNER_H
+
+#include "gemm/gpu/planning.h"
+
+static gpu_design design_of(const kiln_request *request);
+static bool supports(const kiln_request *request, kiln_why *why);
+/* The elements in one load of a or b. */
+static int vector_of(const kiln_request *request, int role);
+
+static double cost(const kiln_request *request) {
+  const gpu_design design = design_of(request);
+  return time_of(request->machine, &design, splits_of(request->machine, &design));
+}
+
+static size_t workspace(const kiln_request *request) {
+  const gpu_design design = design_of(request);
+  return partials_bytes(request->machine, &design);
+}
+
+static void schedule(const kiln_request *request, kiln_schedule *out) {
+  const gpu_design design = design_of(request);
+  gemm_args *args = (gemm_args *)out->args;
+  out->args_bytes = sizeof *args;
+  fill_args(request->machine, &design, out, args);
+  for (int role = A; role <= B; role++)
+    rely_on(out, design.form, role,
+            vector_of(request, role) * kiln_type_size(design.form->tensor[role].type));
+  add_launches(&design, args->walk.jobs, out);
+}
+
+static void bind(const kiln_request *request, const kiln_binding *binding, void *untyped) {
+  gemm_args *args = untyped;
+  bind_data(request, design_of(request).form, binding, &args->data);
+  args->walk.partials = binding->workspace;
+}
+
+#define GPU_PLANNER                                                                                \
+  {.supports = supports, .cost = cost, .workspace = workspace, .schedule = schedule, .bind = bind}
+
+#endif

@@ -1,0 +1,128 @@
+/* The rules and the launches that the GPU's GEMM algorithms share. */
+#ifndef KILN_GEMM_GPU_PLANNING_H
+#define KILN_GEMM_GPU_PLANNING_H
+
+#include "gemm/gpu/cost.h"
+#include "gemm/gpu/walk.h"
+
+/* Their places in each algorithm.lua's list. */
+enum { RUN_KERNEL, FINISH_KERNEL };
+
+/* Leaves room for an index to step past its end. */
+#define MOST_IN_32_BITS (INT32_MAX - (1 << 24))
+
+static inline bool supports_design(const kiln_machine *machine, const gpu_design *design,
+                                   bool wide_index, kiln_why *why) {
+  const kiln_gemm_form *form = design->form;
+  KILN_REQUIRE(form->k > 0 && tiles_of(design) > 0, "a size of 0 leaves nothing to multiply");
+  KILN_REQUIRE(form->batch_rank <= BATCH_RANK,
+               "the batch has %d axes that do not merge, more than %d", form->batch_rank,
+               BATCH_RANK);
+  const int64_t longest = kiln_max(kiln_max(form->m, form->n), form->k);
+  KILN_REQUIRE(wide_index || longest <= MOST_IN_32_BITS,
+               "a size of %" PRId64 " is too large for 32-bit indices", longest);
+  KILN_REQUIRE(wide_index || tiles_of(design) <= MOST_IN_32_BITS / 2,
+               "%" PRId64 " tiles are too many for 32-bit indices", tiles_of(design));
+  const int parts = design->cluster[AXIS_K] * (design->split ? 2 : 1);
+  KILN_REQUIRE(steps_in_all(design) >= parts,
+               "K = %" PRId64 " is too short to split into %d parts, in steps of %d", form->k,
+               parts, design->tile[AXIS_K]);
+  const int64_t most_tiles = 4 * (int64_t)machine->units * design->resident + 64;
+  KILN_REQUIRE(parts == 1 || tiles_of(design) <= most_tiles,
+               "it splits K, which is for at most %" PRId64 " tiles, and there are %" PRId64,
+               most_tiles, tiles_of(design));
+  return true;
+}
+
+/* A factor that is read by vectors of `width` along an axis, or with NO_AXIS by any strides. */
+static inline bool supports_loads(const gpu_design *design, int role, int axis, int width,
+                                  bool wide_index, kiln_why *why) {
+  const kiln_gemm_form *form = design->form;
+  const kiln_gemm_tensor *tensor = &form->tensor[role];
+  /* Offsets are worked out for the whole of an edge's tile. */
+  const double reach =
+      (double)(axis_size(form, role, OUTER) + design->tile[role]) * (double)tensor->strides[OUTER] +
+      (double)(form->k + design->tile[AXIS_K]) * (double)tensor->strides[DEPTH];
+  KILN_REQUIRE(reach <= (wide_index ? 0x1p62 : MOST_IN_32_BITS),
+               "%s reaches over %.0f elements, too many for %d-bit indices", tensor->name, reach,
+               wide_index ? 64 : 32);
+  if (axis == NO_AXIS)
+    return true;
+  const char key = role == A ? 'a' : 'b';
+  KILN_REQUIRE(is_contiguous(form, role, axis), "%s has the stride %" PRId64 " along %s, not 1",
+               tensor->name, tensor->strides[axis], axis_name(form, role, axis));
+  KILN_REQUIRE(axis_size(form, role, axis) % width == 0,
+               "%s = %" PRId64 " is not a multiple of %c_vector = %d", axis_name(form, role, axis),
+               axis_size(form, role, axis), key, width);
+  const int bytes = width * kiln_type_size(tensor->type);
+  KILN_REQUIRE(line_alignment(tensor, axis) >= bytes,
+               "%s's address and strides are aligned to %d bytes, and %c_vector = %d needs %d",
+               tensor->name, line_alignment(tensor, axis), key, width, bytes);
+  return true;
+}
+
+static inline size_t partials_bytes(const kiln_machine *machine, const gpu_design *design) {
+  return design->split
+             ? (size_t)(split_sums(design) * design->sum_bytes * splits_of(machine, design))
+             : 0;
+}
+
+/* The tiles that run at once should cover about a square, since that shares the most. */
+static inline int64_t band_height(const kiln_machine *machine, const gpu_design *design) {
+  const double aspect = (double)(design->tile[AXIS_N] * design->cluster[AXIS_N]) /
+                        (design->tile[AXIS_M] * design->cluster[AXIS_M]);
+  const double wanted = sqrt((double)clusters_at_once(machine, design) * aspect);
+  const int64_t rows = kiln_max(tiles_along(design, AXIS_M), 1);
+  return kiln_ceil_div(rows, kiln_max(1, llround((double)rows / wanted)));
+}
+
+static inline gemm_walk walk_of(const kiln_machine *machine, const gpu_design *design) {
+  const int64_t rows = tiles_along(design, AXIS_M), columns = tiles_along(design, AXIS_N);
+  const int64_t height = band_height(machine, design), last_band = (rows - 1) / height;
+  const int splits = splits_of(machine, design), parts = splits * design->cluster[AXIS_K];
+  const int64_t length = axis_size(design->form, D, design->run_axis);
+  return (gemm_walk){.jobs = tiles_of(design) * splits,
+                     .tiles_n = columns,
+                     .last_band = last_band,
+                     .tiles_in_all = kiln_extent_of(tiles_of(design)),
+                     .tiles = kiln_extent_of(rows * columns),
+                     .band_tiles = kiln_extent_of(height * columns),
+                     .band_height = kiln_extent_of(height),
+                     .last_band_height = kiln_extent_of(rows - last_band * height),
+                     .steps = steps_in_all(design) / parts,
+                     .longer_parts = steps_in_all(design) % parts,
+                     .splits = splits,
+                     .split_sums = split_sums(design),
+                     .line_runs = kiln_extent_of(kiln_ceil_div(length, design->run)),
+                     .lines = kiln_extent_of(axis_size(design->form, D, !design->run_axis))};
+}
+
+static inline void fill_args(const kiln_machine *machine, const gpu_design *design,
+                             kiln_schedule *out, gemm_args *args) {
+  const kiln_gemm_form *form = design->form;
+  fill_data(form, &args->data);
+  args->walk = walk_of(machine, design);
+  for (int role = D; role < KILN_GEMM_ROLES; role++) {
+    const kiln_gemm_tensor *tensor = &form->tensor[role];
+    const int bytes = (int)kiln_min(16, design->run * kiln_type_size(tensor->type));
+    args->data.tensor[role].whole =
+        tensor->strides[design->run_axis] == 1 && line_alignment(tensor, design->run_axis) >= bytes;
+    if (args->data.tensor[role].whole)
+      rely_on(out, form, role, bytes);
+  }
+}
+
+static inline void add_launches(const gpu_design *design, int64_t clusters, kiln_schedule *out) {
+  out->launches[out->launch_count++] = (kiln_launch){.kernel = RUN_KERNEL,
+                                                     .blocks = clusters * cluster_size(design),
+                                                     .shared_bytes = design->shared_bytes,
+                                                     .awaits_all = true,
+                                                     .cluster = cluster_size(design)};
+  if (design->split)
+    out->launches[out->launch_count++] =
+        (kiln_launch){.kernel = FINISH_KERNEL,
+                      .blocks = kiln_ceil_div(split_sums(design) / design->run, design->threads),
+                      .awaits_all = true};
+}
+
+#endif

@@ -1,0 +1,243 @@
+local gpu = require("gemm.gpu.parameters")
+local lists = require("kiln.lists")
+local shared = require("gemm.parameters")
+local types = require("kiln.types")
+
+-- A unit's shared memory, of which each block costs 1024 bytes more than it asks for.
+local UNIT_BYTES, BARRIER_BYTES, MOST_STAGES = 233472, 256, 16
+
+--- A consumer thread's registers of sums.
+---@param p table<string, any>
+---@return integer
+local function sums_of(p)
+  return math.max(p.tile.m // (64 * p.consumers), 1) * p.tile.n // 2
+end
+
+--- Those, and the last tile's results where they wait to be stored.
+---@param p table<string, any>
+---@return integer
+local function registers_of(p)
+  return sums_of(p) + (p.overlap and sums_of(p) * types.bytes[p.d_type] // 4 or 0)
+end
+
+--- Columns of d that a warp stores at a time: up to 128 bytes a row.
+---@param p table<string, any>
+---@return integer
+local function chunk_of(p)
+  return gpu.gcd(p.tile.n, p.store == "tma" and 128 // types.bytes[p.d_type] or 32)
+end
+
+---@param p table<string, any>
+---@return integer
+local function warp_bytes(p)
+  if p.store == "tma" then
+    return 2 * 16 * p.chunk * types.bytes[p.d_type]
+  end
+  return p.cluster.k > 1 and 0 or 16 * (p.chunk + 8) * 4
+end
+
+---@param p table<string, any>
+---@return integer
+local function stage_bytes(p)
+  return (p.tile.m + p.tile.n) * p.tile.k * shared.size(p)
+end
+
+---@param p table<string, any>
+---@return integer
+local function other_bytes(p)
+  return 4 * p.consumers * p.warp_bytes + BARRIER_BYTES
+end
+
+---@param p table<string, any>
+---@return integer
+local function shared_bytes(p)
+  return p.stages * stage_bytes(p) + other_bytes(p)
+end
+
+--- wgmma names each register of its sums.
+---@param p table<string, any>
+---@return string[]
+local function defines(p)
+  local registers = {}
+  for index = 1, p.tile.n // 2 do
+    registers[index] = index - 1
+  end
+  ---@param format string
+  ---@return string
+  local function each(format)
+    return table.concat(
+      lists.map(registers, function(register)
+        return format:format(register)
+      end),
+      ", "
+    )
+  end
+  local integers = p.type == "i8"
+  local instruction = integers and "k32.s32.s8.s8" or ("k16.f32.%s.%s"):format(p.type, p.type)
+  return {
+    "KILN_INDEX_BITS 32",
+    ('WGMMA "m64n%d%s {%s}"'):format(p.tile.n, instruction, each("%%%d")),
+    ("WGMMA_SUMS(s) %s"):format(each(integers and '"+r"(s[%d])' or '"+f"(s[%d])')),
+    ('WGMMA_OPTIONS "%s"'):format(
+      integers and ""
+        or (", 1, 1, %d, %d"):format(
+          p.a_vector_dim == "k" and 0 or 1,
+          p.b_vector_dim == "k" and 0 or 1
+        )
+    ),
+  }
+end
+
+return shared.tuned({
+  doc = "Persistent blocks in which one thread feeds a ring of stages by TMA, and warpgroups "
+    .. "multiply by `wgmma`. A factor that TMA cannot address is first copied to the workspace.",
+  runs_on = "gpu",
+  kernels = { "run", "finish", "realign" },
+  threads = gpu.threads,
+  resident = gpu.resident_of,
+  shared_bytes = shared_bytes,
+  defines = defines,
+  parameters = {
+    gpu.vector_dim("a"),
+    gpu.vector_dim("b"),
+    gpu.tile,
+    {
+      name = "cluster",
+      kind = "tile",
+      axes = { "m", "n", "k" },
+      default = shared.tile_of({ "m", "n", "k" }, 1, 1, 1),
+      tag = "c",
+      doc = "Blocks that work together. Along M and N they share their loads; along K they add "
+        .. "their sums in shared memory.",
+    },
+    {
+      name = "consumers",
+      kind = "integer",
+      default = function(p)
+        return p.tile.m < 128 and 1 or p.tile.m % 128 == 0 and 2 or 3
+      end,
+      default_doc = "1 below 128 rows, else 2 or 3",
+      most = 3,
+      tag = "w",
+      doc = "The warpgroups that share out the tile's rows.",
+    },
+    gpu.split,
+    gpu.resident,
+    {
+      name = "store",
+      kind = "choice",
+      choices = { "tma", "direct" },
+      default = function(p)
+        local plain = not p.split and p.cluster.k == 1 and p.type ~= "i8"
+        return plain and p.tile.m >= 16 and p.tile.n % 16 == 0 and "tma" or "direct"
+      end,
+      default_doc = "`tma` where the rules allow",
+      doc = "How d is written. `direct` takes any alignment and strides, and atomic adds.",
+    },
+    {
+      name = "overlap",
+      kind = "boolean",
+      default = function(p)
+        local room = p.consumers < 3 and 128 or 64
+        return p.store == "tma" and p.resident == 1 and sums_of(p) <= room and p.d_type ~= "f32"
+      end,
+      default_doc = "where the registers allow",
+      doc = "Keep a tile's results in registers, and store them during the next tile's steps.",
+    },
+    shared.derived("chunk", "integer", chunk_of),
+    shared.derived("warp_bytes", "integer", warp_bytes),
+    {
+      name = "stages",
+      kind = "integer",
+      default = function(p)
+        local room = UNIT_BYTES // p.resident - 1024 - other_bytes(p)
+        return math.min(room // stage_bytes(p), MOST_STAGES)
+      end,
+      default_doc = "as many as fit",
+      least = 2,
+      most = MOST_STAGES,
+      tag = "s",
+      doc = "Steps in shared memory.",
+    },
+    -- The consumers take registers from the producer, which must then be a whole warpgroup.
+    shared.derived("rebalanced", "boolean", function(p)
+      return p.consumers > 1 and registers_of(p) > (p.consumers == 2 and 128 or 80)
+    end),
+    shared.derived("block", "integer", function(p)
+      return 128 * p.consumers + (p.rebalanced and 128 or 32)
+    end),
+    shared.derived("shared_bytes", "integer", shared_bytes),
+  },
+  rules = {
+    {
+      name = "the target has Hopper's matrix cores",
+      holds = function(_, target)
+        return target.matrix == "hopper"
+      end,
+    },
+    {
+      name = "the type is f16 or bf16, or i8 with both factors along K",
+      holds = function(p)
+        return shared.size(p) == 2 or p.type == "i8" and p.a_vector_dim .. p.b_vector_dim == "kk"
+      end,
+    },
+    {
+      name = "each consumer has a multiple of 64 rows, or the only one has 8, 16, 32 or 48",
+      holds = function(p)
+        local short = p.consumers == 1 and p.tile.m < 64 and (p.tile.m == 8 or p.tile.m % 16 == 0)
+        return short or p.tile.m % (64 * p.consumers) == 0
+      end,
+    },
+    {
+      name = "the tile's N is a multiple of 8 (of 16 for i8), and no side passes 256",
+      holds = function(p)
+        return p.tile.n % (16 // shared.size(p)) == 0 and math.max(table.unpack(p.tile)) <= 256
+      end,
+    },
+    {
+      name = "the tile has a multiple of 128 bytes along K, and along a contiguous M or N",
+      holds = gpu.for_both(function(p, side)
+        local bytes = p.tile[p[side .. "_vector_dim"]] * shared.size(p)
+        return bytes % 128 == 0 and p.tile.k * shared.size(p) % 128 == 0
+      end),
+    },
+    {
+      name = "a cluster has at most 8 blocks, which load a multiple of 8 lines each",
+      holds = gpu.for_both(function(p, side)
+        local lines = p[side .. "_vector_dim"] == "k" and p.tile[gpu.outer[side]] or p.tile.k
+        local sharers = side == "a" and p.cluster.n or p.cluster.m
+        return p.cluster.m * p.cluster.n * p.cluster.k <= 8 and lines % (8 * sharers) == 0
+      end),
+    },
+    {
+      name = "the sums fit the registers",
+      holds = function(p)
+        local warps = (p.resident * p.block // 32 + 3) // 4
+        local taken = p.consumers == 2 and 232 or 160
+        local most = p.rebalanced and taken or math.min(512 // warps, 255)
+        return registers_of(p) + 32 <= most and not (p.rebalanced and p.resident > 1)
+      end,
+    },
+    {
+      name = "at least 2 stages fit, and 8 KiB of b, into which wgmma reads past a short tile of a",
+      holds = function(p)
+        return p.stages >= 2 and p.stages * p.tile.n * p.tile.k * shared.size(p) >= 8192
+      end,
+    },
+    {
+      name = "a cluster along K has room for its sums in the stages, and does not rebalance",
+      holds = function(p)
+        local fits = p.tile.m * (p.tile.n + 8) * 4 <= p.stages * stage_bytes(p)
+        return p.cluster.k == 1 or fits and not p.rebalanced
+      end,
+    },
+    {
+      name = "TMA stores whole sums of floats, in a tile of multiples of 16; only it overlaps",
+      holds = function(p)
+        local floats = p.type ~= "i8" and p.d_type:find("f") ~= nil
+        local whole = not p.split and p.cluster.k == 1 and p.tile.m % 16 + p.tile.n % 16 == 0
+        return p.store == "tma" and floats and whole or p.store ~= "tma" and not p.overlap
+      end,
+    },
+  },
+})

@@ -1,0 +1,167 @@
+/* The instructions of sm_90a that C cannot name. Shared memory is named by 32-bit addresses. */
+#ifndef KILN_GEMM_HOPPER_PTX_H
+#define KILN_GEMM_HOPPER_PTX_H
+
+#include "common/matrix/ptx.h"
+
+#define PTX(...) __asm__ volatile(__VA_ARGS__ : "memory")
+#define TEXT_(name) #name
+#define TEXT(name) TEXT_(name)
+
+/* C cannot take the address of a kernel's argument without copying it. */
+static inline const kiln_tensor_map *maps_of_run(void) {
+  const kiln_tensor_map *maps;
+  __asm__("{ .reg .u64 t; mov.u64 t, " TEXT(KILN_INSTANCE) "_run_param_0; cvta.param.u64 %0, t; }"
+          : "=l"(maps));
+  return maps;
+}
+
+static inline void sync_warp(void) {
+  PTX("bar.warp.sync 0xffffffff;" ::);
+}
+
+static inline void sync_first_threads(int count) {
+  PTX("bar.sync 1, %0;" ::"r"(count));
+}
+
+/* Clusters ------------------------------------------------------------------------------------ */
+
+static inline uint32_t in_block(uint32_t address, int rank) {
+  uint32_t mapped;
+  __asm__("mapa.shared::cluster.u32 %0, %1, %2;" : "=r"(mapped) : "r"(address), "r"(rank));
+  return mapped;
+}
+
+static inline kiln_vector load_from_cluster(uint32_t address) {
+  uint32_t r[4];
+  PTX("ld.shared::cluster.v4.b32 {%0, %1, %2, %3}, [%4];" : "=r"(r[0]), "=r"(r[1]), "=r"(r[2]),
+      "=r"(r[3]) : "r"(address));
+  return (kiln_vector){r[0], r[1], r[2], r[3]};
+}
+
+/* With `publishes`, the others then see this block's writes to shared memory. */
+static inline void sync_cluster(bool publishes) {
+  if (publishes)
+    PTX("barrier.cluster.arrive; barrier.cluster.wait;" ::);
+  else
+    PTX("barrier.cluster.arrive.relaxed; barrier.cluster.wait;" ::);
+}
+
+/* Barriers in shared memory ------------------------------------------------------------------- */
+
+static inline void barrier_create(uint32_t barrier, int arrivals) {
+  PTX("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(barrier), "r"(arrivals));
+}
+
+static inline void publish_barriers(void) {
+  PTX("fence.mbarrier_init.release.cluster;" ::);
+}
+
+static inline void barrier_arrive(uint32_t barrier) {
+  PTX("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(barrier));
+}
+
+static inline void barrier_arrive_in(uint32_t barrier, int rank) {
+  PTX("mbarrier.arrive.shared::cluster.b64 _, [%0];" ::"r"(in_block(barrier, rank)));
+}
+
+static inline void barrier_expect(uint32_t barrier, int bytes) {
+  PTX("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(barrier), "r"(bytes));
+}
+
+static inline void barrier_await(uint32_t barrier, int parity) {
+  PTX("{ .reg .pred done; again: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1;"
+      " @!done bra again; }" ::"r"(barrier),
+      "r"(parity));
+}
+
+/* TMA ----------------------------------------------------------------------------------------- */
+
+/* Where a box starts in its map. */
+typedef struct box {
+  const kiln_tensor_map *map;
+  int at[KILN_TILING_RANK];
+} box;
+
+#define BOX_TEXT "[%0, {%1, %2, %3, %4}]"
+#define BOX_OPERANDS(b) "l"((b).map), "r"((b).at[0]), "r"((b).at[1]), "r"((b).at[2]), "r"((b).at[3])
+#define LOAD_BOX "cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes"
+
+static inline void prefetch_map(const kiln_tensor_map *map) {
+  PTX("prefetch.tensormap [%0];" ::"l"(map));
+}
+
+static inline void prefetch_box(box from) {
+  PTX("cp.async.bulk.prefetch.tensor.4d.L2.global " BOX_TEXT ";" ::BOX_OPERANDS(from));
+}
+
+static inline uint64_t cache_policy(bool streamed) {
+  uint64_t policy;
+  if (streamed)
+    __asm__("createpolicy.fractional.L2::evict_first.b64 %0, 1.0;" : "=l"(policy));
+  else
+    __asm__("createpolicy.fractional.L2::evict_normal.b64 %0, 1.0;" : "=l"(policy));
+  return policy;
+}
+
+static inline void load_box(box from, uint32_t to, uint32_t barrier, uint64_t policy) {
+  PTX(LOAD_BOX ".L2::cache_hint [%5], " BOX_TEXT ", [%6], %7;" ::BOX_OPERANDS(from), "r"(to),
+      "r"(barrier), "l"(policy));
+}
+
+/* To the same place in each block that `ranks` has a bit for. */
+static inline void multicast_box(box from, uint32_t to, uint32_t barrier, uint16_t ranks,
+                                 uint64_t policy) {
+  PTX(LOAD_BOX ".multicast::cluster.L2::cache_hint [%5], " BOX_TEXT
+               ", [%6], %7, %8;" ::BOX_OPERANDS(from),
+      "r"(to), "r"(barrier), "h"(ranks), "l"(policy));
+}
+
+static inline void store_box(box to, uint32_t from) {
+  PTX("cp.async.bulk.tensor.4d.global.shared::cta.bulk_group " BOX_TEXT ", [%5];"
+      " cp.async.bulk.commit_group;" ::BOX_OPERANDS(to),
+      "r"(from));
+}
+
+/* Until all but so many of this thread's stores have read their shared memory. */
+#define AWAIT_STORES(pending) PTX("cp.async.bulk.wait_group.read %0;" ::"n"(pending))
+
+/* Lets TMA see this thread's writes to shared memory. */
+static inline void publish_to_tma(void) {
+  PTX("fence.proxy.async.shared::cta;" ::);
+}
+
+/* Lanes 8i to 8i + 7 name the rows of square i. */
+static inline void store_squares(uint32_t row, const uint32_t squares[4]) {
+  PTX("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(row),
+      "r"(squares[0]), "r"(squares[1]), "r"(squares[2]), "r"(squares[3]));
+}
+
+/* wgmma --------------------------------------------------------------------------------------- */
+
+#define SET_REGISTERS(direction, count)                                                            \
+  PTX("setmaxnreg." direction ".sync.aligned.u32 %0;" ::"n"(count))
+#define BEGIN_PRODUCTS() PTX("wgmma.fence.sync.aligned;" ::)
+#define COMMIT_PRODUCTS() PTX("wgmma.commit_group.sync.aligned;" ::)
+#define AWAIT_PRODUCTS(pending) PTX("wgmma.wait_group.sync.aligned %0;" ::"n"(pending))
+
+/* A tile with the 128-byte swizzle, whose groups of 8 lines adjoin. */
+static inline uint64_t describe_tile(uint32_t address, int panel_bytes) {
+  const uint64_t swizzle = 1, group_bytes = 8 * LINE_BYTES;
+  return swizzle << 62 | group_bytes / 16 << 32 | (uint64_t)(panel_bytes / 16) << 16 |
+         (address & 0x3ffff) / 16;
+}
+
+/* 64 rows, by 32 bytes along K. Unless it `adds`, it overwrites the sums. */
+static inline void start_product(sum_t *sums, uint64_t a, uint64_t b, bool adds) {
+  PTX("{ .reg .pred p; setp.ne.b32 p, %[adds], 0; wgmma.mma_async.sync.aligned." WGMMA
+      ", %[a], %[b], p" WGMMA_OPTIONS "; }" : WGMMA_SUMS(sums) : [a] "l"(a),
+      [b] "l"(b), [adds] "r"((int)adds));
+}
+
+/* Keeps the compiler from reading sums before the wait that precedes this. */
+static inline void pin_sums(sum_t *sums) {
+  PTX("" : WGMMA_SUMS(sums) :);
+}
+
+#endif

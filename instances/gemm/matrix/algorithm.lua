@@ -1,0 +1,106 @@
+local common = require("common.parameters")
+local gpu = require("gemm.gpu.parameters")
+local shared = require("gemm.parameters")
+
+--- The stages, or else 16 rows of sums from every wave.
+---@param p table<string, any>
+---@return integer
+local function shared_bytes(p)
+  local stages = p.stages * (p.tile.m + p.tile.n) * p.tile.k * shared.size(p)
+  return math.max(stages, p.waves.m * 16 * (p.tile.n + 8) * gpu.sum_bytes(p))
+end
+
+---@type table<string, table<string, boolean>>
+local types_of = {
+  cdna = { f64 = true, f32 = true, f16 = true, bf16 = true, i8 = true },
+  rdna = { f16 = true, bf16 = true, i8 = true },
+  nvidia = { f64 = true, f16 = true, bf16 = true, i8 = true },
+}
+
+return shared.tuned({
+  doc = "A pipeline through swizzled shared memory into MFMA, WMMA or `mma.sync`.",
+  runs_on = "gpu",
+  kernels = { "run", "finish" },
+  threads = gpu.threads,
+  resident = gpu.resident_of,
+  shared_bytes = shared_bytes,
+  parameters = {
+    gpu.vector_dim("a"),
+    gpu.vector_dim("b"),
+    gpu.tile,
+    {
+      name = "waves",
+      kind = "tile",
+      axes = { "m", "n" },
+      default = shared.tile_of({ "m", "n" }, 2, 2),
+      tag = "w",
+      doc = "The waves that share out the tile.",
+    },
+    {
+      name = "lanes",
+      kind = "integer",
+      default = 32,
+      tag = "l",
+      doc = "Lanes in a wave, which must be the target's.",
+    },
+    {
+      name = "stages",
+      kind = "integer",
+      default = 2,
+      least = 2,
+      most = 8,
+      tag = "s",
+      doc = "Steps in shared memory. More than 2 helps only `cp.async`, which needs 16-byte loads.",
+    },
+    gpu.vector("a"),
+    gpu.vector("b"),
+    gpu.split,
+    gpu.resident,
+    common.index,
+    shared.derived("block", "integer", function(p)
+      return p.waves.m * p.waves.n * p.lanes
+    end),
+    shared.derived("shared_bytes", "integer", shared_bytes),
+  },
+  rules = {
+    {
+      name = "the target's matrix cores take the type",
+      holds = function(p, target)
+        local family = target.matrix and (target.matrix:match("^.dna") or "nvidia")
+        return family ~= nil and types_of[family][p.type] == true
+      end,
+    },
+    {
+      name = "the lanes are the target's wave",
+      holds = function(p, target)
+        return p.lanes == target.wave
+      end,
+    },
+    {
+      name = "the tile's sides and the waves are powers of two",
+      holds = function(p)
+        return common.is_power_of_two(p.tile.m * p.tile.n * p.tile.k * p.block)
+      end,
+    },
+    {
+      name = "a wave's part is whole steps of 16 x 16, with a byte along K for each lane",
+      holds = function(p)
+        return p.tile.m >= 16 * p.waves.m
+          and p.tile.n >= 16 * p.waves.n
+          and p.tile.k * shared.size(p) >= p.lanes
+      end,
+    },
+    {
+      name = "a thread's sums take at most 512 bytes",
+      holds = function(p)
+        return p.tile.m * p.tile.n * gpu.sum_bytes(p) <= 512 * p.block
+      end,
+    },
+    {
+      name = "each vector is a power of two, of at most 16 bytes",
+      holds = gpu.for_both(function(p, side)
+        return gpu.is_vector(p, p[side .. "_vector"])
+      end),
+    },
+  },
+})

@@ -1,0 +1,195 @@
+/* Every GEMM instance, on shapes made from its own parameters. */
+#include <stdio.h>
+
+#include "support/sweep.h"
+
+typedef struct product {
+  int64_t m, n, k;
+  int64_t a_batch[2], b_batch[2]; /* 0 for none */
+  int padding, offset;            /* of every tensor, in elements */
+  bool transposed;                /* every tensor: the same work for the instance, mirrored */
+  const char *c;                  /* "whole", "row", "column" or NULL */
+  const char *more;
+} product;
+
+typedef struct design {
+  int64_t m, n, k; /* one cluster's tile and one step of all its parts */
+  int64_t a_vector, b_vector;
+  word type, d_type;
+  bool a_along_k, b_along_k, exact, mirrored;
+} design;
+
+static bool has(const kiln_instance *instance, const char *key, const char *value) {
+  return strcmp(parameter(instance, key, 0).text, value) == 0;
+}
+
+static bool along_k(const kiln_instance *instance, const char *key) {
+  return *parameter(instance, key, 0).text ? has(instance, key, "k") : draw(0, 1);
+}
+
+/* What the instance leaves open is drawn afresh each time. */
+static design design_of(const kiln_instance *of) {
+  design made = {.m = number(of, "tile", 0, 64) * number(of, "cluster", 0, 1),
+                 .n = number(of, "tile", 1, 64) * number(of, "cluster", 1, 1),
+                 .k = number(of, "tile", 2, 16) * number(of, "cluster", 2, 1),
+                 .a_vector = number(of, "a_vector", 0, 1),
+                 .b_vector = number(of, "b_vector", 0, 1),
+                 .type = parameter(of, "type", 0),
+                 .d_type = parameter(of, "d_type", 0),
+                 .a_along_k = along_k(of, "a_vector_dim"),
+                 .b_along_k = along_k(of, "b_vector_dim"),
+                 .exact = has(of, "exact", "true"),
+                 .mirrored = has(of, "d_vector_dim", "m")};
+  if (strcmp(of->info.algorithm, "skinny") == 0)
+    made.k = number(of, "block", 0, 0) * number(of, "loads", 0, 0) * made.b_vector / made.n;
+  static const char *const types[] = {"f32", "f16", "bf16", "f64", "i8", "i32"};
+  const bool f32_sums = has(of, "sum_type", "f32") && has(of, "stream", "none");
+  if (!*made.type.text && (of->info.general || f32_sums))
+    snprintf(made.type.text, sizeof made.type.text, "%s", types[draw(0, f32_sums ? 2 : 5)]);
+  else if (!*made.type.text)
+    made.type = has(of, "sum_type", "i32") ? (word){"i8"} : parameter(of, "sum_type", 0);
+  if (of->info.general)
+    snprintf(made.d_type.text, sizeof made.d_type.text, "%s", types[draw(0, 5)]);
+  else if (!*made.d_type.text)
+    made.d_type = made.type;
+  made.a_along_k |= has(of, "stream", "a");
+  made.b_along_k |= has(of, "stream", "b");
+  if (strcmp(of->info.algorithm, "cpu_skinny") == 0)
+    made.m = 2 * number(of, "micro", 0, 0) + 1, made.k = 100;
+  return made;
+}
+
+static int64_t rounded_up(int64_t size, int64_t multiple) {
+  return (size + multiple - 1) / multiple * multiple;
+}
+
+/* A batch of matrices. The inner batch axis is the outer one in memory, so that they never merge.
+ */
+static word tensor_text(const product *of, const char *type, const int64_t batch[2], int64_t rows,
+                        int64_t columns, bool row_major) {
+  const int64_t pitch = (row_major ? columns : rows) + of->padding;
+  const int64_t matrix = pitch * (row_major ? rows : columns);
+  int64_t shape[] = {batch[0], batch[1], rows, columns};
+  int64_t strides[] = {matrix, matrix * (batch[0] ? batch[0] : 1), row_major ? pitch : 1,
+                       row_major ? 1 : pitch};
+  if (of->transposed) {
+    const int64_t stride = strides[2];
+    shape[2] = columns, shape[3] = rows, strides[2] = strides[3], strides[3] = stride;
+  }
+  const int skipped = !batch[0] + !batch[1];
+  word text;
+  snprintf(text.text, sizeof text.text, "%.4s:%.50s:%.50s+%d", type,
+           joined(shape + skipped, 4 - skipped, 'x').text,
+           joined(strides + skipped, 4 - skipped, ',').text, of->offset);
+  return text;
+}
+
+static void offer_as_is(sweep *to, const design *by, product p) {
+  int64_t batch[2], none[2] = {0};
+  for (int i = 0; i < 2; i++)
+    batch[i] = p.a_batch[i] > p.b_batch[i] ? p.a_batch[i] : p.b_batch[i];
+  const word a = tensor_text(&p, by->type.text, p.a_batch, p.m, p.k, by->a_along_k);
+  const word b = tensor_text(&p, by->type.text, p.b_batch, p.k, p.n, !by->b_along_k);
+  const word d = tensor_text(&p, by->d_type.text, batch, p.m, p.n, !by->mirrored);
+  const word row = tensor_text(&p, by->d_type.text, none, 1, p.n, true);
+  const word column = tensor_text(&p, by->d_type.text, none, p.m, 1, false);
+  const char *c = !p.c ? "" : *p.c == 'w' ? d.text : *p.c == 'r' ? row.text : column.text;
+  const bool in_place = p.c && *p.c == 'w' && !p.more;
+  char inputs[1024] = "";
+  const kiln_function *function = to->instance->function;
+  for (int i = 1, used = 0; i < function->input_count; i++)
+    used += snprintf(inputs + used, sizeof inputs - (size_t)used, " epilogue.%s=%s",
+                     function->inputs[i], i % 2 ? row.text : d.text);
+  offer(to, "gemm a=%s b=%s %s%s d=%s epilogue=%s%s %s", p.transposed ? b.text : a.text,
+        p.transposed ? a.text : b.text, p.c ? "c=" : "", c, in_place ? "same:c" : d.text,
+        function->name, inputs, p.more ? p.more : "");
+}
+
+/* Grows the sizes until the instance's vectors, or its exact tile, divide them. */
+static void offer_fitted(sweep *to, product p) {
+  const design by = design_of(to->instance);
+  p.m = rounded_up(p.m, by.exact ? by.m : by.a_along_k ? 1 : by.a_vector);
+  p.n = rounded_up(p.n, by.exact ? by.n : by.b_along_k ? 1 : by.b_vector);
+  p.n = rounded_up(p.n, has(to->instance, "store", "tma") ? 8 : 1);
+  p.k = rounded_up(p.k, by.exact ? by.k : by.a_along_k ? by.a_vector : 1);
+  p.k = rounded_up(p.k, by.b_along_k ? by.b_vector : 1);
+  offer_as_is(to, &by, p);
+}
+
+static void visit(sweep *to) {
+  const design by = design_of(to->instance);
+  const bool skinny = strstr(to->instance->info.algorithm, "skinny");
+  const int64_t parts = has(to->instance, "split", "true") ? 2 : 1;
+  const int64_t m = by.m, n = by.n, k = by.k * parts, few = m < 9 ? m : 9;
+  for (int steps = 1; steps <= 6; steps++)
+    offer_fitted(to, (product){.m = steps == 1 ? m : few,
+                               .n = steps == 1 ? n : 17,
+                               .k = k + by.k * (steps - 1)});
+  offer_fitted(
+      to,
+      (product){.m = few, .n = 17, .k = k + by.k * number(to->instance, "stages", 0, 0) * 2 + 1});
+  offer_fitted(
+      to, (product){.m = m > 1 ? m - 1 : 1, .n = n + 1, .k = k + 1, .padding = 16, .c = "whole"});
+  offer_fitted(to, (product){.m = skinny ? m : m + 1,
+                             .n = n - 1,
+                             .k = 2 * k - 1,
+                             .transposed = true,
+                             .c = "row",
+                             .more = "alpha=-2 beta=3"});
+  offer_fitted(to, (product){.m = 1, .n = 1, .k = k, .c = "column"});
+  offer_fitted(to, (product){.m = few,
+                             .n = 24,
+                             .k = k,
+                             .a_batch = {2, 1},
+                             .b_batch = {2, 2},
+                             .c = "whole",
+                             .more = "beta=0.5"});
+  offer_fitted(to, (product){.m = few,
+                             .n = 17,
+                             .k = k,
+                             .a_batch = {0, 2},
+                             .padding = 16,
+                             .c = "row",
+                             .more = "store=atomic_add"});
+  /* It must refuse these, or else get them right. */
+  offer_as_is(to, &by, (product){.m = few, .n = 19, .k = k + 3, .padding = 1});
+  offer_as_is(
+      to, &by,
+      (product){.m = m < 16 ? m : 16, .n = 32, .k = k, .b_batch = {0, 2}, .offset = 1, .c = "row"});
+  offer_as_is(to, &by, (product){.m = few, .n = 16, .k = 0, .c = "whole"});
+  offer_as_is(to, &by, (product){.m = 0, .n = 16, .k = k});
+  /* Several bands of tiles. On a real GPU, several for each persistent block. */
+  const kiln_device_info *device = kiln_device_describe(test_device());
+  const bool many = device->units > 16 && !device->level && k == number(to->instance, "tile", 2, k);
+  offer_fitted(to, (product){.m = skinny ? m : (many ? 27 : 2) * m + 1,
+                             .n = (many ? 10 : 1) * n + 8,
+                             .k = many ? draw(1, 6) * k : k});
+}
+
+static bool on_cpu(void) {
+  return kiln_device_describe(test_device())->level;
+}
+
+TEST(general) {
+  sweep_algorithm(on_cpu() ? "gemm/cpu_general" : "gemm/general", 17, visit);
+}
+
+TEST(tiled) {
+  sweep_algorithm(on_cpu() ? "gemm/cpu_packed" : "gemm/tiled", 12, visit);
+}
+
+TEST(skinny) {
+  sweep_algorithm(on_cpu() ? "gemm/cpu_skinny" : "gemm/skinny", 11, visit);
+}
+
+TEST(matrix) {
+  if (on_cpu())
+    skip("the CPU has no matrix cores");
+  sweep_algorithm("gemm/matrix", 11, visit);
+}
+
+TEST(hopper) {
+  if (strcmp(kiln_device_describe(test_device())->target, "sm_90a") != 0)
+    skip("it needs a Hopper GPU");
+  sweep_algorithm("gemm/hopper", 11, visit);
+}

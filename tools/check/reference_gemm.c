@@ -1,0 +1,174 @@
+/* GEMM in float64. docs/verification.md derives the bound. */
+#include <string.h>
+
+#include "check/estimate.h"
+#include "check/values.h"
+
+enum { A, B, C };
+
+/* A factor, with each of its rows along K contiguous: a's rows, or b's columns. */
+typedef struct factor {
+  const kiln_operand *tensor;
+  int64_t rows;
+  size_t at; /* in `values`, in bytes */
+  bool wide; /* doubles, since floats would not hold it */
+  bool integers;
+} factor;
+
+typedef struct prepared_gemm {
+  factor factors[2];
+  int64_t k;
+  bool has_c, adds;
+  _Alignas(double) unsigned char values[];
+} prepared_gemm;
+
+static int64_t k_of(const trial *on) {
+  const kiln_operand *a = on->info->inputs[A];
+  return a->shape[a->rank - 1];
+}
+
+static int64_t row_offset(const kiln_operand *tensor, int side, int64_t row) {
+  const int axis = tensor->rank - (side == A ? 2 : 1);
+  int64_t offset = row % tensor->shape[axis] * tensor->strides[axis];
+  row /= tensor->shape[axis];
+  for (int i = tensor->rank - 3; i >= 0; row /= tensor->shape[i--])
+    offset += row % tensor->shape[i] * tensor->strides[i];
+  return offset;
+}
+
+/* In squares, since either axis may be the contiguous one. */
+static void gather(const trial *on, prepared_gemm *gemm, int side) {
+  enum { SIDE = 64 };
+  factor *to = &gemm->factors[side];
+  const int64_t k_stride = to->tensor->strides[to->tensor->rank - (side == A ? 1 : 2)];
+  const int64_t across = (gemm->k + SIDE - 1) / SIDE, down = (to->rows + SIDE - 1) / SIDE;
+  bool integers = true;
+#pragma omp parallel for reduction(& : integers) if (to->rows * gemm->k > 1 << 14)
+  for (int64_t square = 0; square < across * down; square++) {
+    const int64_t top = square / across * SIDE, left = square % across * SIDE;
+    for (int64_t row = top; row < top + SIDE && row < to->rows; row++) {
+      const int64_t offset = row_offset(to->tensor, side, row);
+      for (int64_t k = left; k < left + SIDE && k < gemm->k; k++) {
+        const double value = input_value(on, side, offset + k * k_stride);
+        write_value(to->wide ? KILN_F64 : KILN_F32, gemm->values + to->at, row * gemm->k + k,
+                    value);
+        integers &= value == rint(value);
+      }
+    }
+  }
+  to->integers = integers;
+}
+
+static void *prepare(const trial *on) {
+  const kiln_problem_info *info = on->info;
+  prepared_gemm head = {.k = k_of(on),
+                        .has_c = info->input_count > C && strcmp(info->inputs[C]->name, "c") == 0,
+                        .adds = kiln_problem_option(on->problem, "store") != NULL};
+  size_t bytes = 0;
+  for (int side = A; side <= B; side++) {
+    const kiln_operand *tensor = info->inputs[side];
+    const bool wide = tensor->type == KILN_F64 || tensor->type == KILN_I32;
+    head.factors[side] =
+        (factor){tensor, head.k ? tensor->elements / head.k : 0, bytes, wide, true};
+    bytes += (size_t)(wide ? tensor->elements : (tensor->elements + 1) / 2) * sizeof(double);
+  }
+  prepared_gemm *gemm = allocate(1, sizeof *gemm + bytes);
+  memcpy(gemm, &head, sizeof head);
+  gather(on, gemm, A);
+  gather(on, gemm, B);
+  return gemm;
+}
+
+static const void *row_at(const prepared_gemm *gemm, int side, int rank, const int64_t *coord) {
+  const factor *from = &gemm->factors[side];
+  const kiln_operand *tensor = from->tensor;
+  int64_t row = 0;
+  for (int i = 0; i < tensor->rank - 2; i++)
+    row = row * tensor->shape[i] + (tensor->shape[i] > 1 ? coord[rank - tensor->rank + i] : 0);
+  const int back = side == A ? 2 : 1;
+  row = row * tensor->shape[tensor->rank - back] + coord[rank - back];
+  return gemm->values + from->at + (size_t)(row * gemm->k) * (from->wide ? 8 : 4);
+}
+
+static double value_of(const factor *from, const void *row, int64_t k) {
+  return from->wide ? ((const double *)row)[k] : ((const float *)row)[k];
+}
+
+static estimate dot(const prepared_gemm *gemm, kiln_type sum_type, int rank, const int64_t *coord) {
+  const factor *of_a = &gemm->factors[A], *of_b = &gemm->factors[B];
+  const void *a = row_at(gemm, A, rank, coord), *b = row_at(gemm, B, rank, coord);
+  double sum = 0, magnitude = 0, least = 0, most = 0;
+  for (int64_t k = 0; k < gemm->k; k++) {
+    const double term = value_of(of_a, a, k) * value_of(of_b, b, k);
+    sum += term;
+    magnitude += fabs(term);
+    least = sum < least ? sum : least;
+    most = sum > most ? sum : most;
+  }
+  if (!isfinite(magnitude) ||
+      (of_a->integers && of_b->integers && magnitude <= 1 / roundoff(sum_type)))
+    return known(sum);
+  const double terms = (double)gemm->k;
+  /* With f64 data the reference's own roundings are as large as the kernel's. */
+  const double sums = sum_type == KILN_F64 ? 2 : 1;
+  const double error =
+      terms * ((most - least) / 2 + least_normal(sum_type)) + (sqrt(terms) + 2) * magnitude;
+  return (estimate){sum, isinf(rounded(known(magnitude), 0, sum_type).error)
+                             ? INFINITY
+                             : sums * roundoff(sum_type) * error};
+}
+
+static double broadcast_value(const trial *on, int input, int rank, const int64_t *coord) {
+  const kiln_operand *tensor = on->info->inputs[input];
+  int64_t offset = 0;
+  for (int i = 0; i < tensor->rank; i++)
+    offset += tensor->shape[i] > 1 ? coord[rank - tensor->rank + i] * tensor->strides[i] : 0;
+  return input_value(on, input, offset);
+}
+
+/* After a step that rounds in the compute type, unless that holds its result exactly. */
+static estimate after_step(estimate of, kiln_type compute) {
+  const bool holds = compute == KILN_F32 ? (float)of.value == of.value
+                                         : of.value == rint(of.value) && fabs(of.value) <= 0x1p53;
+  if (of.error == 0 && (holds || !isfinite(of.value)))
+    return of;
+  return rounded(of, 2, compute == KILN_F32 ? KILN_F32 : KILN_F64);
+}
+
+static estimate scaled(const trial *on, int scalar, estimate of) {
+  const kiln_type compute = on->info->compute;
+  const double by =
+      round_to_type(compute == KILN_F32 ? KILN_F32 : KILN_F64, on->info->scalars[scalar]);
+  return after_step((estimate){by * of.value, of.error == 0 ? 0 : fabs(by) * of.error}, compute);
+}
+
+static kiln_range allowed(estimate of) {
+  return of.error == 0 ? exactly(of.value) : range_of(of);
+}
+
+static kiln_range expect(const trial *on, const void *prepared, int output, const int64_t *coord) {
+  const prepared_gemm *gemm = prepared;
+  const kiln_problem_info *info = on->info;
+  const int rank = info->outputs[output]->rank, first = C + gemm->has_c;
+  const bool integers =
+      kiln_type_is_integer(info->inputs[A]->type) && kiln_type_is_integer(info->inputs[B]->type);
+  const kiln_type sum_type = info->compute == KILN_F32 && !integers ? KILN_F32 : KILN_F64;
+  estimate value = scaled(on, 0, after_step(dot(gemm, sum_type, rank, coord), info->compute));
+  if (gemm->has_c && info->scalars[1] != 0) {
+    const estimate c = after_step(known(broadcast_value(on, C, rank, coord)), info->compute);
+    value = after_step(plus(value, scaled(on, 1, c)), info->compute);
+  }
+
+  kiln_range inputs[KILN_MAX_INPUTS] = {allowed(value)}, result;
+  for (int i = first; i < info->input_count - gemm->adds; i++)
+    inputs[1 + i - first] = exactly(broadcast_value(on, i, rank, coord));
+  kiln_problem_evaluate(on->problem, inputs, &result);
+  if (!gemm->adds)
+    return result;
+  const estimate old = known(broadcast_value(on, info->input_count - 1, rank, coord));
+  return allowed(
+      after_step(plus(after_step(old, info->compute), estimate_of(result)), info->compute));
+}
+
+const reference gemm_reference = {
+    .op = "gemm", .prepare = prepare, .expect = expect, .terms = k_of, .reduces = true};
