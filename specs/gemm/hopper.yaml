@@ -25,6 +25,7 @@ instances:
       - {tile: 128x64x64, resident: 2, store: direct}
       - {tile: 64x128x64, resident: 2, split: true}
   - {algorithm: gemm/hopper, <<: *halves, d_type: f32, variants: *core}
+  - {algorithm: gemm/hopper, <<: *halves, d_type: f32, epilogue: [bias, bias_relu, bias_gelu], tile: 128x128x64, store: direct}
 
   # A row-major a of few rows: b streams from memory, so every unit needs a share of it.
   - algorithm: gemm/hopper
@@ -48,7 +49,17 @@ instances:
     variants:
       - {tile: [128x224x64, 32x224x64, 16x48x128, 32x48x128, 32x32x128]}
       - {tile: [128x160x64, 64x96x64], cluster: 2x1x1}
-      - {tile: [64x8x128, 64x16x128, 64x40x64], resident: 2}
+
+  # Narrow tiles, for a short N or, with a and b swapped, a short M.
+  - algorithm: gemm/hopper
+    <<: *halves
+    b_vector_dim: k
+    store: direct
+    variants:
+      - {tile: [64x8x128, 64x16x128, 64x32x128], cluster: [1x1x1, 1x1x2], resident: 2}
+      - {tile: [64x8x128, 64x16x128], split: true, resident: 2}
+      - {tile: [128x8x128, 128x16x128, 128x32x128]}
+      - {tile: 64x40x64, resident: 2}
 
   - algorithm: gemm/hopper
     type: i8

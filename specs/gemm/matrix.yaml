@@ -34,6 +34,8 @@ instances:
     resident: 2
     variants:
       - {tile: 64x64x32, a_vector: 1, b_vector: 1, split: [false, true]}
+      - {tile: 64x64x32, a_vector: 1, b_vector: 1, epilogue: [bias, bias_relu, bias_gelu]}
+      - {type: i8, tile: 64x64x64, a_vector: 1, b_vector: 1}
       - {tile: 128x64x32, index: 64, a_vector_dim: k}
       - {type: i8, tile: 128x128x64, waves: 2x4}
       - {type: i8, tile: 64x64x64, split: true}

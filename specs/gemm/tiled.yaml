@@ -20,7 +20,7 @@ instances:
     variants:
       - {tile: 128x128x8, resident: 2, a_vector: 1}
       - {tile: 128x128x8, resident: 2, b_vector: 1}
-      - {tile: 128x128x8, resident: 2, a_vector: 1, b_vector: 1}
+      - {tile: 128x128x8, resident: 2, a_vector: 1, b_vector: 1, epilogue: [copy, bias, bias_relu, bias_gelu]}
       - {tile: 64x64x16, block: 128, resident: 4, a_vector: 1, b_vector: 1, split: [false, true]}
 
   # The other types are mostly for GPUs whose matrix cores lack them.

@@ -175,7 +175,7 @@ TEST(general) {
 }
 
 TEST(tiled) {
-  sweep_algorithm(on_cpu() ? "gemm/cpu_packed" : "gemm/tiled", 12, visit);
+  sweep_algorithm(on_cpu() ? "gemm/cpu_packed" : "gemm/tiled", 11, visit);
 }
 
 TEST(skinny) {

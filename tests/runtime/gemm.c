@@ -154,6 +154,7 @@ static void check_dropped_term(const char *line) {
 TEST(the_verifier_misses_no_term) {
   check_dropped_term("gemm a=f16:3x133 b=f16:133x5");
   check_dropped_term("gemm a=f32:2x16384 b=f32:16384x2");
+  check_dropped_term("gemm a=f16:2x500000 b=f16:500000x2");
   check_dropped_term("gemm a=f64:2x100000 b=f64:100000x2 epilogue=bias");
   check_dropped_term("gemm a=i8:2x100000 b=i8:100000x2");
 }

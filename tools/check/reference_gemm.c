@@ -18,7 +18,7 @@ typedef struct factor {
 typedef struct prepared_gemm {
   factor factors[2];
   int64_t k;
-  bool has_c, adds;
+  bool has_c, adds, any_data;
   _Alignas(double) unsigned char values[];
 } prepared_gemm;
 
@@ -62,6 +62,7 @@ static void gather(const trial *on, prepared_gemm *gemm, int side) {
 static void *prepare(const trial *on) {
   const kiln_problem_info *info = on->info;
   prepared_gemm head = {.k = k_of(on),
+                        .any_data = on->from_files,
                         .has_c = info->input_count > C && strcmp(info->inputs[C]->name, "c") == 0,
                         .adds = kiln_problem_option(on->problem, "store") != NULL};
   size_t bytes = 0;
@@ -111,8 +112,8 @@ static estimate dot(const prepared_gemm *gemm, kiln_type sum_type, int rank, con
   const double terms = (double)gemm->k;
   /* With f64 data the reference's own roundings are as large as the kernel's. */
   const double sums = sum_type == KILN_F64 ? 2 : 1;
-  const double error =
-      terms * ((most - least) / 2 + least_normal(sum_type)) + (sqrt(terms) + 2) * magnitude;
+  const double range = gemm->any_data ? 2 * magnitude : (most - least) / 2;
+  const double error = terms * (range + least_normal(sum_type)) + (sqrt(terms) + 2) * magnitude;
   return (estimate){sum, isinf(rounded(known(magnitude), 0, sum_type).error)
                              ? INFINITY
                              : sums * roundoff(sum_type) * error};
@@ -170,5 +171,27 @@ static kiln_range expect(const trial *on, const void *prepared, int output, cons
       after_step(plus(after_step(old, info->compute), estimate_of(result)), info->compute));
 }
 
-const reference gemm_reference = {
-    .op = "gemm", .prepare = prepare, .expect = expect, .terms = k_of, .reduces = true};
+/* In a longer sum of random fractions, the bound would hide a lost term. Sums of -1, 0 and 1 are
+ * exact. */
+static void complete(trial *on, const trial_data *data) {
+  enum { MOST_FRACTIONS = 1 << 15 };
+  if (on->from_files || data->kind != DATA_RANDOM || k_of(on) <= MOST_FRACTIONS)
+    return;
+  for (int side = A; side <= B; side++) {
+    const kiln_operand *tensor = on->info->inputs[side];
+    void *first = first_element(on->inputs[side], on->inputs[side]->before);
+#pragma omp parallel for
+    for (int64_t i = 0; i < tensor->span; i++) {
+      const double value = read_value(tensor->type, first, i);
+      if (fabs(value) <= 2)
+        write_value(tensor->type, first, i, trunc(value));
+    }
+  }
+}
+
+const reference gemm_reference = {.op = "gemm",
+                                  .prepare = prepare,
+                                  .expect = expect,
+                                  .complete = complete,
+                                  .terms = k_of,
+                                  .reduces = true};

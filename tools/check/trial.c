@@ -85,10 +85,11 @@ outcome trial_create(kiln_device *device, const kiln_problem *problem, const tri
     made->args.outputs[o] = first_element(made->outputs[o], made->outputs[o]->device);
   }
   for (int i = 0; i < info->input_count; i++) {
+    made->from_files |= data->files[i] != NULL;
     if (data->files[i])
       TRY(fill_from_file(made->inputs[i], data->files[i]));
     else if (info->inputs[i]->same_as < 0)
-      fill_random(made->inputs[i], data->kind, data->seed * MAX_TENSORS + (uint64_t)i);
+      fill_random(made->inputs[i], data->kind, mix(data->seed, (uint64_t)i));
   }
   const reference *oracle = reference_of(info->op);
   if (oracle && oracle->complete)

@@ -29,6 +29,7 @@ typedef struct trial {
   kiln_args args;
   kiln_operand workspace_tensor;
   buffer workspace;
+  bool from_files;      /* some input's values are the user's */
   bool inputs_in_place; /* on the device, unchanged */
   bool keep_results;    /* set this when several plans will be verified */
   void *prepared;       /* the reference's */

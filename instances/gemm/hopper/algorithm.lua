@@ -20,6 +20,13 @@ local function registers_of(p)
   return sums_of(p) + (p.overlap and sums_of(p) * types.bytes[p.d_type] // 4 or 0)
 end
 
+---@param p table<string, any>
+---@return boolean
+local function can_store_by_tma(p)
+  local floats = p.type ~= "i8" and p.d_type:find("f") ~= nil
+  return floats and not p.split and p.cluster.k == 1 and p.tile.m % 16 + p.tile.n % 16 == 0
+end
+
 --- Columns of d that a warp stores at a time: up to 128 bytes a row.
 ---@param p table<string, any>
 ---@return integer
@@ -128,8 +135,7 @@ return shared.tuned({
       kind = "choice",
       choices = { "tma", "direct" },
       default = function(p)
-        local plain = not p.split and p.cluster.k == 1 and p.type ~= "i8"
-        return plain and p.tile.m >= 16 and p.tile.n % 16 == 0 and "tma" or "direct"
+        return can_store_by_tma(p) and "tma" or "direct"
       end,
       default_doc = "`tma` where the rules allow",
       doc = "How d is written. `direct` takes any alignment and strides, and atomic adds.",
@@ -161,7 +167,7 @@ return shared.tuned({
     },
     -- The consumers take registers from the producer, which must then be a whole warpgroup.
     shared.derived("rebalanced", "boolean", function(p)
-      return p.consumers > 1 and registers_of(p) > (p.consumers == 2 and 128 or 80)
+      return p.consumers > 1 and registers_of(p) > (p.consumers == 2 and 112 or 80)
     end),
     shared.derived("block", "integer", function(p)
       return 128 * p.consumers + (p.rebalanced and 128 or 32)
@@ -214,8 +220,8 @@ return shared.tuned({
       holds = function(p)
         local warps = (p.resident * p.block // 32 + 3) // 4
         local taken = p.consumers == 2 and 232 or 160
-        local most = p.rebalanced and taken or math.min(512 // warps, 255)
-        return registers_of(p) + 32 <= most and not (p.rebalanced and p.resident > 1)
+        local most = p.rebalanced and taken or math.min(64 // warps * 8, 255)
+        return registers_of(p) + 40 <= most and not (p.rebalanced and p.resident > 1)
       end,
     },
     {
@@ -234,9 +240,7 @@ return shared.tuned({
     {
       name = "TMA stores whole sums of floats, in a tile of multiples of 16; only it overlaps",
       holds = function(p)
-        local floats = p.type ~= "i8" and p.d_type:find("f") ~= nil
-        local whole = not p.split and p.cluster.k == 1 and p.tile.m % 16 + p.tile.n % 16 == 0
-        return p.store == "tma" and floats and whole or p.store ~= "tma" and not p.overlap
+        return p.store == "tma" and can_store_by_tma(p) or p.store ~= "tma" and not p.overlap
       end,
     },
   },

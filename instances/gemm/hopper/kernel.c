@@ -10,10 +10,12 @@ enum { RUN = 4, RUN_AXIS = AXIS_N };
 
 /* With OVERLAP, each step stores a chunk of the tile before while its own products run. */
 KILN_GLUE void consume(const gemm_args *args, ring at, char *shared, int warp) {
-  sum_t sums[SLABS][SLAB_SUMS] = {{0}};
   results last = {.stored = CHUNKS};
   EACH_TASK (index, args) {
     const task now = task_at(args, index);
+    sum_t sums[SLABS][SLAB_SUMS];
+    KILN_FOR (i, SLABS * SLAB_SUMS)
+      sums[i / SLAB_SUMS][i % SLAB_SUMS] = any_sum();
     KILN_NO_UNROLL
     for (int step = 0; step < now.steps.count; step++) {
       take_step(&at, warp, step, sums);

@@ -24,7 +24,6 @@ static bool is_mappable(const kiln_gemm_form *form, const params *p, int role) {
   const int64_t longest = kiln_max(tensor->strides[!axis],
                                    kiln_max(tensor->batch_strides[0], tensor->batch_strides[1]));
   return is_contiguous(form, role, axis) && line_alignment(tensor, axis) >= MAP_ALIGNMENT &&
-         (tensor->strides[!axis] > 0 || lines_of(form, p, role) == 1) &&
          longest * kiln_type_size(tensor->type) < MOST_MAP_STRIDE;
 }
 
@@ -58,6 +57,17 @@ static double load_clocks(const params *p) {
   return lines * p->tile.k * kiln_type_size(p->type) / 54;
 }
 
+/* wgmma always works on 64 rows, so a narrow tile takes a short M as its N. */
+static const kiln_gemm_form *form_of(const kiln_request *request) {
+  const params *p = request->params;
+  const kiln_gemm_form *form = request->form;
+  const bool narrow = p->store == GEMM_HOPPER_STORE_DIRECT && p->tile.n < 64 && p->tile.m >= 64;
+  const bool swaps = narrow && form->m < form->n && form->m <= p->tile.n &&
+                     nearest_axis(form, B) == p->a_vector_dim &&
+                     nearest_axis(form, A) == p->b_vector_dim;
+  return swaps ? form->transposed : form;
+}
+
 /* The constants are fitted to an H200's times. */
 static gpu_design design_of(const kiln_request *request) {
   const params *p = request->params;
@@ -67,7 +77,7 @@ static gpu_design design_of(const kiln_request *request) {
   const double element_us = p->store == GEMM_HOPPER_STORE_DIRECT ? 2e-4
                             : p->overlap                         ? 1.6e-5
                                                                  : 1e-4;
-  return (gpu_design){.form = request->form,
+  return (gpu_design){.form = form_of(request),
                       .tile = {p->tile.m, p->tile.n, p->tile.k},
                       .cluster = {p->cluster.m, p->cluster.n, p->cluster.k},
                       .threads = p->block,
@@ -87,8 +97,13 @@ static gpu_design design_of(const kiln_request *request) {
 static bool supports_factor(const kiln_gemm_form *form, const params *p, int role, kiln_why *why) {
   const int axis = axis_of(p, role);
   const char *name = form->tensor[role].name;
-  KILN_REQUIRE(nearest_axis(form, role) == axis, "%s is nearest along %s, not %s", name,
-               axis_name(form, role, !axis), axis_name(form, role, axis));
+  for (int each = OUTER; each <= DEPTH; each++)
+    KILN_REQUIRE(form->tensor[role].strides[each] > 0 || axis_size(form, role, each) <= 1,
+                 "%s broadcasts along %s, which TMA cannot", name, axis_name(form, role, each));
+  /* wgmma reads i8 only along K, so there the copy also transposes. */
+  KILN_REQUIRE(nearest_axis(form, role) == axis || p->type == KILN_I8,
+               "%s is nearest along %s, not %s", name, axis_name(form, role, !axis),
+               axis_name(form, role, axis));
   KILN_REQUIRE(realigned_bytes(form, p, role) / 16 <= MOST_IN_32_BITS,
                "%s must be realigned for TMA, and its %.0f bytes are too many", name,
                realigned_bytes(form, p, role));
@@ -116,7 +131,7 @@ static bool supports_tma_store(const kiln_gemm_form *form, const params *p, kiln
 
 static bool supports(const kiln_request *request, kiln_why *why) {
   const params *p = request->params;
-  const kiln_gemm_form *form = request->form;
+  const kiln_gemm_form *form = form_of(request);
   if (!supports_types(form, p->type, p->d_type, p->compute, why) ||
       !supports_factor(form, p, A, why) || !supports_factor(form, p, B, why))
     return false;
@@ -210,7 +225,7 @@ static void schedule(const kiln_request *request, kiln_schedule *out) {
 
 static void bind(const kiln_request *request, const kiln_binding *binding, void *untyped) {
   hopper_args *args = untyped;
-  bind_data(request, request->form, binding, &args->gemm.data);
+  bind_data(request, form_of(request), binding, &args->gemm.data);
   for (int role = A; role <= D; role++)
     args->map[role].tiling.data = args->gemm.data.tensor[role].data;
   char *unused = binding->workspace;

@@ -2,6 +2,7 @@
 #ifndef KILN_GEMM_HOPPER_PTX_H
 #define KILN_GEMM_HOPPER_PTX_H
 
+#include "common/element.h"
 #include "common/matrix/ptx.h"
 
 #define PTX(...) __asm__ volatile(__VA_ARGS__ : "memory")
@@ -157,6 +158,13 @@ static inline void start_product(sum_t *sums, uint64_t a, uint64_t b, bool adds)
   PTX("{ .reg .pred p; setp.ne.b32 p, %[adds], 0; wgmma.mma_async.sync.aligned." WGMMA
       ", %[a], %[b], p" WGMMA_OPTIONS "; }" : WGMMA_SUMS(sums) : [a] "l"(a),
       [b] "l"(b), [adds] "r"((int)adds));
+}
+
+/* Costs no instruction, for sums that the first product overwrites. */
+static inline sum_t any_sum(void) {
+  uint32_t bits;
+  __asm__ volatile("" : "=r"(bits));
+  return KILN_BIT_CAST(sum_t, uint32_t, bits);
 }
 
 /* Keeps the compiler from reading sums before the wait that precedes this. */

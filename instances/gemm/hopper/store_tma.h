@@ -47,7 +47,7 @@ static inline void read_pair(const pair_source *from, int pair, float values[2])
     values[i] = kiln_decode_f32(D_TYPE, kiln_vector_get(bits, D_SIZE, i));
 }
 
-static inline void scale_slab(const gemm_data *data, const task *of, int top, sum_t *sums) {
+KILN_GLUE void scale_slab(const gemm_data *data, const task *of, int top, sum_t *sums) {
   if (data->scalar[KILN_GEMM_ALPHA].f32 != 1)
     KILN_FOR (i, SLAB_SUMS)
       sums[i] = (sum_t)times_alpha_f32(data->scalar, (float)sums[i]);
@@ -62,8 +62,8 @@ static inline void scale_slab(const gemm_data *data, const task *of, int top, su
   }
 }
 
-static inline void round_slab(const gemm_data *data, const task *of, int top, const sum_t *sums,
-                              uint32_t words[SLAB_CHUNKS][CHUNK_WORDS]) {
+KILN_GLUE void round_slab(const gemm_data *data, const task *of, int top, const sum_t *sums,
+                          uint32_t words[SLAB_CHUNKS][CHUNK_WORDS]) {
   pair_source sources[INPUTS];
   KILN_FOR (t, OPERANDS)
     sources[t] = pairs_of(data, KILN_GEMM_OPERAND + t, of, top);

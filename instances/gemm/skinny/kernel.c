@@ -111,7 +111,9 @@ KILN_GLUE void emit_sums(const gemm_args *args, const gemm_job *job, sum_t *shar
 
 KILN_KERNEL(run, gemm_args) {
   KILN_DYNAMIC_SHARED(shared);
-  begin_run();
+  kiln_await_launch();
+  /* Bound by memory, it loses nothing if the next launch's blocks are spread unevenly. */
+  kiln_admit_launch();
   EACH_JOB (index, args) {
     const gemm_job job = job_at(&args, index);
     sum_t sums[TILE_M][PATCH_N] = {{0}};

@@ -227,6 +227,12 @@ return shared.tuned({
       end),
     },
     {
+      name = "a step of each factor is a multiple of 16 bytes",
+      holds = gpu.for_both(function(p, side)
+        return p.tile[gpu.outer[side]] * p.tile.k * shared.size(p) % 16 == 0
+      end),
+    },
+    {
       name = "d_vector divides the sub-tile, and is at most 8",
       holds = function(p)
         return p.thread_tile[p.d_vector_dim] % p.d_vector == 0 and p.d_vector <= 8
