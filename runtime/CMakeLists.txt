@@ -7,6 +7,7 @@ add_library(kiln SHARED
   cpu/backend.c
   gpu/backend.c gpu/cuda.c gpu/driver.c gpu/hip.c gpu/modules.c gpu/open.c gpu/timing.c
   ops/axes.c ops/batchnorm.c ops/batchnorm_form.c ops/batchnorm_line.c ops/elementwise.c
+  ops/conv.c ops/conv_form.c ops/conv_gemm.c ops/conv_line.c
   ops/gemm.c ops/gemm_form.c ops/gemm_line.c ops/ops.c
   problem/evaluate.c problem/line_parse.c problem/line_print.c problem/operand.c
   problem/overlap.c problem/problem.c)

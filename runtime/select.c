@@ -6,25 +6,29 @@
 #include "error.h"
 #include "problem/problem.h"
 
+static bool is_equivalent(const kiln_problem *problem, const kiln_instance *instance) {
+  return problem->equivalent.op && strcmp(problem->equivalent.op, instance->info.op) == 0;
+}
+
 kiln_request kiln_request_for(const kiln_device *device, const kiln_problem *problem,
                               const kiln_options *options, const kiln_instance *instance) {
   static const kiln_options defaults;
-  return (kiln_request){.form = problem->form,
-                        .params = instance->params,
-                        .function = problem->function,
-                        .machine = &device->machine,
-                        .options = options ? options : &defaults,
-                        .lanes = device->target->family == KILN_CPU
-                                     ? kiln_cpu_lanes(device, instance)
-                                     : device->machine.wave};
+  return (kiln_request){
+      .form = is_equivalent(problem, instance) ? problem->equivalent.form : problem->form,
+      .params = instance->params,
+      .function = problem->function,
+      .machine = &device->machine,
+      .options = options ? options : &defaults,
+      .lanes = device->target->family == KILN_CPU ? kiln_cpu_lanes(device, instance)
+                                                  : device->machine.wave};
 }
 
 /* The rules that hold for every algorithm, and then the instance's own. */
 static bool supports(const kiln_device *device, const kiln_problem *problem,
                      const kiln_options *options, const kiln_instance *instance, kiln_why *why) {
   const kiln_instance_info *info = &instance->info;
-  KILN_REQUIRE(strcmp(info->op, problem->info.op) == 0, "its op is %s, not %s", info->op,
-               problem->info.op);
+  KILN_REQUIRE(strcmp(info->op, problem->info.op) == 0 || is_equivalent(problem, instance),
+               "its op is %s, not %s", info->op, problem->info.op);
   KILN_REQUIRE(instance->function == problem->function, "its function is %s, not %s",
                info->function, problem->info.function);
   KILN_REQUIRE(device->target->family != KILN_CPU || kiln_cpu_entries(device, instance),

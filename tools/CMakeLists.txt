@@ -5,8 +5,9 @@ pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 add_library(kiln_tools STATIC
   status.c
   check/batchnorm/channels.c check/batchnorm/inputs.c check/batchnorm/reference.c
-  check/buffer.c check/elements.c check/reference.c check/reference_elementwise.c
-  check/reference_gemm.c check/trial.c check/values.c check/verify.c
+  check/buffer.c check/elements.c check/products.c check/reference.c check/reference_conv.c
+  check/reference_elementwise.c check/reference_gemm.c check/trial.c check/values.c
+  check/verify.c
   io/job.c io/npy.c io/save.c io/workload.c)
 target_include_directories(kiln_tools PUBLIC .)
 target_link_libraries(kiln_tools PUBLIC kiln m PRIVATE OpenMP::OpenMP_C)

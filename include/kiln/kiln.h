@@ -167,6 +167,29 @@ typedef struct kiln_gemm {
 
 KILN_API kiln_status kiln_problem_gemm(const kiln_gemm *desc, kiln_problem **problem);
 
+/* The most spatial axes. */
+#define KILN_CONV_RANK 3
+
+/* For all three directions. x is [N, C, spatial...], w is [K, C / groups, filter...] and y is
+ * [N, K, spatial...]; a gradient has its tensor's shape. In kiln_args the inputs are:
+ *   forward: x, w, bias if there is one, and the epilogue's
+ *   backward data: dy and w        backward weight: x and dy */
+typedef struct kiln_conv {
+  kiln_tensor_desc x, w, y, bias;
+  kiln_tensor_desc dx, dw, dy;
+  /* One for each spatial axis. NULL is a stride or a dilation of 1, and no padding. */
+  const int32_t *stride, *dilation, *pad_lo, *pad_hi;
+  int64_t groups;                                              /* 0 is 1 */
+  const char *epilogue;                                        /* forward; may be NULL */
+  kiln_tensor_desc epilogue_inputs[KILN_GEMM_EPILOGUE_INPUTS]; /* those after its first */
+  const double *scalars;                                       /* its own; NULL sets each to 1 */
+  uint64_t reserved[8];
+} kiln_conv;
+
+KILN_API kiln_status kiln_problem_conv_fwd(const kiln_conv *desc, kiln_problem **problem);
+KILN_API kiln_status kiln_problem_conv_bwd_data(const kiln_conv *desc, kiln_problem **problem);
+KILN_API kiln_status kiln_problem_conv_bwd_weight(const kiln_conv *desc, kiln_problem **problem);
+
 KILN_API kiln_status kiln_problem_parse(const char *line, kiln_problem **problem);
 /* Plans keep their problem alive. */
 KILN_API void kiln_problem_destroy(kiln_problem *problem);

@@ -105,15 +105,17 @@ static inline void bind_data(const kiln_request *request, const kiln_gemm_form *
     if (form->tensor[role].name)
       data->tensor[role].data =
           role == D ? binding->outputs[0] : (char *)binding->inputs[form->tensor[role].place];
-  if (binding->scalars[KILN_GEMM_BETA] == 0)
-    data->tensor[C].data = NULL;
+  const int implied = form->unscaled ? KILN_GEMM_SCALAR : 0;
   for (int i = 0; i < KILN_GEMM_SCALAR + request->function->scalar_count; i++) {
+    const double value = i < implied ? 1 : binding->scalars[i - implied];
+    if (i == KILN_GEMM_BETA && value == 0)
+      data->tensor[C].data = NULL;
     if (form->compute == KILN_F32)
-      data->scalar[i].f32 = (float)binding->scalars[i];
+      data->scalar[i].f32 = (float)value;
     else if (form->compute == KILN_F64)
-      data->scalar[i].f64 = binding->scalars[i];
+      data->scalar[i].f64 = value;
     else
-      data->scalar[i].i64 = (int32_t)binding->scalars[i];
+      data->scalar[i].i64 = (int32_t)value;
   }
 }
 

@@ -76,33 +76,33 @@ static kiln_status add_factors(builder *build) {
   return KILN_OK;
 }
 
-static kiln_status add_broadcast(builder *b, int role, const char *name,
-                                 const kiln_tensor_desc *desc, const kiln_operand *usual) {
+static kiln_status add_broadcast(kiln_problem *problem, const char *name,
+                                 const kiln_tensor_desc *desc, const kiln_operand *usual,
+                                 const kiln_operand *result, const kiln_operand **added) {
   const kiln_tensor_desc whole = kiln_completed(desc, usual);
-  KILN_TRY(add_input(b, role, name, &whole));
-  const kiln_operand *added = b->tensors[role];
-  bool fits = added->rank <= b->product.rank;
-  for (int back = 1; back <= added->rank; back++)
-    fits &= size_from_end(added, back) == 1 ||
-            size_from_end(added, back) == size_from_end(&b->product, back);
+  const kiln_operand *input = *added = &problem->inputs[problem->info.input_count];
+  KILN_TRY(kiln_problem_add_input(problem, name, &whole));
+  bool fits = input->rank <= result->rank;
+  for (int back = 1; back <= input->rank; back++)
+    fits &= size_from_end(input, back) == 1 ||
+            size_from_end(input, back) == size_from_end(result, back);
   KILN_CHECK(fits, "%s has the shape %s, but should broadcast to the product's, %s", name,
-             SHAPE(added), SHAPE(&b->product));
+             SHAPE(input), SHAPE(result));
   return KILN_OK;
 }
 
-static kiln_status add_epilogue_inputs(builder *b) {
-  const kiln_function *function = b->problem->function;
-  const kiln_operand row = {
-      .type = b->product.type, .rank = 1, .shape = {size_from_end(&b->product, 1)}, .strides = {1}};
+kiln_status kiln_add_epilogue_inputs(kiln_problem *problem, const kiln_tensor_desc *descs,
+                                     const kiln_operand *usual, const kiln_operand *result,
+                                     const kiln_operand **added) {
+  const kiln_function *function = problem->function;
   for (int i = 0; i < KILN_GEMM_EPILOGUE_INPUTS; i++) {
-    const kiln_tensor_desc *desc = &b->desc->epilogue_inputs[i];
     if (i + 1 < function->input_count)
-      KILN_TRY(add_broadcast(b, KILN_GEMM_OPERAND + i,
-                             kiln_problem_prefixed(b->problem, "epilogue", function->inputs[i + 1]),
-                             desc, &row));
+      KILN_TRY(add_broadcast(problem,
+                             kiln_problem_prefixed(problem, "epilogue", function->inputs[i + 1]),
+                             &descs[i], usual, result, &added[i]));
     else
-      KILN_CHECK(!kiln_is_described(desc), "epilogue_inputs[%d] is set, but %s has no such input",
-                 i, function->name);
+      KILN_CHECK(!kiln_is_described(&descs[i]),
+                 "epilogue_inputs[%d] is set, but %s has no such input", i, function->name);
   }
   return KILN_OK;
 }
@@ -144,6 +144,18 @@ static kiln_status add_scalars(const builder *b) {
   return KILN_OK;
 }
 
+static void normalise(const builder *b, bool atomic) {
+  kiln_problem *problem = b->problem;
+  kiln_gemm_parts parts = {.compute = problem->info.compute, .atomic = atomic};
+  for (int role = 0; role < KILN_GEMM_ROLES; role++) {
+    parts.tensors[role] = b->tensors[role];
+    if (b->tensors[role] && role != KILN_GEMM_D)
+      parts.places[role] = (int)(b->tensors[role] - problem->inputs);
+  }
+  const uint32_t in_place = kiln_gemm_normalise(&parts, (kiln_gemm_form *)problem->form);
+  problem->in_place[0] = atomic ? problem->updated[0] : in_place;
+}
+
 static kiln_status build(builder *b) {
   kiln_problem *problem = b->problem;
   KILN_CHECK((unsigned)b->desc->store <= KILN_STORE_ATOMIC_ADD,
@@ -151,8 +163,12 @@ static kiln_status build(builder *b) {
   const bool atomic = b->desc->store == KILN_STORE_ATOMIC_ADD;
   KILN_TRY(add_factors(b));
   if (kiln_is_described(&b->desc->c))
-    KILN_TRY(add_broadcast(b, KILN_GEMM_C, "c", &b->desc->c, &b->product));
-  KILN_TRY(add_epilogue_inputs(b));
+    KILN_TRY(add_broadcast(problem, "c", &b->desc->c, &b->product, &b->product,
+                           &b->tensors[KILN_GEMM_C]));
+  const kiln_operand row = {
+      .type = b->product.type, .rank = 1, .shape = {size_from_end(&b->product, 1)}, .strides = {1}};
+  KILN_TRY(kiln_add_epilogue_inputs(problem, b->desc->epilogue_inputs, &row, &b->product,
+                                    &b->tensors[KILN_GEMM_OPERAND]));
   KILN_TRY(add_result(b));
   KILN_TRY(add_scalars(b));
   if (strcmp(problem->function->name, "copy") != 0)
@@ -160,7 +176,7 @@ static kiln_status build(builder *b) {
   if (atomic)
     kiln_problem_add_option(problem, "store", "atomic_add");
   problem->info.compute = kiln_compute_type(problem);
-  kiln_gemm_normalise(problem, b->tensors, atomic);
+  normalise(b, atomic);
   return KILN_OK;
 }
 

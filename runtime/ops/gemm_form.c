@@ -5,19 +5,13 @@
 #include "ops/gemm.h"
 #include "problem/operand.h"
 
-/* The stride of an axis that is counted from the last; 0 where it broadcasts. */
-static int64_t stride_from_end(const kiln_operand *tensor, int back) {
-  const int axis = tensor ? tensor->rank - back : -1;
-  return axis >= 0 && tensor->shape[axis] != 1 ? tensor->strides[axis] : 0;
-}
-
 static void add_batches(kiln_gemm_form *form, const kiln_operand *const *tensors) {
   const kiln_operand *d = tensors[KILN_GEMM_D];
   kiln_axes axes = {.rank = d->rank - 2, .tensors = KILN_GEMM_ROLES};
   memcpy(axes.shape, d->shape, sizeof axes.shape);
   for (int role = 0; role < KILN_GEMM_ROLES; role++)
     for (int axis = 0; axis < axes.rank; axis++)
-      axes.strides[role][axis] = stride_from_end(tensors[role], d->rank - axis);
+      axes.strides[role][axis] = kiln_stride_from_end(tensors[role], d->rank - axis);
   const kiln_axes simple = kiln_simplify_axes(&axes, KILN_GEMM_D);
   form->batch_rank = simple.rank;
   form->batches = 1;
@@ -101,26 +95,27 @@ static uint32_t inputs_that_d_may_be(const kiln_gemm_form *form) {
   return inputs;
 }
 
-void kiln_gemm_normalise(kiln_problem *problem, const kiln_operand *const tensors[KILN_GEMM_ROLES],
-                         bool atomic) {
+uint32_t kiln_gemm_normalise(const kiln_gemm_parts *parts, kiln_gemm_form forms[2]) {
+  const kiln_operand *const *tensors = parts->tensors;
   const kiln_operand *a = tensors[KILN_GEMM_A], *d = tensors[KILN_GEMM_D];
   kiln_gemm_form form = {.m = d->shape[d->rank - 2],
                          .n = d->shape[d->rank - 1],
                          .k = a->shape[a->rank - 1],
                          .m_name = "M",
                          .n_name = "N",
-                         .compute = problem->info.compute,
-                         .atomic = atomic};
+                         .compute = parts->compute,
+                         .atomic = parts->atomic,
+                         .unscaled = parts->unscaled};
   for (int role = 0; role < KILN_GEMM_ROLES; role++) {
     const kiln_operand *tensor = tensors[role];
     const int turned = role == KILN_GEMM_B;
     if (tensor)
-      form.tensor[role] = (kiln_gemm_tensor){
-          .name = tensor->name,
-          .place = role == KILN_GEMM_D ? 0 : (int)(tensor - problem->inputs),
-          .type = tensor->type,
-          .alignment = kiln_alignment_of(tensor),
-          .strides = {stride_from_end(tensor, 2 - turned), stride_from_end(tensor, 1 + turned)}};
+      form.tensor[role] = (kiln_gemm_tensor){.name = tensor->name,
+                                             .place = parts->places[role],
+                                             .type = tensor->type,
+                                             .alignment = kiln_alignment_of(tensor),
+                                             .strides = {kiln_stride_from_end(tensor, 2 - turned),
+                                                         kiln_stride_from_end(tensor, 1 + turned)}};
   }
   add_batches(&form, tensors);
   for (int side = 0; side < 2; side++) {
@@ -128,10 +123,9 @@ void kiln_gemm_normalise(kiln_problem *problem, const kiln_operand *const tensor
     form = transposed(&form);
   }
 
-  kiln_gemm_form *forms = (kiln_gemm_form *)problem->form;
   forms[0] = is_column_major(&form) ? transposed(&form) : form;
   forms[1] = transposed(&forms[0]);
   forms[0].transposed = &forms[1];
   forms[1].transposed = &forms[0];
-  problem->in_place[0] = atomic ? problem->updated[0] : inputs_that_d_may_be(&form);
+  return inputs_that_d_may_be(&form);
 }

@@ -6,11 +6,10 @@
 #include "text.h"
 
 static const kiln_op ops[] = {
-    {"batchnorm_bwd", kiln_parse_batchnorm_bwd},
-    {"batchnorm_fwd", kiln_parse_batchnorm_fwd},
-    {"batchnorm_infer", kiln_parse_batchnorm_infer},
-    {"elementwise", kiln_parse_elementwise},
-    {"gemm", kiln_parse_gemm},
+    {"batchnorm_bwd", kiln_parse_batchnorm_bwd},     {"batchnorm_fwd", kiln_parse_batchnorm_fwd},
+    {"batchnorm_infer", kiln_parse_batchnorm_infer}, {"conv_bwd_data", kiln_parse_conv_bwd_data},
+    {"conv_bwd_weight", kiln_parse_conv_bwd_weight}, {"conv_fwd", kiln_parse_conv_fwd},
+    {"elementwise", kiln_parse_elementwise},         {"gemm", kiln_parse_gemm},
 };
 
 kiln_status kiln_op_find(const char *name, const kiln_op **op) {

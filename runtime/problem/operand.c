@@ -98,6 +98,11 @@ bool kiln_is_permutation(const int64_t *axes, int count) {
   return seen == (1U << count) - 1;
 }
 
+int64_t kiln_stride_from_end(const kiln_operand *tensor, int back) {
+  const int axis = tensor ? tensor->rank - back : -1;
+  return axis >= 0 && tensor->shape[axis] != 1 ? tensor->strides[axis] : 0;
+}
+
 int kiln_alignment_of(const kiln_operand *operand) {
   const int past = (int)(operand->offset * kiln_type_size(operand->type) % KILN_ALIGNMENT);
   return past ? past & -past : KILN_ALIGNMENT;

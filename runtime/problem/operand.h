@@ -23,6 +23,10 @@ void kiln_packed_strides(int rank, const int64_t *shape, const int64_t *order, i
 /* Whether each of 0 to count - 1 is there once. */
 bool kiln_is_permutation(const int64_t *axes, int count);
 
+/* The stride of an axis that is counted from the last, from 1. It is 0 where the axis broadcasts,
+ * and for a NULL tensor. */
+int64_t kiln_stride_from_end(const kiln_operand *tensor, int back);
+
 /* Of the first element, in bytes. */
 int kiln_alignment_of(const kiln_operand *operand);
 

@@ -34,6 +34,11 @@ struct kiln_problem {
     char value[96];
   } options[KILN_MAX_OPTIONS];
   char *line;
+  /* Another op whose instances can solve it too, and its form for those. The op may be NULL. */
+  struct kiln_equivalent {
+    const char *op;
+    const void *form;
+  } equivalent;
   /* The op's normalised form, of the size that it asked for. */
   _Alignas(max_align_t) unsigned char form[];
 };

@@ -33,3 +33,8 @@ TEST(a_product_past_two_gibibytes) {
 TEST(a_factor_past_32_bits) {
   check_every_instance("gemm a=f16:2x70000 b=f16:70000x32768@1,0");
 }
+
+TEST(convolutions_past_32_bits) {
+  check_every_instance("conv_fwd x=f16:1x128x4096x4096 w=f16:3x128x1x1");
+  verify_line("conv_fwd x=f16:1x256x19x146x258 w=f16:256x256x3x3x3", NULL, NULL);
+}

@@ -12,32 +12,21 @@ static bool is_quick(void) {
   return strncmp(kiln_device_describe(test_device())->name, "cpu/generic", 11) != 0;
 }
 
-static int check(const char *line, void (*fill)(trial *), void (*inspect)(trial *)) {
-  kiln_problem *problem = problem_of("%s", line);
-  trial on;
-  CHECK_SUCCEEDS(trial_create(test_device(), problem, &(trial_data){0}, &on));
-  if (fill)
-    fill(&on);
-  const int instances = verify_all(&on, inspect);
-  trial_destroy(&on);
-  kiln_problem_destroy(problem);
-  return instances;
-}
-
 static void fill_input(trial *on, int input, double value) {
   for (int64_t i = 0; i < on->info->inputs[input]->span; i++)
     set_input(on, input, i, value);
 }
 
 TEST(tails_of_k) {
-  check("gemm a=f16:128x133@1,0 b=f16:133x128@1,0", NULL, NULL);
-  check("gemm a=f16:128x3@1,0 b=f16:3x128@1,0", NULL, NULL);
-  check("gemm a=f16:128x1@1,0 b=f16:1x128@1,0", NULL, NULL);
+  verify_line("gemm a=f16:128x133@1,0 b=f16:133x128@1,0", NULL, NULL);
+  verify_line("gemm a=f16:128x3@1,0 b=f16:3x128@1,0", NULL, NULL);
+  verify_line("gemm a=f16:128x1@1,0 b=f16:1x128@1,0", NULL, NULL);
 }
 
 TEST(one_long_odd_row) {
-  check(is_quick() ? "gemm a=f16:1x10001 b=f16:10001x5120" : "gemm a=f16:1x1001 b=f16:1001x72",
-        NULL, NULL);
+  verify_line(is_quick() ? "gemm a=f16:1x10001 b=f16:10001x5120"
+                         : "gemm a=f16:1x1001 b=f16:1001x72",
+              NULL, NULL);
 }
 
 static void poison_c(trial *on) {
@@ -49,11 +38,11 @@ static void is_a_number(trial *on) {
 }
 
 TEST(beta_of_zero_leaves_c_unread) {
-  check(is_quick() ? "gemm a=bf16:64x128 b=bf16:128x3520 c=bf16:1 alpha=0.088 beta=0"
-                   : "gemm a=bf16:64x128 b=bf16:128x40 c=bf16:1 alpha=0.088 beta=0",
-        poison_c, is_a_number);
-  check("gemm a=f32:8x64 b=f32:64x32 c=f32:8x32 d=same:c beta=0", poison_c, is_a_number);
-  check("gemm a=f16:8x64 b=f16:64x32 c=f16:8x32 beta=0", poison_c, is_a_number);
+  verify_line(is_quick() ? "gemm a=bf16:64x128 b=bf16:128x3520 c=bf16:1 alpha=0.088 beta=0"
+                         : "gemm a=bf16:64x128 b=bf16:128x40 c=bf16:1 alpha=0.088 beta=0",
+              poison_c, is_a_number);
+  verify_line("gemm a=f32:8x64 b=f32:64x32 c=f32:8x32 d=same:c beta=0", poison_c, is_a_number);
+  verify_line("gemm a=f16:8x64 b=f16:64x32 c=f16:8x32 beta=0", poison_c, is_a_number);
 }
 
 TEST(beta_may_become_zero_in_a_run) {
@@ -82,18 +71,18 @@ static void is_beta_c(trial *on) {
 }
 
 TEST(an_empty_k_gives_beta_c) {
-  check("gemm a=f32:2x0 b=f32:0x2 c=f32:2x2 beta=2", c_is_three, is_beta_c);
-  check("gemm a=f32:2x0 b=f32:0x2 c=f32:2x2 beta=0", poison_c, is_beta_c);
-  check("gemm a=f32:2x0 b=f32:0x2", NULL, is_beta_c);
+  verify_line("gemm a=f32:2x0 b=f32:0x2 c=f32:2x2 beta=2", c_is_three, is_beta_c);
+  verify_line("gemm a=f32:2x0 b=f32:0x2 c=f32:2x2 beta=0", poison_c, is_beta_c);
+  verify_line("gemm a=f32:2x0 b=f32:0x2", NULL, is_beta_c);
 }
 
 /* The verifier starts d as NaN, and checks its gaps. */
 TEST(splitting_k_ignores_what_d_held) {
-  check("gemm a=bf16:34x384 b=bf16:384x72@1,0 d=bf16:34x72:80,1", NULL, NULL);
+  verify_line("gemm a=bf16:34x384 b=bf16:384x72@1,0 d=bf16:34x72:80,1", NULL, NULL);
   if (!is_quick() || kiln_device_describe(test_device())->level)
     return;
-  check("gemm a=bf16:546x2560 b=bf16:2560x9728@1,0", NULL, NULL);
-  check("gemm a=bf16:546x2560 b=bf16:2560x9728@1,0 d=bf16:546x9728:9744,1", NULL, NULL);
+  verify_line("gemm a=bf16:546x2560 b=bf16:2560x9728@1,0", NULL, NULL);
+  verify_line("gemm a=bf16:546x2560 b=bf16:2560x9728@1,0 d=bf16:546x9728:9744,1", NULL, NULL);
 }
 
 static void fill_signs(trial *on) {
@@ -104,16 +93,16 @@ static void fill_signs(trial *on) {
 
 /* The sums are integers, so the verifier allows one value: the exact sum, rounded once. */
 TEST(partial_sums_are_not_rounded) {
-  check(is_quick() ? "gemm a=bf16:64x14336 b=bf16:14336x4096@1,0"
-                   : "gemm a=bf16:4x2048 b=bf16:2048x16@1,0",
-        fill_signs, NULL);
+  verify_line(is_quick() ? "gemm a=bf16:64x14336 b=bf16:14336x4096@1,0"
+                         : "gemm a=bf16:4x2048 b=bf16:2048x16@1,0",
+              fill_signs, NULL);
 }
 
 TEST(more_batches_and_rows_than_a_grids_side) {
   if (!is_quick())
     skip("it is too slow here");
-  check("gemm a=f16:65536x8x64 b=f16:65536x64x8", NULL, NULL);
-  check("gemm a=f32:9530399x4 b=f32:4x4", NULL, NULL);
+  verify_line("gemm a=f16:65536x8x64 b=f16:65536x64x8", NULL, NULL);
+  verify_line("gemm a=f32:9530399x4 b=f32:4x4", NULL, NULL);
 }
 
 static void fill_most_negative(trial *on) {
@@ -126,9 +115,9 @@ static void is_saturated(trial *on) {
 }
 
 TEST(integer_sums_saturate) {
-  check("gemm a=i8:1x64 b=i8:64x16@1,0 alpha=4000", fill_most_negative, is_saturated);
+  verify_line("gemm a=i8:1x64 b=i8:64x16@1,0 alpha=4000", fill_most_negative, is_saturated);
   if (is_quick())
-    check("gemm a=i8:1x131072 b=i8:131072x1", fill_most_negative, is_saturated);
+    verify_line("gemm a=i8:1x131072 b=i8:131072x1", fill_most_negative, is_saturated);
 }
 
 /* 1 + 2^-12 is an f32, but neither a TF32 nor an f16. */
@@ -142,7 +131,7 @@ static void has_fine_bits(trial *on) {
 }
 
 TEST(f32_keeps_all_its_bits) {
-  check("gemm a=f32:16x16 b=f32:16x16", fill_fine_bits, has_fine_bits);
+  verify_line("gemm a=f32:16x16 b=f32:16x16", fill_fine_bits, has_fine_bits);
 }
 
 /* One in the last row of a, beside the zeros that pad a tile. */
@@ -151,18 +140,19 @@ static void fill_an_infinity(trial *on) {
 }
 
 TEST(an_infinity_stays_in_its_row) {
-  check("gemm a=f16:5x40 b=f16:40x24", fill_an_infinity, is_a_number);
-  check("gemm a=f32:5x36 b=f32:36x20@1,0", fill_an_infinity, is_a_number);
+  verify_line("gemm a=f16:5x40 b=f16:40x24", fill_an_infinity, is_a_number);
+  verify_line("gemm a=f32:5x36 b=f32:36x20@1,0", fill_an_infinity, is_a_number);
 }
 
 TEST(batches_broadcast_in_every_way) {
-  check("gemm a=f32:2x1x3x1x4x8 b=f32:2x1x2x8x4 c=f32:3x1x4x1", NULL, NULL);
-  check("gemm a=f16:3x5x16 b=f16:16x8 epilogue=bias_relu", NULL, NULL);
-  check("gemm a=f16:8x16 b=f16:3x16x8@0,2,1 d=f16:3x8x8@0,2,1", NULL, NULL);
-  check("gemm a=f16:3x1x16 b=f16:16x8 c=f32:3x1x1 epilogue=bias epilogue.bias=f32:8", NULL, NULL);
-  check("gemm a=bf16:2x2x8x16@0,2,1,3 b=bf16:2x2x16x8@0,3,1,2", NULL, NULL);
-  check("gemm a=f16:8x16:0,1 b=f16:16x8:3,48 d=f16:8x8:2,16", NULL, NULL);
-  check("gemm a=f32:8x8 b=same:a c=same:a", NULL, NULL);
+  verify_line("gemm a=f32:2x1x3x1x4x8 b=f32:2x1x2x8x4 c=f32:3x1x4x1", NULL, NULL);
+  verify_line("gemm a=f16:3x5x16 b=f16:16x8 epilogue=bias_relu", NULL, NULL);
+  verify_line("gemm a=f16:8x16 b=f16:3x16x8@0,2,1 d=f16:3x8x8@0,2,1", NULL, NULL);
+  verify_line("gemm a=f16:3x1x16 b=f16:16x8 c=f32:3x1x1 epilogue=bias epilogue.bias=f32:8", NULL,
+              NULL);
+  verify_line("gemm a=bf16:2x2x8x16@0,2,1,3 b=bf16:2x2x16x8@0,3,1,2", NULL, NULL);
+  verify_line("gemm a=f16:8x16:0,1 b=f16:16x8:3,48 d=f16:8x8:2,16", NULL, NULL);
+  verify_line("gemm a=f32:8x8 b=same:a c=same:a", NULL, NULL);
 }
 
 static void fill_ones(trial *on) {
@@ -175,6 +165,6 @@ static void is_one_more_than_k(trial *on) {
 }
 
 TEST(an_atomic_add_keeps_what_d_held) {
-  check("gemm a=f16:3x64 b=f16:64x9@1,0 store=atomic_add", fill_ones, is_one_more_than_k);
-  check("gemm a=i8:3x64 b=i8:64x9@1,0 d=i8 store=atomic_add", fill_ones, is_one_more_than_k);
+  verify_line("gemm a=f16:3x64 b=f16:64x9@1,0 store=atomic_add", fill_ones, is_one_more_than_k);
+  verify_line("gemm a=i8:3x64 b=i8:64x9@1,0 d=i8 store=atomic_add", fill_ones, is_one_more_than_k);
 }

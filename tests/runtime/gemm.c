@@ -1,5 +1,4 @@
 /* What GEMM's problems infer and refuse, how they are planned, and what their verifier catches. */
-#include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -92,28 +91,6 @@ TEST(atomic_adds_from_two_threads_all_count) {
   kiln_plan_destroy(plan);
 }
 
-static void check_plans(kiln_device *device, const char *line) {
-  kiln_problem *problem = problem_of("%s", line);
-  kiln_candidate ranked[512];
-  size_t count = 0;
-  CHECK_OK(kiln_rank(device, problem, &(kiln_options){.limit_workspace = true}, ranked, 1, &count));
-  CHECK(count > 0);
-  CHECK_OK(kiln_rank(device, problem, NULL, ranked, COUNT(ranked), &count));
-  for (const kiln_candidate *candidate = ranked; candidate < ranked + count; candidate++) {
-    kiln_plan *plan = NULL;
-    CHECK(isfinite(candidate->estimate_us) && candidate->estimate_us > 0);
-    CHECK_OK(kiln_plan_named(device, problem, NULL, candidate->instance->info.name, &plan));
-    const kiln_plan_info *info = kiln_plan_describe(plan);
-    CHECK(info->launch_count > 0);
-    for (int l = 0; l < info->launch_count; l++)
-      CHECK(info->launches[l]->blocks > 0 &&
-            (uint64_t)info->launches[l]->blocks * info->launches[l]->threads_per_block <=
-                UINT32_MAX);
-    kiln_plan_destroy(plan);
-  }
-  kiln_problem_destroy(problem);
-}
-
 TEST(huge_problems_keep_to_hips_grid) {
   const char *const lines[] = {"gemm a=bf16:4194432x48 b=bf16:48x256",
                                "gemm a=f16:65536x8x64 b=f16:65536x64x8",
@@ -121,13 +98,8 @@ TEST(huge_problems_keep_to_hips_grid) {
                                "gemm a=f16:5000000000x8x8 b=f16:5000000000x8x8",
                                "gemm a=f32:1x40000000000 b=f32:40000000000x1",
                                "gemm a=f32:200000000x4 b=f32:4x200000000"};
-  for (size_t t = 0; kiln_target_at(t); t++) {
-    kiln_device *device = NULL;
-    CHECK_OK(kiln_device_open_target(kiln_target_at(t), &device));
-    for (int i = 0; i < COUNT(lines); i++)
-      check_plans(device, lines[i]);
-    kiln_device_close(device);
-  }
+  for (int i = 0; i < COUNT(lines); i++)
+    check_plans_everywhere(lines[i]);
 }
 
 /* Runs the problem with one term of d[0] missing, and verifies it against the whole. */

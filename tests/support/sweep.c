@@ -1,5 +1,6 @@
 #include "support/sweep.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -121,4 +122,47 @@ double get_output(trial *on, int output, int64_t offset) {
   CHECK_OK(kiln_download(on->device, &bytes, (char *)on->args.outputs[output] + offset * size,
                          (size_t)size));
   return read_value(type, &bytes, 0);
+}
+
+static void check_plans(kiln_device *device, const char *line) {
+  kiln_problem *problem = problem_of("%s", line);
+  kiln_candidate ranked[512];
+  size_t count = 0;
+  CHECK_OK(kiln_rank(device, problem, &(kiln_options){.limit_workspace = true}, ranked, 1, &count));
+  CHECK(count > 0);
+  CHECK_OK(kiln_rank(device, problem, NULL, ranked, COUNT(ranked), &count));
+  for (const kiln_candidate *candidate = ranked; candidate < ranked + count; candidate++) {
+    kiln_plan *plan = NULL;
+    CHECK(isfinite(candidate->estimate_us) && candidate->estimate_us > 0);
+    CHECK_OK(kiln_plan_named(device, problem, NULL, candidate->instance->info.name, &plan));
+    const kiln_plan_info *info = kiln_plan_describe(plan);
+    CHECK(info->launch_count > 0);
+    for (int l = 0; l < info->launch_count; l++)
+      CHECK(info->launches[l]->blocks > 0 &&
+            (uint64_t)info->launches[l]->blocks * info->launches[l]->threads_per_block <=
+                UINT32_MAX);
+    kiln_plan_destroy(plan);
+  }
+  kiln_problem_destroy(problem);
+}
+
+void check_plans_everywhere(const char *line) {
+  for (size_t t = 0; kiln_target_at(t); t++) {
+    kiln_device *device = NULL;
+    CHECK_OK(kiln_device_open_target(kiln_target_at(t), &device));
+    check_plans(device, line);
+    kiln_device_close(device);
+  }
+}
+
+int verify_line(const char *line, void (*fill)(trial *), void (*inspect)(trial *)) {
+  kiln_problem *problem = problem_of("%s", line);
+  trial on;
+  CHECK_SUCCEEDS(trial_create(test_device(), problem, &(trial_data){0}, &on));
+  if (fill)
+    fill(&on);
+  const int instances = verify_all(&on, inspect);
+  trial_destroy(&on);
+  kiln_problem_destroy(problem);
+  return instances;
 }

@@ -7,7 +7,8 @@
 #include "check/values.h"
 
 const reference *reference_of(const char *op) {
-  const reference *const all[] = {&batchnorm_reference, &elementwise_reference, &gemm_reference};
+  const reference *const all[] = {&batchnorm_reference, &conv_reference, &elementwise_reference,
+                                  &gemm_reference};
   for (size_t i = 0; i < sizeof all / sizeof all[0]; i++)
     if (strncmp(op, all[i]->op, strlen(all[i]->op)) == 0)
       return all[i];

@@ -18,7 +18,7 @@ typedef struct reference {
   int64_t (*terms)(const trial *on);
 } reference;
 
-extern const reference batchnorm_reference, elementwise_reference, gemm_reference;
+extern const reference batchnorm_reference, conv_reference, elementwise_reference, gemm_reference;
 
 /* NULL for an op that has none. */
 const reference *reference_of(const char *op);

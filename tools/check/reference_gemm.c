@@ -1,7 +1,7 @@
 /* GEMM in float64. docs/verification.md derives the bound. */
 #include <string.h>
 
-#include "check/estimate.h"
+#include "check/products.h"
 #include "check/values.h"
 
 enum { A, B, C };
@@ -98,42 +98,10 @@ static double value_of(const factor *from, const void *row, int64_t k) {
 static estimate dot(const prepared_gemm *gemm, kiln_type sum_type, int rank, const int64_t *coord) {
   const factor *of_a = &gemm->factors[A], *of_b = &gemm->factors[B];
   const void *a = row_at(gemm, A, rank, coord), *b = row_at(gemm, B, rank, coord);
-  double sum = 0, magnitude = 0, least = 0, most = 0;
-  for (int64_t k = 0; k < gemm->k; k++) {
-    const double term = value_of(of_a, a, k) * value_of(of_b, b, k);
-    sum += term;
-    magnitude += fabs(term);
-    least = sum < least ? sum : least;
-    most = sum > most ? sum : most;
-  }
-  if (!isfinite(magnitude) ||
-      (of_a->integers && of_b->integers && magnitude <= 1 / roundoff(sum_type)))
-    return known(sum);
-  const double terms = (double)gemm->k;
-  /* With f64 data the reference's own roundings are as large as the kernel's. */
-  const double sums = sum_type == KILN_F64 ? 2 : 1;
-  const double range = gemm->any_data ? 2 * magnitude : (most - least) / 2;
-  const double error = terms * (range + least_normal(sum_type)) + (sqrt(terms) + 2) * magnitude;
-  return (estimate){sum, isinf(rounded(known(magnitude), 0, sum_type).error)
-                             ? INFINITY
-                             : sums * roundoff(sum_type) * error};
-}
-
-static double broadcast_value(const trial *on, int input, int rank, const int64_t *coord) {
-  const kiln_operand *tensor = on->info->inputs[input];
-  int64_t offset = 0;
-  for (int i = 0; i < tensor->rank; i++)
-    offset += tensor->shape[i] > 1 ? coord[rank - tensor->rank + i] * tensor->strides[i] : 0;
-  return input_value(on, input, offset);
-}
-
-/* After a step that rounds in the compute type, unless that holds its result exactly. */
-static estimate after_step(estimate of, kiln_type compute) {
-  const bool holds = compute == KILN_F32 ? (float)of.value == of.value
-                                         : of.value == rint(of.value) && fabs(of.value) <= 0x1p53;
-  if (of.error == 0 && (holds || !isfinite(of.value)))
-    return of;
-  return rounded(of, 2, compute == KILN_F32 ? KILN_F32 : KILN_F64);
+  tally sum = {.fractions = !of_a->integers || !of_b->integers, .any_data = gemm->any_data};
+  for (int64_t k = 0; k < gemm->k; k++)
+    add_term(&sum, value_of(of_a, a, k) * value_of(of_b, b, k));
+  return estimate_sum(&sum, sum_type);
 }
 
 static estimate scaled(const trial *on, int scalar, estimate of) {
@@ -141,10 +109,6 @@ static estimate scaled(const trial *on, int scalar, estimate of) {
   const double by =
       round_to_type(compute == KILN_F32 ? KILN_F32 : KILN_F64, on->info->scalars[scalar]);
   return after_step((estimate){by * of.value, of.error == 0 ? 0 : fabs(by) * of.error}, compute);
-}
-
-static kiln_range allowed(estimate of) {
-  return of.error == 0 ? exactly(of.value) : range_of(of);
 }
 
 static kiln_range expect(const trial *on, const void *prepared, int output, const int64_t *coord) {
@@ -160,10 +124,7 @@ static kiln_range expect(const trial *on, const void *prepared, int output, cons
     value = after_step(plus(value, scaled(on, 1, c)), info->compute);
   }
 
-  kiln_range inputs[KILN_MAX_INPUTS] = {allowed(value)}, result;
-  for (int i = first; i < info->input_count - gemm->adds; i++)
-    inputs[1 + i - first] = exactly(broadcast_value(on, i, rank, coord));
-  kiln_problem_evaluate(on->problem, inputs, &result);
+  const kiln_range result = after_epilogue(on, value, first, info->input_count - gemm->adds, coord);
   if (!gemm->adds)
     return result;
   const estimate old = known(broadcast_value(on, info->input_count - 1, rank, coord));
@@ -171,22 +132,8 @@ static kiln_range expect(const trial *on, const void *prepared, int output, cons
       after_step(plus(after_step(old, info->compute), estimate_of(result)), info->compute));
 }
 
-/* In a longer sum of random fractions, the bound would hide a lost term. Sums of -1, 0 and 1 are
- * exact. */
 static void complete(trial *on, const trial_data *data) {
-  enum { MOST_FRACTIONS = 1 << 15 };
-  if (on->from_files || data->kind != DATA_RANDOM || k_of(on) <= MOST_FRACTIONS)
-    return;
-  for (int side = A; side <= B; side++) {
-    const kiln_operand *tensor = on->info->inputs[side];
-    void *first = first_element(on->inputs[side], on->inputs[side]->before);
-#pragma omp parallel for
-    for (int64_t i = 0; i < tensor->span; i++) {
-      const double value = read_value(tensor->type, first, i);
-      if (fabs(value) <= 2)
-        write_value(tensor->type, first, i, trunc(value));
-    }
-  }
+  make_long_sums_exact(on, data, k_of(on));
 }
 
 const reference gemm_reference = {.op = "gemm",

@@ -40,6 +40,7 @@ typedef struct kiln_gemm_form {
   int64_t batches;
   kiln_type compute; /* of the scaling and the epilogue */
   bool atomic;
+  bool unscaled; /* the problem's scalars are the epilogue's alone, and alpha and beta are 1 */
   kiln_gemm_tensor tensor[KILN_GEMM_ROLES];
   const struct kiln_gemm_form *transposed; /* the same problem, with M and N swapped */
 } kiln_gemm_form;

@@ -10,6 +10,7 @@
 /* A thread takes whole regions of d. It sums one in its scratch memory, and then finishes it. */
 typedef struct cpu_args {
   gemm_data data;
+  const void *geometry; /* for places_of, where the op has any */
   kiln_type sum_type;
   int64_t region[2], regions[2], items;
   int64_t depth, width; /* of one block of b, along K and N */

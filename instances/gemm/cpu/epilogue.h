@@ -1,4 +1,5 @@
-/* An instance's finisher. It reads the compute type at run time, once for each run. */
+/* An instance's finisher. It reads the compute type at run time, once for each run. The including
+ * kernel has included its op's places.h. */
 #ifndef KILN_GEMM_CPU_EPILOGUE_H
 #define KILN_GEMM_CPU_EPILOGUE_H
 
@@ -41,19 +42,23 @@ static void finish(const cpu_args *args, const gemm_batch *batch, int64_t row, i
   const gemm_data *data = &args->data;
   const kiln_type compute = data->compute;
   _Alignas(KILN_CACHE_LINE) uint64_t rooms[INPUTS + 1][RUN];
+  const places in = places_of(data, args->geometry, batch);
+  const kiln_place place = place_in(&in, D, row, column);
+  if (!place.valid)
+    return;
   const void *others[INPUTS] = {0};
   KILN_FOR (t, INPUTS) {
     const gemm_tensor *of = &data->tensor[C + t];
     if (t > 0 || of->data)
-      others[t] =
-          run_in(compute, of->data + offset_at(of, batch, row, column) * kiln_type_size(of->type),
-                 of->type, of->strides[args->finish_axis], count, rooms[t]);
+      others[t] = run_in(
+          compute, of->data + place_in(&in, C + t, row, column).offset * kiln_type_size(of->type),
+          of->type, of->strides[args->finish_axis], count, rooms[t]);
   }
   sums = run_in(compute, sums, args->sum_type, 1, count, rooms[INPUTS]);
 
   const gemm_tensor *d = &data->tensor[D];
   const int64_t step = d->strides[args->finish_axis];
-  char *first = d->data + offset_at(d, batch, row, column) * kiln_type_size(d->type);
+  char *first = d->data + place.offset * kiln_type_size(d->type);
   const bool direct = d->type == compute && step == 1 && !data->atomic;
   (compute == KILN_F32 ? apply_f32
    : compute == KILN_F64

@@ -122,8 +122,15 @@ typedef void finisher(const cpu_args *args, const gemm_batch *batch, int64_t row
 
 void KILN_FRAME(gemm_finish)(const cpu_args *args, finisher *finish, const region *part,
                              const char *sums, int64_t pitch);
-/* A thread's regions, through packed panels. */
+/* Packs a block of a factor that no two strides describe: a with lines along K, and b along N. */
+typedef void gatherer(const cpu_args *args, const gemm_batch *batch, int role, kiln_span outer,
+                      kiln_span k, const packing *to);
+
+/* A thread's regions, through packed panels. `gather` is NULL for plain matrices. */
 void KILN_FRAME(gemm_run_packed)(const cpu_args *args, const kiln_team *team, char *scratch,
-                                 micro_kernel micro, finisher *finish);
+                                 micro_kernel micro, gatherer *gather, finisher *finish);
+/* The same for a general instance, with its scratch on the stack. */
+void KILN_FRAME(gemm_run_general)(const cpu_args *args, const kiln_team *team, gatherer *gather,
+                                  finisher *finish);
 
 #endif

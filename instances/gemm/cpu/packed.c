@@ -5,6 +5,7 @@
 typedef struct worker {
   const cpu_args *args;
   micro_kernel micro;
+  gatherer *gather;
   finisher *finish;
   char *scratch;
   region at;
@@ -46,6 +47,18 @@ static foresight foresee_b(const worker *w, int64_t column, int64_t k, int64_t t
              : (foresight){0};
 }
 
+static void pack(const worker *w, int role, int64_t outer, int64_t k, const lines *block,
+                 const packing *to) {
+  const int64_t first = w->at.start[role] + outer;
+  const int64_t rows = role == A ? block->count : block->length,
+                depth = role == A ? block->length : block->count;
+  if (w->gather)
+    w->gather(w->args, &w->at.batch, role, (kiln_span){first, first + rows},
+              (kiln_span){k, k + depth}, to);
+  else
+    KILN_FRAME(gemm_pack)(to, block);
+}
+
 static void multiply_block(const worker *w, int64_t column, int64_t k) {
   const cpu_args *args = w->args;
   const int64_t panel = w->micro.vectors * KILN_VECTOR_BYTES / w->size, height = w->micro.rows;
@@ -53,7 +66,7 @@ static void multiply_block(const worker *w, int64_t column, int64_t k) {
   const lines b = b_block(w, column, k);
   const packing panels = {w->scratch + args->b_at, args->sum_type, panel, panel,
                           b.count * panel + SKEW};
-  KILN_FRAME(gemm_pack)(&panels, &b);
+  pack(w, B, column, k, &b, &panels);
 
   const int64_t turns = kiln_ceil_div(b.length, panel) * kiln_ceil_div(b.count, TURN);
   foresight next = foresee_b(w, column, k, turns * kiln_ceil_div(rows, height));
@@ -86,8 +99,8 @@ static void multiply_block(const worker *w, int64_t column, int64_t k) {
 }
 
 void KILN_FRAME(gemm_run_packed)(const cpu_args *args, const kiln_team *team, char *scratch,
-                                 micro_kernel micro, finisher *finish) {
-  worker w = {args, micro, finish, scratch, .size = kiln_type_size(args->sum_type)};
+                                 micro_kernel micro, gatherer *gather, finisher *finish) {
+  worker w = {args, micro, gather, finish, scratch, .size = kiln_type_size(args->sum_type)};
   const int64_t a_pitch = args->depth + SKEW;
   const kiln_span mine = kiln_team_part(team, args->items);
   for (int64_t item = mine.begin; item < mine.end; item++) {
@@ -96,7 +109,7 @@ void KILN_FRAME(gemm_run_packed)(const cpu_args *args, const kiln_team *team, ch
     for (int64_t k = 0; k == 0 || k < args->data.k; k += args->depth) {
       const lines a = a_rows(&w, 0, w.at.size[AXIS_M], k);
       if (args->packs_a)
-        KILN_FRAME(gemm_pack)(&(packing){scratch, args->sum_type, a_pitch, a_pitch, a_pitch}, &a);
+        pack(&w, A, 0, k, &a, &(packing){scratch, args->sum_type, a_pitch, a_pitch, a_pitch});
       for (int64_t column = 0; column < w.at.size[AXIS_N]; column += args->width)
         multiply_block(&w, column, k);
     }

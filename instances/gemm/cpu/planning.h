@@ -127,4 +127,17 @@ static inline double cpu_time(const kiln_machine *machine, const cpu_design *des
          kiln_overlap(work_of(design, &args, threads) / (efficiency * peak), memory);
 }
 
+/* Of a region, so that packing a once for each costs little. */
+enum { MOST_COLUMNS = 1024 };
+
+/* Two multipliers of four or five stages each need about ten independent sums. */
+static inline double packed_time(const kiln_machine *machine, const cpu_design *design) {
+  const int64_t columns = kiln_max(design->form->n, 1),
+                rows = kiln_round_up(kiln_max(design->form->m, 1), 2);
+  const double vectors = (double)kiln_ceil_div(columns, design->lanes) /
+                         (double)kiln_ceil_div(columns, design->micro[AXIS_N]);
+  const double sums = vectors * (double)kiln_min(design->micro[AXIS_M], rows);
+  return cpu_time(machine, design, 0.95 * fmin(1, sums / 11) * (1 - 8.0 / (double)design->depth));
+}
+
 #endif

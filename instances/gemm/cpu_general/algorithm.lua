@@ -9,6 +9,7 @@ return {
   general = true,
   kernels = { "run" },
   frames = lists.join(cpu.frames, {
+    "gemm/cpu_general/run.c",
     "gemm/cpu_general/strip_f32.c",
     "gemm/cpu_general/strip_f64.c",
   }),

@@ -1,9 +1,8 @@
+#include "gemm/cpu/args.h"
+#include "gemm/places.h"
+
 #include "gemm/cpu/epilogue.h"
 
 KILN_CPU_KERNEL(run, cpu_args) {
-  _Alignas(KILN_CACHE_LINE) char scratch[GENERAL_SCRATCH_BYTES];
-  const micro_kernel micro = {args->sum_type == KILN_F32 ? KILN_FRAME(gemm_strip_f32)
-                                                         : KILN_FRAME(gemm_strip_f64),
-                              GENERAL_ROWS, GENERAL_VECTORS};
-  KILN_FRAME(gemm_run_packed)(args, team, scratch, micro, finish);
+  KILN_FRAME(gemm_run_general)(args, team, NULL, finish);
 }

@@ -4,9 +4,6 @@
 
 typedef gemm_cpu_packed_params params;
 
-/* Enough that packing a once for each region costs little. */
-enum { MOST_COLUMNS = 1024 };
-
 static cpu_design design_of(const kiln_request *request) {
   const params *p = request->params;
   const kiln_gemm_form *form = request->form;
@@ -38,15 +35,8 @@ static bool supports(const kiln_request *request, kiln_why *why) {
 }
 
 static double cost(const kiln_request *request) {
-  const params *p = request->params;
   const cpu_design design = design_of(request);
-  /* Two multipliers of four or five stages each need about ten independent sums. */
-  const int64_t vectors =
-      kiln_ceil_div(kiln_max(design.form->n, 1), lanes_of(request, p->sum_type));
-  const double mean = (double)vectors / (double)kiln_ceil_div(vectors, p->micro.vectors);
-  const double sums =
-      mean * (double)kiln_min(p->micro.rows, kiln_round_up(kiln_max(design.form->m, 1), 2));
-  return cpu_time(request->machine, &design, 0.95 * fmin(1, sums / 11) * (1 - 8.0 / p->tile.k));
+  return packed_time(request->machine, &design);
 }
 
 const kiln_planner gemm_cpu_packed_planner = {

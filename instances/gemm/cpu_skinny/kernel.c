@@ -1,4 +1,7 @@
 /* A few packed rows of a, times a long b that is read once, in place. */
+#include "gemm/cpu/args.h"
+#include "gemm/places.h"
+
 #include "gemm/cpu/epilogue.h"
 #include "gemm/cpu/micro.h"
 

@@ -1,21 +1,5 @@
-#include "gemm/general/geometry.h"
-
 #include "algorithms/gemm_general.h"
-#include "gemm/gpu/planning.h"
-
-static gpu_design design_of(const kiln_request *request) {
-  return (gpu_design){.form = request->form,
-                      .tile = {TILE, TILE, STEP},
-                      .cluster = {1, 1, 1},
-                      .threads = SIDE * SIDE,
-                      .resident = 3,
-                      .run = 1,
-                      .run_axis = AXIS_N,
-                      .step_us = 5.0 * TILE * TILE * STEP / request->machine->instructions_per_us,
-                      .step_latency_us = 2,
-                      .tile_us = 10,
-                      .launch_us = 2};
-}
+#include "gemm/general/design.h"
 
 static double cost(const kiln_request *request) {
   const gpu_design design = design_of(request);

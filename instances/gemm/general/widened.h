@@ -30,18 +30,21 @@ static inline double apply_widened(const gemm_data *data, double sum, const doub
   APPLY_IN(int64_t, i64, sum > most ? most : sum < -most ? -most : sum);
 }
 
-static inline void finish_widened(const gemm_data *data, const gemm_batch *batch, int64_t row,
-                                  int64_t column, double sum) {
+KILN_GLUE void finish_widened(const gemm_data *data, const places *of, int64_t row, int64_t column,
+                              double sum) {
+  const kiln_place place = place_in(of, D, row, column);
+  if (!place.valid)
+    return;
   double in[INPUTS] = {0};
   KILN_FOR (i, INPUTS) {
     const gemm_tensor *tensor = &data->tensor[C + i];
     if (tensor->data)
-      in[i] = read_widened(tensor, offset_at(tensor, batch, row, column));
+      in[i] = read_widened(tensor, place_in(of, C + i, row, column).offset);
   }
   const double value = apply_widened(data, sum, in);
   const gemm_tensor *d = &data->tensor[D];
   const int size = kiln_type_size(d->type);
-  char *element = d->data + offset_at(d, batch, row, column) * size;
+  char *element = d->data + place.offset * size;
   if (data->atomic)
     add_to_f64(element, d->type, value);
   else

@@ -32,9 +32,10 @@ static inline char *address_of(const gemm_tensor *tensor, kiln_type type, const 
 
 KILN_GLUE void read_run_as(kiln_type type, const gemm_tensor *tensor, const run_place *at,
                            compute_t values[RUN]) {
-  const int size = kiln_type_size(type), piece = piece_of(RUN, size);
+  const int size = kiln_type_size(type);
   const char *from = address_of(tensor, type, at);
   if (RUN > 1 && tensor->whole && at->count == RUN) {
+    const int piece = piece_of(RUN, size);
     KILN_FOR (i, RUN) {
       const kiln_vector vector = kiln_vector_load(from + i / piece * piece * size, piece * size);
       values[i] = decode(type, kiln_vector_get(vector, size, i % piece));
@@ -105,10 +106,10 @@ static inline run_place run_at(const gemm_data *data, gemm_batch batch, kiln_ind
 /* Takes a run of a job's sums, from a coordinate of d that may be past its edge. */
 static inline void emit_run(const gemm_args *args, const gemm_job *job, kiln_index row,
                             kiln_index column, const sum_t sums[RUN]) {
-  const gemm_walk *walk = &args->walk;
   if (row >= (kiln_index)args->data.size[AXIS_M] || column >= (kiln_index)args->data.size[AXIS_N])
     return;
   if (SPLIT) {
+    const gemm_walk *walk = &args->walk;
     const int64_t line = job->batch.index * walk->lines.size + (RUN_AXIS == AXIS_M ? column : row);
     store_sums((sum_t *)walk->partials + job->split * walk->split_sums +
                    line * walk->line_runs.size * RUN + (RUN_AXIS == AXIS_M ? row : column),
@@ -144,9 +145,9 @@ static inline void begin_run(void) {
 
 /* The body of the kernel `finish`, which only an instance that splits K launches. */
 static inline void finish_splits(const gemm_args *args) {
-  const gemm_walk *walk = &args->walk;
   if (!SPLIT)
     return;
+  const gemm_walk *walk = &args->walk;
   kiln_await_launch();
   KILN_NO_UNROLL
   for (kiln_index run = (kiln_index)kiln_block() * KILN_THREADS + kiln_thread();

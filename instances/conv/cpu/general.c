@@ -1,0 +1,6 @@
+#include "conv/cpu/gather.h"
+#include "gemm/cpu/epilogue.h"
+
+KILN_CPU_KERNEL(run, conv_args) {
+  KILN_FRAME(gemm_run_general)(&args->gemm, team, gather, finish);
+}

@@ -1,0 +1,15 @@
+/* The planner of every direction's general CPU instance. */
+#ifndef KILN_CONV_CPU_PLAN_GENERAL_H
+#define KILN_CONV_CPU_PLAN_GENERAL_H
+
+#include "conv/cpu/planner.h"
+#include "gemm/cpu_general/design.h"
+
+static double cost_conv(const kiln_request *request) {
+  return gathering_factor(request->form) * cost(request);
+}
+
+#define CONV_PLANNER                                                                               \
+  {.supports = supports_everything, .cost = cost_conv, .schedule = schedule_conv, .bind = bind_conv}
+
+#endif

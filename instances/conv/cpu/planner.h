@@ -1,0 +1,52 @@
+/* Adds a convolution's geometry to a CPU GEMM's plan. */
+#ifndef KILN_CONV_CPU_PLANNER_H
+#define KILN_CONV_CPU_PLANNER_H
+
+#include "conv/cpu/args.h"
+#include "gemm/cpu/planner.h"
+
+/* Whether the forward pass's filters are a plain matrix. */
+static bool has_plain_filters(const kiln_conv_form *form) {
+  const kiln_conv_strides *w = &form->strides[B];
+  bool plain = form->direction == KILN_CONV_FORWARD && w->tap_channel == 1;
+  int64_t taps = form->window_channels;
+  for (int i = 0; i < KILN_CONV_RANK; taps *= form->axis[i++].filter)
+    plain &= form->axis[i].filter == 1 || w->spatial[i] == taps;
+  return plain;
+}
+
+static void schedule_conv(const kiln_request *request, kiln_schedule *out) {
+  const kiln_conv_form *form = request->form;
+  conv_args *args = (conv_args *)out->args;
+  schedule(request, out);
+  out->args_bytes = sizeof *args;
+  args->geometry = geometry_of(form);
+  /* Only a run of channels is evenly spaced. */
+  args->gemm.finish_axis = AXIS_N;
+  for (int role = D; role < KILN_GEMM_ROLES; role++)
+    args->gemm.data.tensor[role].strides[AXIS_N] = form->strides[role].channel;
+  /* With strides, the loops fetch the next block of filters ahead. */
+  gemm_tensor *w = &args->gemm.data.tensor[B];
+  if (has_plain_filters(form)) {
+    w->strides[OUTER] = form->strides[B].channel;
+    w->strides[DEPTH] = 1;
+    w->batch_strides[1] = form->strides[B].group;
+  }
+}
+
+static void bind_conv(const kiln_request *request, const kiln_binding *binding, void *untyped) {
+  conv_args *args = untyped;
+  bind(request, binding, untyped);
+  args->gemm.geometry = &args->geometry;
+}
+
+/* What gathering adds to a GEMM's time. Each piece costs about a thousand multiply-adds, and each
+ * of its lines a hundred. */
+static inline double gathering_factor(const kiln_conv_form *form) {
+  const double pieces = 1.0 / (double)kiln_max(form->axis[0].positions, 1) + 0.1;
+  return 1.01 +
+         1000 * pieces /
+             ((double)kiln_max(form->window_channels, 1) * (double)kiln_max(form->gemm.n, 8));
+}
+
+#endif

@@ -1,0 +1,7 @@
+#include "conv/gpu/args.h"
+#include "conv/places.h"
+#include "gemm/general/loop.h"
+
+KILN_KERNEL(run, conv_args) {
+  run_jobs(&args.gemm, &args.geometry);
+}

@@ -1,0 +1,1 @@
+#include "conv/cpu/packed.c"

@@ -1,0 +1,1 @@
+#include "conv/gpu/general.c"

@@ -1,0 +1,220 @@
+/* Convolution in all three directions, with every instance that takes each problem. */
+#include <stdio.h>
+
+#include "support/sweep.h"
+
+enum { X, W, Y };
+
+typedef struct layer {
+  word tensor[3], settings;
+} layer;
+
+static word tensor_text(const char *type, int rank, const int64_t *shape, int order) {
+  int64_t axes[5] = {0, 1, 2, 3, 4};
+  for (int i = 1; order == 1 && i < rank; i++)
+    axes[i] = i + 1 < rank ? i + 1 : 1;
+  if (order == 2)
+    draw_permutation(rank, axes);
+  word text;
+  snprintf(text.text, sizeof text.text, "%s:%.60s@%.20s+%d", type, joined(shape, rank, 'x').text,
+           joined(axes, rank, ',').text, (int)draw(0, 3) / 3);
+  return text;
+}
+
+/* Small, with everything else that a convolution has drawn at random. One in four is pointwise. */
+static layer draw_layer(const char *type) {
+  const int rank = (int)draw(1, 3), order = (int)draw(0, 2);
+  const bool pointwise = draw(0, 3) == 0;
+  const int64_t groups = draw(0, 1) ? 1 : draw(2, 3), images = draw(1, 2);
+  const int64_t channels = draw(0, 1) ? 8 : draw(1, 19), filters = draw(0, 1) ? 8 : draw(1, 19);
+  int64_t shapes[3][5] = {
+      {images, groups * channels}, {groups * filters, channels}, {images, groups * filters}};
+  int64_t settings[4][3];
+  for (int i = 0; i < rank; i++) {
+    const int64_t filter = shapes[W][2 + i] = pointwise ? 1 : draw(1, 5 - rank);
+    const int64_t stride = settings[0][i] = draw(0, 1) ? 1 : draw(2, 5 - rank);
+    const int64_t span = (settings[1][i] = draw(1, 3)) * (filter - 1) + 1;
+    const int64_t padding = (settings[2][i] = pointwise ? 0 : draw(0, 3)) +
+                            (settings[3][i] = pointwise ? 0 : draw(0, 2));
+    shapes[X][2 + i] =
+        (span > padding ? span - padding : 1) + draw(0, rank == 1 ? 70 : 12 / rank / rank);
+    shapes[Y][2 + i] = (shapes[X][2 + i] + padding - span) / stride + 1;
+  }
+  layer made;
+  for (int t = X; t <= Y; t++)
+    made.tensor[t] = tensor_text(type, rank + 2, shapes[t], order);
+  snprintf(made.settings.text, sizeof made.settings.text,
+           "stride=%.9s dilation=%.9s pad_lo=%.9s pad_hi=%.9s groups=%d",
+           joined(settings[0], rank, ',').text, joined(settings[1], rank, ',').text,
+           joined(settings[2], rank, ',').text, joined(settings[3], rank, ',').text, (int)groups);
+  return made;
+}
+
+typedef struct line {
+  char text[1024];
+} line;
+
+/* The op that gives tensor `sought`, or its gradient. */
+static line line_of(const layer *of, int sought, const char *more) {
+  static const char *const ops[] = {"conv_bwd_data", "conv_bwd_weight", "conv_fwd"};
+  line made;
+  snprintf(made.text, sizeof made.text, "%s %s=%s %s=%s %s=%s %s %s", ops[sought],
+           sought == X ? "dx" : "x", of->tensor[X].text, sought == W ? "dw" : "w",
+           of->tensor[W].text, sought == Y ? "y" : "dy", of->tensor[Y].text, of->settings.text,
+           more);
+  return made;
+}
+
+static bool is_simulated(void) {
+  return strncmp(kiln_device_describe(test_device())->model, "simulated", 9) == 0;
+}
+
+static void visit(sweep *to) {
+  const kiln_instance_info *info = &to->instance->info;
+  const int sought = strstr(info->op, "data") ? X : strstr(info->op, "weight") ? W : Y;
+  static const char *const types[] = {"f32", "f16", "bf16", "f64"};
+  const int draws = strcmp(info->function, "copy") != 0 ? 2 : is_simulated() ? 8 : 60;
+  for (int i = 0; i < draws; i++) {
+    const layer drawn = draw_layer(types[draw(0, info->general ? 3 : 2)]);
+    char more[96] = "";
+    if (sought == Y)
+      snprintf(more, sizeof more, "epilogue=%s %s", info->function, i % 2 ? "bias=f32" : "");
+    offer(to, "%s", line_of(&drawn, sought, more).text);
+  }
+  /* Several tiles or blocks along every axis of the GEMM. */
+  const layer large = {
+      {{"f32:2x70x9x11@0,2,3,1"}, {"f32:140x70x3x2@0,2,3,1"}, {"f32:2x140x9x6@0,2,3,1"}},
+      {"stride=1,2 pad=1"}};
+  const layer tall = {{{"f16:3x5x800"}, {"f16:4x5x3"}, {"f16:3x4x798"}}, {""}};
+  for (int i = 0; i < 2 && strcmp(info->function, "copy") == 0; i++)
+    offer(to, "%s", line_of(i ? &tall : &large, sought, "").text);
+}
+
+static void sweep_directions(const char *algorithm) {
+  static const char *const ops[] = {"conv_fwd", "conv_bwd_data", "conv_bwd_weight"};
+  for (int i = 0; i < COUNT(ops); i++) {
+    char path[64];
+    snprintf(path, sizeof path, "%s/%s", ops[i], algorithm);
+    sweep_algorithm(path, 2, visit);
+  }
+}
+
+TEST(general) {
+  sweep_directions(kiln_device_describe(test_device())->level ? "cpu_general" : "general");
+}
+
+TEST(packed) {
+  if (!kiln_device_describe(test_device())->level)
+    skip("it is an algorithm of the CPU");
+  sweep_directions("cpu_packed");
+}
+
+/* The same small integers for a tensor in each of the three ops. */
+static double value_of(int tensor, int64_t offset) {
+  return (double)(mix((uint64_t)tensor, (uint64_t)offset) % 5) - 2;
+}
+
+/* The inner product of the op's output with the tensor that it is, or is the gradient of. */
+static double inner_product(const layer *of, int sought) {
+  kiln_problem *problem = problem_of("%s", line_of(of, sought, "").text);
+  kiln_plan *plan = NULL;
+  trial on;
+  CHECK_OK(kiln_plan_best(test_device(), problem, NULL, &plan));
+  CHECK_SUCCEEDS(trial_create(test_device(), problem, &(trial_data){0}, &on));
+  const int given[] = {sought == X ? Y : X, sought == W ? Y : W};
+  for (int input = 0; input < 2; input++)
+    for (int64_t i = 0; i < on.info->inputs[input]->span; i++)
+      set_input(&on, input, i, value_of(given[input], i));
+  CHECK_SUCCEEDS(trial_run(&on, plan));
+  CHECK_SUCCEEDS(verify(&on));
+  double sum = 0;
+  for (int64_t i = 0; i < on.info->outputs[0]->span; i++)
+    sum += value_of(sought, i) *
+           read_value(KILN_F32, first_element(on.outputs[0], on.outputs[0]->after), i);
+  trial_destroy(&on);
+  kiln_plan_destroy(plan);
+  kiln_problem_destroy(problem);
+  return sum;
+}
+
+TEST(the_three_directions_are_adjoint) {
+  int nonzero = 0;
+  for (int i = 0; i < (is_simulated() ? 6 : 80); i++) {
+    const layer drawn = draw_layer("f32");
+    const double forward = inner_product(&drawn, Y);
+    CHECK_THAT(inner_product(&drawn, X) == forward && inner_product(&drawn, W) == forward, "%s",
+               line_of(&drawn, Y, "").text);
+    nonzero += forward != 0;
+  }
+  CHECK(nonzero > 3);
+}
+
+TEST(gemm_takes_pointwise_problems) {
+  const char *const lines[] = {
+      "conv_fwd x=f16:2x16x3x4@0,2,3,1 w=f16:24x16x1x1 bias=f16",
+      "conv_fwd x=f32:2x8x5x6 w=f32:8x4x1x1 groups=2 stride=2,3 epilogue=scale epilogue.alpha=3",
+      "conv_fwd x=bf16:2x16x8 w=bf16:8x16x1 epilogue=bias_relu",
+      "conv_bwd_data dy=f16:2x24x3x4@0,2,3,1 w=f16:24x8x1x1 dx=f16:2x16x3x4@0,2,3,1 groups=2",
+      "conv_bwd_weight x=f16:2x16x3x4@0,2,3,1 dy=f16:2x32x3x4@0,2,3,1 dw=f16:32x8x1x1 groups=2",
+      "conv_bwd_weight x=f32:1x8x4x4 dy=f32:1x4x4x4 dw=f32:4x8x1x1"};
+  const char *general =
+      kiln_device_describe(test_device())->level ? "gemm_cpu_general" : "gemm_general";
+  for (int i = 0; i < COUNT(lines); i++) {
+    kiln_problem *problem = problem_of("%s", lines[i]);
+    const char *function = kiln_problem_option(problem, "epilogue");
+    char name[64];
+    snprintf(name, sizeof name, "%s%s%s", general, function ? "_" : "", function ? function : "");
+    const kiln_instance *instance = NULL;
+    CHECK_OK(kiln_instance_find(test_device(), name, &instance));
+    CHECK_OK(kiln_supports(test_device(), problem, NULL, instance));
+    verify_line(lines[i], NULL, NULL);
+    kiln_problem_destroy(problem);
+  }
+}
+
+static void is_zero_past_the_first(trial *on) {
+  CHECK(get_output(on, 0, 0) != 0);
+  for (int i = 1; i < 4; i++)
+    CHECK_EQUAL(get_output(on, 0, i), 0);
+}
+
+TEST(positions_that_no_tap_reaches_are_zero) {
+  verify_line("conv_bwd_data dy=f32:4x16x1x1 w=f32:16x32x1x1 dx=f32:4x32x2x2 stride=2", NULL,
+              is_zero_past_the_first);
+}
+
+TEST(pitched_rows_keep_their_gaps) {
+  verify_line(
+      "conv_fwd x=f32:1x1x10x10:1280,1280,128,1 w=f32:1x1x1x5 y=f32:1x1x10x10:1280,1280,128,1 pad=0,2",
+      NULL, NULL);
+}
+
+static void fill_last_channel(trial *on) {
+  for (int i = 0; i < 32; i++) {
+    set_input(on, 0, i % 4, i % 4 == 3);
+    set_input(on, 1, i, 1);
+  }
+}
+
+static void is_one_in_the_second_group(trial *on) {
+  for (int i = 0; i < 16; i++)
+    CHECK_EQUAL(get_output(on, 0, i), i >= 8);
+}
+
+TEST(groups_of_one_tap) {
+  verify_line("conv_fwd x=f32:1x4x1x1 w=f32:16x2x1x1 groups=2", fill_last_channel,
+              is_one_in_the_second_group);
+}
+
+TEST(empty_sums_and_depthwise_filters) {
+  verify_line("conv_fwd x=f32:1x0x4 w=f32:3x0x2 bias=f32", NULL, NULL);
+  verify_line("conv_fwd x=f32:0x2x4 w=f32:3x2x2", NULL, NULL);
+  verify_line("conv_fwd x=f32:1x2x0 w=f32:3x2x2 pad=1", NULL, NULL);
+  verify_line("conv_bwd_weight x=f32:0x2x4 dy=f32:0x3x3 dw=f32:3x2x2", NULL, NULL);
+  verify_line("conv_bwd_data dy=f32:1x0x3 w=f32:0x2x2 dx=f32:1x2x4", NULL, NULL);
+  verify_line("conv_bwd_data dy=f32:1x2x1 w=f32:2x2x2 dx=f32:1x2x3 stride=2000000000 pad_lo=5",
+              NULL, NULL);
+  verify_line(
+      "conv_fwd x=f16:2x6x5x5@0,2,3,1 w=f16:12x1x3x3 groups=6 pad=1 epilogue=add epilogue.b=f16:2x12x5x5",
+      NULL, NULL);
+}
