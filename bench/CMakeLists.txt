@@ -11,11 +11,11 @@ target_link_libraries(bench_launch PRIVATE kiln_tools)
 add_executable(bench_layout layout.c)
 target_link_libraries(bench_layout PRIVATE kiln_layout_kernels)
 
-# BatchNorm's peer on the CPU, where Debian's libdnnl-dev is installed.
+# BatchNorm's and convolution's peer on the CPU, where Debian's libdnnl-dev is installed.
 find_library(KILN_DNNL NAMES libdnnl.so.2)
 find_path(KILN_DNNL_INCLUDE dnnl.h)
 if(KILN_DNNL AND KILN_DNNL_INCLUDE)
-  add_library(kiln_onednn MODULE onednn.c)
+  add_library(kiln_onednn MODULE onednn.c onednn_conv.c)
   target_include_directories(kiln_onednn SYSTEM PRIVATE "${KILN_DNNL_INCLUDE}")
   target_link_libraries(kiln_onednn PRIVATE "${KILN_DNNL}")
 endif()

@@ -82,6 +82,13 @@ class Trial:
                 raise SystemExit(f"Kiln and its peer disagree on {self.problem.line}")
 
 
+def flops_of(problem):
+    shapes = {each.name: each.shape for each in problem.inputs + problem.outputs}
+    if problem.op.startswith("conv"):
+        return 2 * math.prod(shapes.get("y") or shapes["dy"]) * math.prod((shapes.get("w") or shapes["dw"])[1:])
+    return 2 * math.prod(shapes["d"]) * shapes["a"][-1] if problem.op == "gemm" else 0
+
+
 def measure(kiln, platform, line, options, ceiling):
     problem = kiln.parse(line)
     trial, plans = Trial(kiln, platform, problem), list(kiln.plans(problem, options.top))
@@ -94,15 +101,17 @@ def measure(kiln, platform, line, options, ceiling):
     best = first.index(min(first))
     for plan, time in zip(plans, first) if options.verbose else ():
         print(f"  {time:9.1f} us, estimate {plan.estimate_us:9.1f}  {plan.name}", file=sys.stderr)
+    # A peer may prepare something for each set, which is not its run's time.
+    for peer, (tensors, _) in itertools.product(ways if kiln.info.level and problem.op == "conv_fwd" else [], trial.sets):
+        peer(tensors)
     theirs = [trial.timer(lambda tensors, _, peer=peer: peer(tensors), first[best]) for peer in ways]
     ceiling_bytes, ceiling_timers = ceiling
     times = medians([ours[best], ours[0]] + theirs + ceiling_timers)
     tuned, untuned = times[0] if best else times[1], times[1]
     peer_us = min(times[2:2 + len(theirs)], default=None)
     rate = ceiling_bytes / min(times[2 + len(theirs):])
-    flops = problem.op == "gemm" and 2 * math.prod(problem.outputs[0].shape) * problem.inputs[0].shape[-1]
     return {"op": problem.op, "tuned": tuned, "untuned": untuned, "peer": peer_us, "rate": rate,
-            "ceiling": trial.bytes / rate, "flops": flops}
+            "ceiling": trial.bytes / rate, "flops": flops_of(problem)}
 
 
 def ratios(rows, against, which):
@@ -112,8 +121,8 @@ def ratios(rows, against, which):
 
 def report(kiln, platform, path, options, ceiling):
     lines = list(filter(None, (text.split("#")[0].strip() for text in path.read_text().splitlines())))
-    products = all(line.startswith("gemm") for line in lines)
-    peer_name = peers.gemm_peer_name(platform, options.build) if products else platform.peer
+    products = all(line.startswith(("gemm", "conv")) for line in lines)
+    peer_name = peers.products_peer_name(lines[0].split()[0], platform, options.build) if products else platform.peer
     print(f"\n{path.name} on {kiln.info.model.decode()}, with {peer_name}\n")
     print(f"| Problem | Tuned µs | Untuned µs | Peer µs | Tuned {'TFLOP/s' if products else '÷ ceiling'} | Peer ÷ tuned |")
     print("|---|--:|--:|--:|--:|--:|")

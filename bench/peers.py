@@ -4,6 +4,7 @@ A peer is a function of the tensors by name. It returns its outputs by name, unl
 place.
 """
 import ctypes
+import weakref
 
 
 def elementwise_peers(problem, library, gelu):
@@ -115,7 +116,9 @@ def sgemm_library(build):
     return library
 
 
-def gemm_peer_name(platform, build):
+def products_peer_name(op, platform, build):
+    if op != "gemm":
+        return f"cuDNN through {platform.peer}" if hasattr(platform, "torch") else "oneDNN"
     if hasattr(platform, "torch"):
         return f"cuBLAS through {platform.peer}"
     return f"oneDNN and {sgemm_library(build).sgemm_openblas_kernel().decode()}"
@@ -135,9 +138,56 @@ def cpu_gemm_peers(problem, platform, build):
             for call in (library.sgemm_openblas, library.sgemm_onednn, library.sgemm_onednn_matmul)]
 
 
+def settings_of(problem):
+    return [[int(value) for value in problem.option(key).split(",")] for key in ("stride", "dilation", "pad_lo", "pad_hi")]
+
+
+def torch_conv_peers(problem, torch):
+    """cuDNN, with its search on. Each set of tensors holds on to its results, so that they too rotate through memory."""
+    (stride, dilation, pad, pad_hi), name = settings_of(problem), problem.outputs[0].name
+    shared = stride, pad, dilation, False, [0] * len(pad), int(problem.option("groups"))
+
+    def peer(t):
+        if name == "y":
+            t["result"] = torch.ops.aten.convolution(t["x"], t["w"], None, *shared)
+        else:
+            x, w = (t["dx"], t["w"]) if name == "dx" else (t["x"], t["dw"])
+            wanted = [name == "dx", name == "dw", False]
+            t["result"] = torch.ops.aten.convolution_backward(t["dy"], x, w, None, *shared, wanted)[name == "dw"]
+        return {name: t["result"]}
+
+    return [peer] if pad == pad_hi else []
+
+
+def onednn_conv_peers(problem, platform, build):
+    path, tensors = build / "lib/libkiln_onednn.so", problem.inputs + problem.outputs
+    if not path.exists():
+        raise SystemExit("Convolution's peer on the CPU is oneDNN: install libdnnl-dev, and build again")
+    if problem.op != "conv_fwd" or problem.option("groups") != "1" or any(each.type != "f32" for each in tensors):
+        return []
+    library, (stride, dilation, *pads) = ctypes.CDLL(str(path)), settings_of(problem)
+    library.onednn_conv.restype = ctypes.c_void_p
+    lists = [each.shape for each in tensors] + [each.strides for each in tensors] + [stride, [step - 1 for step in dilation], *pads]
+    # Each is a dnnl_dims_t, of 12.
+    fields = [len(stride) + 2] + [value for values in lists for value in (values + [0] * 12)[:12]]
+    layer = (ctypes.c_int64 * len(fields))(*fields)
+
+    def peer(t):
+        if "peer" not in t:
+            t["peer"] = ctypes.c_void_p(library.onednn_conv(layer, *(ctypes.c_void_p(platform.address(t[name])) for name in "xwy")))
+            weakref.finalize(t["w"], library.onednn_conv_destroy, t["peer"])
+        library.onednn_conv_run(t["peer"])
+
+    return [peer]
+
+
 def peers_of(problem, platform, build):
     """The ways in which the platform's libraries solve a problem. The fastest one counts."""
     torch = getattr(platform, "torch", None)
+    if problem.op.startswith("conv"):
+        if problem.function != "copy" or len(problem.inputs) != 2:
+            return []
+        return torch_conv_peers(problem, torch) if torch else onednn_conv_peers(problem, platform, build)
     if problem.op == "gemm":
         if not is_plain_gemm(problem):
             return []
