@@ -2,6 +2,7 @@
 #ifndef KILN_TENSOR_MAP_H
 #define KILN_TENSOR_MAP_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define KILN_TILING_RANK 4
@@ -15,6 +16,12 @@ typedef struct kiln_tiling {
   uint64_t stride_bytes[KILN_TILING_RANK - 1];
   uint32_t box[KILN_TILING_RANK];
   uint32_t element_bytes;
+  /* With `windows` the axes are C, W, H and N, and a box is box[0] channels of box[1] positions
+   * (im2col). Along W and H, positions go by `step` from `first` to `last` past the final element.
+   */
+  bool windows;
+  int32_t first[2], last[2];
+  uint32_t step[2];
 } kiln_tiling;
 
 /* A planner writes the tiling, and the runtime encodes it before each run. */

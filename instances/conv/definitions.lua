@@ -9,6 +9,7 @@ local docs = {
   general = "Takes any problem: GEMM's general kernel, reading through the windows.",
   cpu_general = "Takes any problem, with no workspace: GEMM's general loops, gathering.",
   cpu_packed = "Gathers the windows straight into the panels of GEMM's micro-kernel.",
+  hopper = "GEMM's Hopper kernel, fed by TMA's im2col mode. For channels last, in 1 or 2 axes.",
 }
 
 ---@param name string one of GEMM's algorithms
@@ -28,8 +29,11 @@ function definitions.of(name, direction)
     kernels = gemm.kernels,
     frames = gemm.frames,
     threads = gemm.threads,
-    defines = function()
-      return { "DIRECTION KILN_CONV_" .. direction:upper() }
+    resident = gemm.resident,
+    shared_bytes = gemm.shared_bytes,
+    defines = function(p)
+      local own = { "DIRECTION KILN_CONV_" .. direction:upper() }
+      return lists.join(own, gemm.defines and gemm.defines(p) or {})
     end,
     parameters = parameters,
     rules = lists.join(gemm.rules or {}, {
@@ -41,6 +45,37 @@ function definitions.of(name, direction)
       },
     }),
   }
+end
+
+--- The axis of each factor that has channels, and so is contiguous.
+---@type table<string, table<string, string>>
+local contiguous = {
+  forward = { a_vector_dim = "k", b_vector_dim = "k" },
+  data = { a_vector_dim = "k", b_vector_dim = "n" },
+  weight = { a_vector_dim = "m", b_vector_dim = "n" },
+}
+
+---@param direction "forward"|"data"|"weight"
+---@return kiln.Definition
+function definitions.hopper(direction)
+  local definition = definitions.of("hopper", direction)
+  definition.kernels = { "run", "finish" }
+  definition.parameters = lists.map(definition.parameters, function(parameter)
+    local axis = contiguous[direction][parameter.name]
+    if not axis then
+      return parameter
+    end
+    local fixed = shared.derived(parameter.name, "choice", axis)
+    fixed.choices = parameter.choices
+    return fixed
+  end)
+  table.insert(definition.rules, {
+    name = "the type is f16 or bf16, and a step is 64 channels",
+    holds = function(p)
+      return shared.size(p) == 2 and p.tile.k == 64
+    end,
+  })
+  return definition
 end
 
 return definitions

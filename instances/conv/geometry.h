@@ -17,6 +17,29 @@ typedef struct conv_geometry {
   kiln_conv_strides strides[KILN_GEMM_ROLES];
 } conv_geometry;
 
+/* One axis of one product. Position p and tap t read the window's tensor at
+ * p * position_step + t * tap_reach + shift. */
+typedef struct axis_map {
+  int64_t size, position_step, tap_reach, shift;
+  int64_t first_tap, phase;
+} axis_map;
+
+/* Tap r takes dy's position q to dx's q * stride + r * dilation - pad. */
+static inline axis_map phase_map(const kiln_conv_axis *axis, int64_t phase) {
+  const int64_t common = axis->stride / axis->tap_step, wanted = phase + axis->pad;
+  const int64_t first = wanted / common % axis->tap_step * axis->tap_factor % axis->tap_step;
+  return (axis_map){.size = axis->out,
+                    .position_step = 1,
+                    .tap_reach = -(axis->dilation / common),
+                    .shift = (wanted - first * axis->dilation) / axis->stride,
+                    .first_tap = wanted % common == 0 ? first : axis->filter,
+                    .phase = phase};
+}
+
+static inline axis_map window_map(const kiln_conv_axis *axis) {
+  return (axis_map){axis->in, axis->stride, axis->dilation, -axis->pad, 0, 0};
+}
+
 static inline conv_geometry geometry_of(const kiln_conv_form *form) {
   conv_geometry geometry = {.window_channels = kiln_extent_of(form->window_channels)};
   for (int i = 0; i < KILN_CONV_RANK; i++) {

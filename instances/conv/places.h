@@ -12,30 +12,11 @@ enum {
   OVER_POSITIONS = (int)DIRECTION == KILN_CONV_WEIGHT
 };
 
-/* One axis of one product. Position p and tap t read the window's tensor at
- * p * position_step + t * tap_reach + shift. */
-typedef struct axis_map {
-  int64_t size, position_step, tap_reach, shift;
-  int64_t first_tap, phase;
-} axis_map;
-
 typedef struct places {
   const conv_geometry *geometry;
   int64_t group;
   axis_map axis[SPATIAL];
 } places;
-
-/* Tap r takes dy's position q to dx's q * stride + r * dilation - pad. */
-static inline axis_map phase_map(const kiln_conv_axis *axis, int64_t phase) {
-  const int64_t common = axis->stride / axis->tap_step, wanted = phase + axis->pad;
-  const int64_t first = wanted / common % axis->tap_step * axis->tap_factor % axis->tap_step;
-  return (axis_map){.size = axis->out,
-                    .position_step = 1,
-                    .tap_reach = -(axis->dilation / common),
-                    .shift = (wanted - first * axis->dilation) / axis->stride,
-                    .first_tap = wanted % common == 0 ? first : axis->filter,
-                    .phase = phase};
-}
 
 /* Returns the remainder, and leaves the quotient. */
 static inline kiln_index peel(kiln_index *index, kiln_extent by) {
@@ -51,9 +32,7 @@ static inline places places_of(const gemm_data *data, const void *geometry,
   kiln_index phases = batch->at[0];
   KILN_FOR (i, SPATIAL) {
     const conv_axis *axis = &of.geometry->axis[i];
-    of.axis[i] =
-        PHASED ? phase_map(&axis->is, peel(&phases, axis->phases))
-               : (axis_map){axis->is.in, axis->is.stride, axis->is.dilation, -axis->is.pad, 0, 0};
+    of.axis[i] = PHASED ? phase_map(&axis->is, peel(&phases, axis->phases)) : window_map(&axis->is);
   }
   return of;
 }

@@ -35,6 +35,9 @@ static struct {
   int (*launch_with)(const launch_config *, void *, void **, void **);
   int (*encode_tiled)(void *, int, uint32_t, void *, const uint64_t *, const uint64_t *,
                       const uint32_t *, const uint32_t *, int, int, int, int);
+  int (*encode_windows)(void *, int, uint32_t, void *, const uint64_t *, const uint64_t *,
+                        const int *, const int *, uint32_t, uint32_t, const uint32_t *, int, int,
+                        int, int);
   int (*error_string)(int, const char **);
   int (*function_attribute)(void *, int, int);
 } cuda;
@@ -58,20 +61,24 @@ static int encode_map(kiln_tensor_map *map) {
   const int size = (int)tiling.element_bytes;
   /* The enum counts doublings, from 1 for 32 bytes. */
   const int swizzle = __builtin_ctz(tiling.box[0] * tiling.element_bytes) - 4;
-  return cuda.encode_tiled(map,
-                           size == 1   ? MAP_UINT8
-                           : size == 2 ? MAP_UINT16
-                                       : MAP_UINT32,
-                           KILN_TILING_RANK, tiling.data, tiling.shape, tiling.stride_bytes,
-                           tiling.box, every_element, NO_INTERLEAVE, swizzle, FETCH_128_BYTES,
-                           FILL_ZEROS);
+  const int type = size == 1 ? MAP_UINT8 : size == 2 ? MAP_UINT16 : MAP_UINT32;
+  if (tiling.windows)
+    return cuda.encode_windows(map, type, KILN_TILING_RANK, tiling.data, tiling.shape,
+                               tiling.stride_bytes, tiling.first, tiling.last, tiling.box[0],
+                               tiling.box[1],
+                               (const uint32_t[]){1, tiling.step[0], tiling.step[1], 1},
+                               NO_INTERLEAVE, swizzle, FETCH_128_BYTES, FILL_ZEROS);
+  return cuda.encode_tiled(map, type, KILN_TILING_RANK, tiling.data, tiling.shape,
+                           tiling.stride_bytes, tiling.box, every_element, NO_INTERLEAVE, swizzle,
+                           FETCH_128_BYTES, FILL_ZEROS);
 }
 
 static bool bind(kiln_driver *driver, void *library) {
   int version = 0;
-  /* Any driver that can load code for Hopper has both. */
+  /* Any driver that can load code for Hopper has these. */
   if (kiln_bind_symbol(driver, library, "cuLaunchKernelEx", (void *)&cuda.launch_with) &&
-      kiln_bind_symbol(driver, library, "cuTensorMapEncodeTiled", (void *)&cuda.encode_tiled)) {
+      kiln_bind_symbol(driver, library, "cuTensorMapEncodeTiled", (void *)&cuda.encode_tiled) &&
+      kiln_bind_symbol(driver, library, "cuTensorMapEncodeIm2col", (void *)&cuda.encode_windows)) {
     driver->launch_with = launch_with;
     driver->encode_map = encode_map;
     driver->captures_overlaps =

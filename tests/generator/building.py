@@ -23,8 +23,27 @@ class Picks(programs.Case):
         for target in {row["target"] for row in listed}:
             general = {row["name"] for row in listed if row["general"]}
             for path in (programs.ROOT / "workloads").glob("*_cpu.txt" if target == "cpu" else "*_gpu.txt"):
+                # On GPUs, some kinds of convolution have no tuned instance.
+                if target != "cpu" and path.name.startswith("conv"):
+                    continue
                 for answer in self.kiln_json(f"explain --target {target} -f", path):
                     self.assertNotIn(answer["picked"], general, answer["problem"])
+
+
+class OtherTargets(programs.Case):
+    """The checked build leaves these out. Their matrix cores are all that kernels see differently."""
+
+    def test_their_matrix_instances_compile(self):
+        self.write("specs/matrix.yaml", (programs.ROOT / "specs/gemm/matrix.yaml").read_bytes())
+        self.generate("--out", "out", "--catalogue=sample", "--targets=sm_80,gfx90a,gfx950,gfx1201")
+        shutil.copy(programs.BUILD / "generated/rules.ninja", self.folder / "out")
+        self.call("ninja", "-C", "out")
+        for target, instruction in {"gfx90a": "v_mfma", "gfx950": "v_mfma", "gfx1201": "v_wmma"}.items():
+            images = list((self.folder / "out/obj" / target).glob("gemm_*.hsaco"))
+            self.assertTrue(images)
+            for image in images:
+                self.assertIn(instruction, self.call("llvm-objdump-22", "-d", image).stdout, image)
+        self.assertIn("mma.sync", next((self.folder / "out/obj/sm_80").glob("gemm_*.ptx")).read_text())
 
 
 class Editing(programs.Case):

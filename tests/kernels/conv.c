@@ -21,6 +21,15 @@ static word tensor_text(const char *type, int rank, const int64_t *shape, int or
   return text;
 }
 
+static word settings_text(int rank, int64_t settings[4][3], int64_t groups) {
+  word text;
+  snprintf(text.text, sizeof text.text,
+           "stride=%.9s dilation=%.9s pad_lo=%.9s pad_hi=%.9s groups=%d",
+           joined(settings[0], rank, ',').text, joined(settings[1], rank, ',').text,
+           joined(settings[2], rank, ',').text, joined(settings[3], rank, ',').text, (int)groups);
+  return text;
+}
+
 /* Small, with everything else that a convolution has drawn at random. One in four is pointwise. */
 static layer draw_layer(const char *type) {
   const int rank = (int)draw(1, 3), order = (int)draw(0, 2);
@@ -43,10 +52,7 @@ static layer draw_layer(const char *type) {
   layer made;
   for (int t = X; t <= Y; t++)
     made.tensor[t] = tensor_text(type, rank + 2, shapes[t], order);
-  snprintf(made.settings.text, sizeof made.settings.text,
-           "stride=%.9s dilation=%.9s pad_lo=%.9s pad_hi=%.9s groups=%d",
-           joined(settings[0], rank, ',').text, joined(settings[1], rank, ',').text,
-           joined(settings[2], rank, ',').text, joined(settings[3], rank, ',').text, (int)groups);
+  made.settings = settings_text(rank, settings, groups);
   return made;
 }
 
@@ -97,6 +103,67 @@ static void sweep_directions(const char *algorithm) {
     snprintf(path, sizeof path, "%s/%s", ops[i], algorithm);
     sweep_algorithm(path, 2, visit);
   }
+}
+
+static int64_t drawn_channels(int64_t groups, bool whole_blocks) {
+  return groups > 1 || whole_blocks ? 64 * draw(1, 2) : 8 * draw(1, 17);
+}
+
+/* Channels last, with up to a few tiles of positions. Every other one has no stride. */
+static void visit_hopper(sweep *to) {
+  const kiln_instance_info *info = &to->instance->info;
+  const int sought = strstr(info->op, "data") ? X : strstr(info->op, "weight") ? W : Y;
+  for (int i = 0; i < 16; i++) {
+    const int rank = i % 5 == 4 ? 1 : 2;
+    const int64_t groups = i % 3 == 2 ? 2 : 1, images = i == 0 ? 70 : draw(1, 5);
+    const int64_t channels = drawn_channels(groups, sought == W),
+                  filters = drawn_channels(groups, false);
+    int64_t shapes[3][4] = {
+        {images, groups * channels}, {groups * filters, channels}, {images, groups * filters}};
+    int64_t settings[4][3];
+    for (int axis = 0; axis < rank; axis++) {
+      const int64_t filter = shapes[W][2 + axis] = draw(1, 3),
+                    stride = settings[0][axis] = i % 2 ? draw(1, 3) : 1;
+      const int64_t span = (settings[1][axis] = draw(1, 2)) * (filter - 1) + 1;
+      const int64_t padding = (settings[2][axis] = draw(0, 2)) + (settings[3][axis] = draw(0, 2));
+      shapes[X][2 + axis] =
+          (span > padding ? span - padding : 1) + (i == 0 ? 16 : draw(0, rank == 1 ? 150 : 13));
+      shapes[Y][2 + axis] = (shapes[X][2 + axis] + padding - span) / stride + 1;
+    }
+    layer made = {.settings = settings_text(rank, settings, groups)};
+    const word type = parameter(to->instance, "type", 0);
+    for (int t = X; t <= Y; t++)
+      snprintf(made.tensor[t].text, sizeof made.tensor[t].text, "%.4s:%.60s@%s", type.text,
+               joined(shapes[t], rank + 2, 'x').text, rank == 1 ? "0,2,1" : "0,2,3,1");
+    char more[96] = "";
+    if (sought == Y)
+      snprintf(more, sizeof more, "epilogue=%s %s%.4s", info->function,
+               i % 4 ? "" : "bias=", i % 4 ? "" : type.text);
+    offer(to, "%s", line_of(&made, sought, more).text);
+  }
+  /* It must refuse these, or else get them right. */
+  for (int i = 0; i < 8; i++) {
+    const layer drawn = draw_layer(parameter(to->instance, "type", 0).text);
+    offer(to, "%s", line_of(&drawn, sought, "").text);
+  }
+}
+
+static void sweep_hopper(const char *algorithm) {
+  if (strcmp(kiln_device_describe(test_device())->target, "sm_90a") != 0)
+    skip("it needs a Hopper GPU");
+  sweep_algorithm(algorithm, 3, visit_hopper);
+}
+
+TEST(hopper_forward) {
+  sweep_hopper("conv_fwd/hopper");
+}
+
+TEST(hopper_backward_data) {
+  sweep_hopper("conv_bwd_data/hopper");
+}
+
+TEST(hopper_backward_weight) {
+  sweep_hopper("conv_bwd_weight/hopper");
 }
 
 TEST(general) {

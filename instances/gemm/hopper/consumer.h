@@ -74,11 +74,12 @@ static inline void take_step(ring *at, int warp, int step, sum_t sums[SLABS][SLA
   advance(at);
 }
 
-static inline void end_steps(const ring *at, sum_t sums[SLABS][SLAB_SUMS]) {
+static inline void end_steps(const ring *at, bool took_any, sum_t sums[SLABS][SLAB_SUMS]) {
   AWAIT_PRODUCTS(0);
   KILN_FOR (slab, SLABS)
     pin_sums(sums[slab]);
-  release(at, stage_before(at));
+  if (took_any)
+    release(at, stage_before(at));
 }
 
 #endif

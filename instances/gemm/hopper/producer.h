@@ -4,13 +4,6 @@
 
 #include "gemm/hopper/ring.h"
 
-static inline box box_of(const gemm_args *args, const task *of, int role, int outer, int k) {
-  const int64_t *strides = args->data.tensor[role].batch_strides;
-  return (box){maps_of_run() + role,
-               {along_k(role) ? k : outer, along_k(role) ? outer : k,
-                strides[0] ? of->job.batch.at[0] : 0, strides[1] ? of->job.batch.at[1] : 0}};
-}
-
 /* Blocks that need the same tile each load some of its lines, for all of them. */
 typedef struct sharing {
   int blocks, mine;
@@ -35,11 +28,9 @@ KILN_GLUE void load_tile(const gemm_args *args, const task *of, int role, int st
     const int offset = (panel * panel_lines(role) + line) * LINE_BYTES;
     if (!to)
       prefetch_box(from);
-    else if (shared.blocks == 1)
-      load_box(from, tile_address(to, role) + offset, full_barrier(to, to->stage), policy);
     else
-      multicast_box(from, tile_address(to, role) + offset, full_barrier(to, to->stage),
-                    shared.ranks, policy);
+      load_box(from, tile_address(to, role) + offset, full_barrier(to, to->stage), policy,
+               shared.blocks > 1, shared.ranks);
   }
 }
 

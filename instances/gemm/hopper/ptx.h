@@ -82,18 +82,20 @@ static inline void barrier_await(uint32_t barrier, int parity) {
 typedef struct box {
   const kiln_tensor_map *map;
   int at[KILN_TILING_RANK];
+  bool windows;       /* the map has them. It is a constant */
+  uint16_t offset[2]; /* of the tap from each position, along W and H */
 } box;
 
 #define BOX_TEXT "[%0, {%1, %2, %3, %4}]"
 #define BOX_OPERANDS(b) "l"((b).map), "r"((b).at[0]), "r"((b).at[1]), "r"((b).at[2]), "r"((b).at[3])
-#define LOAD_BOX "cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes"
 
 static inline void prefetch_map(const kiln_tensor_map *map) {
   PTX("prefetch.tensormap [%0];" ::"l"(map));
 }
 
 static inline void prefetch_box(box from) {
-  PTX("cp.async.bulk.prefetch.tensor.4d.L2.global " BOX_TEXT ";" ::BOX_OPERANDS(from));
+  if (!from.windows)
+    PTX("cp.async.bulk.prefetch.tensor.4d.L2.global " BOX_TEXT ";" ::BOX_OPERANDS(from));
 }
 
 static inline uint64_t cache_policy(bool streamed) {
@@ -105,17 +107,25 @@ static inline uint64_t cache_policy(bool streamed) {
   return policy;
 }
 
-static inline void load_box(box from, uint32_t to, uint32_t barrier, uint64_t policy) {
-  PTX(LOAD_BOX ".L2::cache_hint [%5], " BOX_TEXT ", [%6], %7;" ::BOX_OPERANDS(from), "r"(to),
-      "r"(barrier), "l"(policy));
-}
+#define LOAD_OPERANDS                                                                              \
+  BOX_OPERANDS(from), "r"(to), "r"(barrier), "l"(policy), "h"(from.offset[0]),                     \
+      "h"(from.offset[1]), "h"(ranks)
+#define LOAD(mode, options, operands)                                                              \
+  PTX("cp.async.bulk.tensor.4d.shared::cluster.global" mode                                        \
+      ".mbarrier::complete_tx::bytes" options ".L2::cache_hint [%5], " BOX_TEXT                    \
+      ", [%6], " operands "%7;" ::LOAD_OPERANDS)
 
-/* To the same place in each block that `ranks` has a bit for. */
-static inline void multicast_box(box from, uint32_t to, uint32_t barrier, uint16_t ranks,
-                                 uint64_t policy) {
-  PTX(LOAD_BOX ".multicast::cluster.L2::cache_hint [%5], " BOX_TEXT
-               ", [%6], %7, %8;" ::BOX_OPERANDS(from),
-      "r"(to), "r"(barrier), "h"(ranks), "l"(policy));
+/* If it `multicasts`, to the same place in each block that `ranks` has a bit for. */
+static inline void load_box(box from, uint32_t to, uint32_t barrier, uint64_t policy,
+                            bool multicasts, uint16_t ranks) {
+  if (from.windows && multicasts)
+    LOAD(".im2col", ".multicast::cluster", "{%8, %9}, %10, ");
+  else if (from.windows)
+    LOAD(".im2col", "", "{%8, %9}, ");
+  else if (multicasts)
+    LOAD("", ".multicast::cluster", "%10, ");
+  else
+    LOAD("", "", "");
 }
 
 static inline void store_box(box to, uint32_t from) {

@@ -86,13 +86,27 @@ typedef struct task {
   gemm_steps steps;
 } task;
 
+/* All that the kernel knows of its op, whose kernel.c defines them. */
+static inline gemm_steps steps_in(const gemm_args *args, const gemm_job *job, kiln_index part);
+static inline box box_of(const gemm_args *args, const task *of, int role, int outer, int k);
+static inline void emit(const gemm_args *args, const gemm_job *job, int row, int column,
+                        const sum_t sums[RUN]);
+
+/* box_of for a factor that is a plain matrix. */
+static inline box plain_box(const gemm_args *args, const task *of, int role, int outer, int k) {
+  const int64_t *strides = args->data.tensor[role].batch_strides;
+  return (box){.map = maps_of_run() + role,
+               .at = {along_k(role) ? k : outer, along_k(role) ? outer : k,
+                      strides[0] ? of->job.batch.at[0] : 0, strides[1] ? of->job.batch.at[1] : 0}};
+}
+
 static inline task task_at(const gemm_args *args, kiln_index index) {
   const gemm_job job = job_at(args, index);
   const int rank = cluster_rank();
   return (task){job,
                 {(job.tile[AXIS_M] * CLUSTER_M + rank % CLUSTER_M) * TILE_M,
                  (job.tile[AXIS_N] * CLUSTER_N + rank / CLUSTER_M % CLUSTER_N) * TILE_N},
-                steps_of(&args->walk, (SPLIT ? job.split : 0) * CLUSTER_K + rank / SHARERS)};
+                steps_in(args, &job, (SPLIT ? job.split : 0) * CLUSTER_K + rank / SHARERS)};
 }
 
 static inline kiln_index first_task(void) {

@@ -33,8 +33,8 @@ KILN_GLUE void emit_tile(const gemm_args *args, const task *of, char *shared, in
     for (int row = lane_of() / ROW_RUNS; row < HEIGHT; row += 32 / ROW_RUNS) {
       sum_t run[RUN];
       load_sums(run, rows + row * CHUNK_PITCH + column, RUN);
-      emit_run(args, &of->job, top + row, of->start[AXIS_N] + chunk % SLAB_CHUNKS * CHUNK + column,
-               run);
+      emit(args, &of->job, top + row, of->start[AXIS_N] + chunk % SLAB_CHUNKS * CHUNK + column,
+           run);
     }
   }
 }
@@ -66,7 +66,7 @@ static inline void emit_shared_tile(const gemm_args *args, uint32_t shared) {
       KILN_FOR (j, RUN)
         run[j] += part.at[j];
     }
-    emit_run(args, &of.job, of.start[AXIS_M] + row, of.start[AXIS_N] + column, run);
+    emit(args, &of.job, of.start[AXIS_M] + row, of.start[AXIS_N] + column, run);
   }
   /* The block must outlive the others' reads. */
   sync_cluster(false);

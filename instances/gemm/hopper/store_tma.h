@@ -90,8 +90,8 @@ KILN_GLUE void round_tile(const gemm_data *data, const task *of, int warp,
     round_slab(data, of, top_row(warp, slab), sums[slab], &to->words[slab * SLAB_CHUNKS]);
   }
   to->corner =
-      (box){maps_of_run() + D,
-            {of->start[AXIS_N], of->start[AXIS_M], of->job.batch.at[0], of->job.batch.at[1]}};
+      (box){.map = maps_of_run() + D,
+            .at = {of->start[AXIS_N], of->start[AXIS_M], of->job.batch.at[0], of->job.batch.at[1]}};
   to->stored = top_row(warp, 0) < TILE_M ? 0 : CHUNKS;
 }
 

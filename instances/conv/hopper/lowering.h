@@ -1,0 +1,140 @@
+/* A convolution as the Hopper kernel takes it: the GEMM of what is a plain matrix, and the windows.
+ */
+#ifndef KILN_CONV_HOPPER_LOWERING_H
+#define KILN_CONV_HOPPER_LOWERING_H
+
+#include "conv/geometry.h"
+#include "conv/hopper/args.h"
+#include "gemm/planning.h"
+
+enum { UNEVEN = -1 };
+
+/* The stride from each position of an image tensor to the next, or UNEVEN. */
+static inline int64_t position_stride(const kiln_conv_form *form, int role) {
+  const kiln_conv_strides *of = &form->strides[role];
+  const bool of_x = form->direction == KILN_CONV_DATA;
+  int64_t stride = 0, count = 1;
+  for (int i = 0; i <= KILN_CONV_RANK; i++) {
+    const int64_t size = i == KILN_CONV_RANK ? form->images
+                         : of_x              ? form->axis[i].in
+                                             : form->axis[i].out;
+    const int64_t step = i == KILN_CONV_RANK ? of->image : of->spatial[i];
+    stride = count == 1 ? step : stride;
+    if (size > 1 && (double)step != (double)stride * (double)count)
+      return UNEVEN;
+    count *= size;
+  }
+  return stride;
+}
+
+/* Whether the channels and taps of dw's filters are one contiguous run. */
+static inline bool has_packed_filters(const kiln_conv_form *form) {
+  const kiln_conv_strides *dw = &form->strides[D];
+  bool packed = dw->tap_channel == 1;
+  int64_t taps = form->window_channels;
+  for (int i = 0; i < KILN_CONV_RANK; taps *= form->axis[i++].filter)
+    packed &= form->axis[i].filter == 1 || dw->spatial[i] == taps;
+  return packed;
+}
+
+static inline int64_t channel_blocks(const kiln_conv_form *form) {
+  return kiln_ceil_div(form->window_channels, CHANNEL_BLOCK);
+}
+
+/* Backward weight has the filters along M, as dw does. With phases, K is their mean. The windows
+ * and the filters have strides only for the estimate of their bytes. */
+static inline kiln_gemm_form lowered(const kiln_conv_form *form) {
+  kiln_gemm_form gemm = form->gemm;
+  const bool weight = form->direction == KILN_CONV_WEIGHT;
+  for (int role = B; role < KILN_GEMM_ROLES; role++) {
+    kiln_gemm_tensor *tensor = &gemm.tensor[role];
+    const kiln_conv_strides *of = &form->strides[role];
+    tensor->batch_strides[1] = form->groups > 1 ? of->group : 0;
+    tensor->strides[0] = role == B || weight ? of->channel : position_stride(form, role);
+    tensor->strides[1] = role == B ? (weight ? position_stride(form, B) : 1)
+                         : weight  ? 1
+                                   : of->channel;
+  }
+  if (weight) {
+    gemm.m = form->gemm.n;
+    gemm.n = form->gemm.m;
+    gemm.tensor[A] = gemm.tensor[B];
+    gemm.tensor[B] = form->gemm.tensor[A];
+  } else {
+    const int64_t taps = form->axis[0].filter * form->axis[1].filter;
+    gemm.k = kiln_ceil_div(taps * channel_blocks(form), kiln_max(gemm.batch_shape[0], 1)) *
+             CHANNEL_BLOCK;
+    gemm.m_name = "the positions";
+  }
+  gemm.n_name = weight ? "the taps" : "a group's channels";
+  return gemm;
+}
+
+static inline axis_map map_of(const kiln_conv_form *form, int axis, int64_t index) {
+  return form->direction == KILN_CONV_DATA ? phase_map(&form->axis[axis], index)
+                                           : window_map(&form->axis[axis]);
+}
+
+static inline int64_t taps_in(const kiln_conv_axis *axis, const axis_map *map) {
+  return kiln_ceil_div(kiln_max(axis->filter - map->first_tap, 0), axis->tap_step);
+}
+
+/* Along one axis of the window's tensor: the first position's least coordinate, how far past the
+ * final element the last position's is, and the furthest offset of a tap from those. */
+typedef struct corners {
+  int64_t first, last, reach;
+} corners;
+
+static inline corners corners_of(const kiln_conv_form *form, int axis) {
+  const kiln_conv_axis *along = &form->axis[axis];
+  int64_t least = INT64_MAX, most = INT64_MIN;
+  for (int64_t index = 0; index < along->phases; index++) {
+    const axis_map map = map_of(form, axis, index);
+    const int64_t taps = taps_in(along, &map), end = map.shift + (taps - 1) * map.tap_reach;
+    least = taps > 0 ? kiln_min(least, kiln_min(map.shift, end)) : least;
+    most = taps > 0 ? kiln_max(most, kiln_max(map.shift, end)) : most;
+  }
+  if (least > most)
+    least = most = 0;
+  const axis_map map = map_of(form, axis, 0);
+  return (corners){least, least + (along->positions - 1) * map.position_step - (map.size - 1),
+                   most - least};
+}
+
+static inline phase phase_at(const kiln_conv_form *form, const int first[2], int64_t index) {
+  phase found = {.steps = (int)channel_blocks(form)};
+  for (int i = 0; i < 2; index /= form->axis[i++].phases) {
+    const kiln_conv_axis *axis = &form->axis[i];
+    const axis_map map = map_of(form, i, index % axis->phases);
+    found.steps *= (int)taps_in(axis, &map);
+    found.first_tap[i] = (int)map.first_tap;
+    found.first_offset[i] = (int)(map.shift - first[i]);
+    found.positions[i] = (int)kiln_ceil_div(axis->in - map.phase, axis->stride);
+    found.dx_offset += map.phase * form->strides[D].spatial[i];
+    if (i == 0)
+      found.taps_across = kiln_extent_of(taps_in(axis, &map));
+  }
+  return found;
+}
+
+static inline void fill_windows(const kiln_conv_form *form, windows *out) {
+  const bool data = form->direction == KILN_CONV_DATA;
+  out->channel_blocks = kiln_extent_of(channel_blocks(form));
+  out->group_channels = (int)(data ? form->gemm.n : form->window_channels);
+  out->group_filters = (int)(data ? form->window_channels : form->gemm.n);
+  out->dx_strides[2] = form->strides[D].image;
+  for (int i = 0; i < 2; i++) {
+    const axis_map map = map_of(form, i, 0);
+    out->positions[i] = kiln_extent_of(form->axis[i].positions);
+    out->first[i] = (int)corners_of(form, i).first;
+    out->step[i] = (int)map.position_step;
+    out->tap_step[i] = (int)form->axis[i].tap_step;
+    out->tap_reach[i] = (int)map.tap_reach;
+    out->dx_strides[i] =
+        form->axis[i].positions > 1 ? form->axis[i].stride * form->strides[D].spatial[i] : 0;
+  }
+  for (int64_t index = 0; index < form->gemm.batch_shape[0]; index++)
+    out->phases[index] = phase_at(form, out->first, index);
+}
+
+#endif

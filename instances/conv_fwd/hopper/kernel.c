@@ -1,0 +1,1 @@
+#include "conv/hopper/kernels.c"

@@ -1,0 +1,144 @@
+/* What the planners of the Hopper kernel share. The including file defines `params`. */
+#ifndef KILN_GEMM_HOPPER_PLANNING_H
+#define KILN_GEMM_HOPPER_PLANNING_H
+
+#include "gemm/gpu/planning.h"
+#include "gemm/hopper/args.h"
+
+/* The choices of the parameter `store`. */
+enum { STORE_TMA, STORE_DIRECT };
+
+/* Limits of a tensor map. */
+enum { MAP_ALIGNMENT = 16 };
+#define MOST_MAP_STRIDE ((int64_t)1 << 40)
+
+static inline int axis_of(const params *p, int role) {
+  return role == A ? p->a_vector_dim : role == B ? p->b_vector_dim : AXIS_N;
+}
+
+static inline int64_t lines_of(const kiln_gemm_form *form, const params *p, int role) {
+  return axis_size(form, role, !axis_of(p, role));
+}
+
+static inline bool is_mappable(const kiln_gemm_form *form, const params *p, int role) {
+  const kiln_gemm_tensor *tensor = &form->tensor[role];
+  const int axis = axis_of(p, role);
+  const int64_t longest = kiln_max(tensor->strides[!axis],
+                                   kiln_max(tensor->batch_strides[0], tensor->batch_strides[1]));
+  return is_contiguous(form, role, axis) && line_alignment(tensor, axis) >= MAP_ALIGNMENT &&
+         longest * kiln_type_size(tensor->type) < MOST_MAP_STRIDE;
+}
+
+/* A tensor's distinct matrices along one axis of the batch. */
+static inline int64_t matrices_of(const kiln_gemm_form *form, int role, int axis) {
+  return form->tensor[role].batch_strides[axis] ? form->batch_shape[axis] : 1;
+}
+
+static inline int64_t realigned_pitch(const kiln_gemm_form *form, const params *p, int role) {
+  return kiln_round_up(axis_size(form, role, axis_of(p, role)) * kiln_type_size(p->type),
+                       LINE_BYTES);
+}
+
+/* The clocks that one step keeps the matrix cores busy, or their reads of shared memory. */
+static inline double product_clocks(const params *p) {
+  const double bytes = p->tile.k * kiln_type_size(p->type) * ceil(p->tile.m / 64.0);
+  return bytes * fmax(p->tile.n / 64.0, (64 + p->tile.n) / 128.0);
+}
+
+/* A shared load spares the cache, but must still reach each unit. */
+static inline double load_clocks(const params *p) {
+  const double lines =
+      p->tile.m * (0.62 + 0.38 / p->cluster.n) + p->tile.n * (0.62 + 0.38 / p->cluster.m);
+  return lines * p->tile.k * kiln_type_size(p->type) / 54;
+}
+
+/* The constants are fitted to an H200's times. */
+static inline gpu_design design_for(const kiln_request *request, const kiln_gemm_form *form) {
+  const params *p = request->params;
+  const double clocks_per_us = 0.84 * request->machine->instructions_per_us / 128;
+  const double step_us = kiln_overlap(product_clocks(p), load_clocks(p)) / clocks_per_us;
+  const double turn_us = (115 + product_clocks(p) / p->consumers) / clocks_per_us;
+  const double element_us = p->store == STORE_DIRECT ? 2e-4 : p->overlap ? 1.6e-5 : 1e-4;
+  return (gpu_design){.form = form,
+                      .tile = {p->tile.m, p->tile.n, p->tile.k},
+                      .cluster = {p->cluster.m, p->cluster.n, p->cluster.k},
+                      .threads = p->block,
+                      .shared_bytes = p->shared_bytes,
+                      .resident = p->resident,
+                      .split = p->split,
+                      .sum_bytes = kiln_type_size(p->sum_type),
+                      .run = 4,
+                      .run_axis = AXIS_N,
+                      .step_us = step_us,
+                      .step_latency_us = fmax(kiln_overlap(step_us, turn_us), 1.2 / p->stages),
+                      .tile_us = 0.27 + element_us * p->tile.m * p->tile.n / p->cluster.k +
+                                 (p->cluster.k > 1 ? 1.4 : 0),
+                      .launch_us = p->cluster.m * p->cluster.n > 1 ? 1.3 : 1.05};
+}
+
+static inline bool supports_tma_store(const kiln_gemm_form *form, const params *p, kiln_why *why) {
+  const int size = kiln_type_size(p->d_type);
+  KILN_REQUIRE(!form->atomic, "store = tma cannot add atomically");
+  KILN_REQUIRE(form->n * size % MAP_ALIGNMENT == 0,
+               "store = tma needs %s = %" PRId64 " to be a multiple of %d", form->n_name, form->n,
+               MAP_ALIGNMENT / size);
+  KILN_REQUIRE(is_mappable(form, p, D),
+               "store = tma needs the result's stride along %s, %" PRId64
+               ", to be 1, and its lines' alignment, %d bytes, to be %d",
+               form->n_name, form->tensor[D].strides[AXIS_N],
+               line_alignment(&form->tensor[D], AXIS_N), MAP_ALIGNMENT);
+  for (const kiln_gemm_tensor *t = &form->tensor[C]; t < form->tensor + KILN_GEMM_ROLES; t++)
+    KILN_REQUIRE(!t->name || (t->type == p->d_type && t->strides[AXIS_N] == 1 &&
+                              line_alignment(t, AXIS_N) >= 2 * size),
+                 "store = tma needs %s to be aligned pairs of %s along %s", t->name,
+                 kiln_type_name(p->d_type), form->n_name);
+  return true;
+}
+
+static inline kiln_tiling tiling_of(const kiln_gemm_form *form, const params *p, int role) {
+  const kiln_gemm_tensor *tensor = &form->tensor[role];
+  const int axis = axis_of(p, role), size = kiln_type_size(tensor->type);
+  const int lines = axis == OUTER ? p->tile.k : role == A ? p->tile.m : p->tile.n;
+  const int sharers = role == A ? p->cluster.n : p->cluster.m;
+  kiln_tiling tiling = {
+      .shape = {axis_size(form, role, axis), lines_of(form, p, role), matrices_of(form, role, 0),
+                matrices_of(form, role, 1)},
+      .box = {role == D ? p->chunk : LINE_BYTES / size, role == D ? 16 : lines / sharers, 1, 1},
+      .element_bytes = size};
+  const int64_t strides[] = {tensor->strides[!axis], tensor->batch_strides[0],
+                             tensor->batch_strides[1]};
+  int64_t packed = realigned_pitch(form, p, role);
+  for (int i = 0; i < KILN_TILING_RANK - 1; packed *= (int64_t)tiling.shape[++i])
+    tiling.stride_bytes[i] =
+        is_mappable(form, p, role) ? kiln_max(strides[i] * size, MAP_ALIGNMENT) : packed;
+  return tiling;
+}
+
+/* With each map as for a plain matrix. */
+static inline void fill_hopper_args(const kiln_request *request, const gpu_design *design,
+                                    kiln_schedule *out, hopper_args *args) {
+  const params *p = request->params;
+  const kiln_gemm_form *form = design->form;
+  out->tensor_maps = p->store == STORE_TMA ? 3 : 2;
+  fill_args(request->machine, design, out, &args->gemm);
+  for (int role = 0; role < out->tensor_maps; role++) {
+    args->map[role].tiling = tiling_of(form, p, role);
+    if (is_mappable(form, p, role))
+      rely_on(out, form, role, MAP_ALIGNMENT);
+  }
+  for (int role = C; p->store == STORE_TMA && role < KILN_GEMM_ROLES; role++)
+    if (form->tensor[role].name)
+      rely_on(out, form, role, 2 * kiln_type_size(p->d_type));
+}
+
+/* A cluster along K takes only one job. */
+static inline void add_persistent_launches(const kiln_request *request, const gpu_design *design,
+                                           int64_t jobs, kiln_schedule *out) {
+  add_launches(design,
+               design->cluster[AXIS_K] > 1
+                   ? jobs
+                   : kiln_min(jobs, clusters_at_once(request->machine, design)),
+               out);
+}
+
+#endif
