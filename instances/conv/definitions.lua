@@ -10,6 +10,8 @@ local docs = {
   cpu_general = "Takes any problem, with no workspace: GEMM's general loops, gathering.",
   cpu_packed = "Gathers the windows straight into the panels of GEMM's micro-kernel.",
   hopper = "GEMM's Hopper kernel, fed by TMA's im2col mode. For channels last, in 1 or 2 axes.",
+  matrix = "GEMM's matrix-core kernel, whose threads gather the windows. For any memory order.",
+  tiled = "GEMM's register-tiled kernel, whose threads gather the windows. For any memory order.",
 }
 
 ---@param name string one of GEMM's algorithms
@@ -73,6 +75,34 @@ function definitions.hopper(direction)
     name = "the type is f16 or bf16, and a step is 64 channels",
     holds = function(p)
       return shared.size(p) == 2 and p.tile.k == 64
+    end,
+  })
+  return definition
+end
+
+---@param name "matrix"|"tiled"
+---@param direction "forward"|"data"|"weight"
+---@return kiln.Definition
+function definitions.gathering(name, direction)
+  local definition = definitions.of(name, direction)
+  table.insert(definition.parameters, {
+    name = "axes",
+    kind = "integer",
+    default = 2,
+    least = 2,
+    most = 3,
+    tag = "axes",
+    macro = "CONV_AXES",
+    doc = "The most spatial axes.",
+  })
+  table.insert(definition.rules, {
+    name = "only channels are read by vectors, loads are guarded, and stores go along N",
+    holds = function(p)
+      local weight = direction == "weight"
+      local a_channels = p.a_vector_dim == (weight and "m" or "k")
+      local b_channels = not weight or p.b_vector_dim == "n"
+      local vectors = (a_channels or p.a_vector == 1) and (b_channels or p.b_vector == 1)
+      return vectors and not p.exact and p.d_vector_dim ~= "m"
     end,
   })
   return definition

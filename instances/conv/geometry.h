@@ -6,9 +6,20 @@
 #include "kiln/layout.h"
 #include "kiln/ops/conv.h"
 
+/* One axis of one product. Position p and tap t read the window's tensor at
+ * p * position_step + t * tap_reach + shift. */
+typedef struct axis_map {
+  int64_t size, position_step, tap_reach, shift;
+  int64_t first_tap, phase;
+} axis_map;
+
+/* The phases of an axis whose maps are worked out beforehand. */
+enum { TABLED_PHASES = 4 };
+
 typedef struct conv_axis {
   kiln_conv_axis is;
   kiln_extent positions, taps, phases;
+  axis_map maps[TABLED_PHASES];
 } conv_axis;
 
 typedef struct conv_geometry {
@@ -16,13 +27,6 @@ typedef struct conv_geometry {
   kiln_extent window_channels;
   kiln_conv_strides strides[KILN_GEMM_ROLES];
 } conv_geometry;
-
-/* One axis of one product. Position p and tap t read the window's tensor at
- * p * position_step + t * tap_reach + shift. */
-typedef struct axis_map {
-  int64_t size, position_step, tap_reach, shift;
-  int64_t first_tap, phase;
-} axis_map;
 
 /* Tap r takes dy's position q to dx's q * stride + r * dilation - pad. */
 static inline axis_map phase_map(const kiln_conv_axis *axis, int64_t phase) {
@@ -40,12 +44,21 @@ static inline axis_map window_map(const kiln_conv_axis *axis) {
   return (axis_map){axis->in, axis->stride, axis->dilation, -axis->pad, 0, 0};
 }
 
+static inline axis_map map_of(const kiln_conv_form *form, int axis, int64_t index) {
+  return form->direction == KILN_CONV_DATA ? phase_map(&form->axis[axis], index)
+                                           : window_map(&form->axis[axis]);
+}
+
 static inline conv_geometry geometry_of(const kiln_conv_form *form) {
   conv_geometry geometry = {.window_channels = kiln_extent_of(form->window_channels)};
   for (int i = 0; i < KILN_CONV_RANK; i++) {
     const kiln_conv_axis *axis = &form->axis[i];
-    geometry.axis[i] = (conv_axis){*axis, kiln_extent_of(axis->positions),
-                                   kiln_extent_of(axis->taps), kiln_extent_of(axis->phases)};
+    geometry.axis[i] = (conv_axis){.is = *axis,
+                                   .positions = kiln_extent_of(axis->positions),
+                                   .taps = kiln_extent_of(axis->taps),
+                                   .phases = kiln_extent_of(axis->phases)};
+    for (int phase = 0; phase < TABLED_PHASES; phase++)
+      geometry.axis[i].maps[phase] = map_of(form, i, phase % axis->stride);
   }
   for (int role = 0; role < KILN_GEMM_ROLES; role++)
     geometry.strides[role] = form->strides[role];

@@ -7,10 +7,16 @@
 #include "gemm/args.h"
 
 enum {
-  SPATIAL = KILN_CONV_RANK,
   PHASED = (int)DIRECTION == KILN_CONV_DATA,
   OVER_POSITIONS = (int)DIRECTION == KILN_CONV_WEIGHT
 };
+
+/* A tuned GPU instance is built for so many axes, and takes only phases that are tabled. */
+#ifdef CONV_AXES
+enum { SPATIAL = CONV_AXES, ALL_TABLED = true };
+#else
+enum { SPATIAL = KILN_CONV_RANK, ALL_TABLED = false };
+#endif
 
 typedef struct places {
   const conv_geometry *geometry;
@@ -22,7 +28,7 @@ typedef struct places {
 static inline kiln_index peel(kiln_index *index, kiln_extent by) {
   const kiln_index whole = *index;
   *index = kiln_divide(whole, by);
-  return whole - *index * by.size;
+  return whole - *index * (kiln_index)by.size;
 }
 
 static inline places places_of(const gemm_data *data, const void *geometry,
@@ -32,17 +38,19 @@ static inline places places_of(const gemm_data *data, const void *geometry,
   kiln_index phases = batch->at[0];
   KILN_FOR (i, SPATIAL) {
     const conv_axis *axis = &of.geometry->axis[i];
-    of.axis[i] = PHASED ? phase_map(&axis->is, peel(&phases, axis->phases)) : window_map(&axis->is);
+    const kiln_index phase = PHASED ? peel(&phases, axis->phases) : 0;
+    of.axis[i] =
+        ALL_TABLED || phase < TABLED_PHASES ? axis->maps[phase] : phase_map(&axis->is, phase);
   }
   return of;
 }
 
 typedef struct position {
-  int64_t at[SPATIAL], image;
+  kiln_index at[SPATIAL], image;
 } position;
 
 typedef struct tap {
-  int64_t channel, at[SPATIAL];
+  kiln_index channel, at[SPATIAL];
 } tap;
 
 static inline position position_at(const places *of, kiln_index index) {
@@ -55,15 +63,26 @@ static inline position position_at(const places *of, kiln_index index) {
 
 static inline tap tap_at(const places *of, kiln_index index) {
   tap found = {.channel = peel(&index, of->geometry->window_channels)};
-  KILN_FOR (i, SPATIAL)
+  KILN_FOR (i, SPATIAL - 1)
     found.at[i] = peel(&index, of->geometry->axis[i].taps);
+  found.at[SPATIAL - 1] = index;
   return found;
 }
 
+/* Unsigned, since the offset of a place that is not valid may wrap around. */
+static inline kiln_uindex times(int64_t index, int64_t stride) {
+  return (kiln_uindex)index * (kiln_uindex)stride;
+}
+
 /* In the whole filter. A phase with fewer taps than the most has some past its end. */
-static inline int64_t filter_index(const places *of, int axis, const tap *at) {
-  return PHASED ? of->axis[axis].first_tap + at->at[axis] * of->geometry->axis[axis].is.tap_step
-                : at->at[axis];
+static inline kiln_uindex filter_index(const places *of, int axis, const tap *at) {
+  return PHASED ? (kiln_uindex)of->axis[axis].first_tap +
+                      times(at->at[axis], of->geometry->axis[axis].is.tap_step)
+                : (kiln_uindex)at->at[axis];
+}
+
+static inline bool has_tap(const places *of, int axis, const tap *at) {
+  return !PHASED || filter_index(of, axis, at) < (kiln_uindex)of->geometry->axis[axis].is.filter;
 }
 
 static inline int64_t window_index(const places *of, int axis, const position *from,
@@ -72,45 +91,50 @@ static inline int64_t window_index(const places *of, int axis, const position *f
   return from->at[axis] * map->position_step + by->at[axis] * map->tap_reach + map->shift;
 }
 
+/* The position's part and the tap's stay apart, so that each is worked out once for many loads. */
 static inline kiln_place in_window(const places *of, const position *from, const tap *by) {
   const kiln_conv_strides *strides = &of->geometry->strides[A];
-  kiln_place place = {of->group * strides->group + from->image * strides->image +
-                          by->channel * strides->channel,
-                      true};
+  kiln_uindex start = times(of->group, strides->group) + times(from->image, strides->image);
+  kiln_uindex reach = times(by->channel, strides->channel);
+  bool valid = true;
   KILN_FOR (i, SPATIAL) {
-    const int64_t index = window_index(of, i, from, by);
-    place.valid &= index >= 0 && index < of->axis[i].size &&
-                   filter_index(of, i, by) < of->geometry->axis[i].is.filter;
-    place.offset += (place.valid ? index : 0) * strides->spatial[i];
+    const axis_map *map = &of->axis[i];
+    const kiln_uindex corner = times(from->at[i], map->position_step) + (kiln_uindex)map->shift;
+    const kiln_uindex within = times(by->at[i], map->tap_reach);
+    start += corner * (kiln_uindex)strides->spatial[i];
+    reach += within * (kiln_uindex)strides->spatial[i];
+    valid &= corner + within < (kiln_uindex)map->size;
+    valid &= has_tap(of, i, by);
   }
-  return place;
+  return (kiln_place){(kiln_index)(start + reach), valid};
 }
 
-static inline kiln_place in_filter(const places *of, int role, const tap *at, int64_t channel) {
+static inline kiln_place in_filter(const places *of, int role, const tap *at, kiln_index channel) {
   const kiln_conv_strides *strides = &of->geometry->strides[role];
-  kiln_place place = {of->group * strides->group + at->channel * strides->tap_channel +
-                          channel * strides->channel,
-                      true};
+  kiln_uindex offset = times(of->group, strides->group) + times(at->channel, strides->tap_channel);
+  bool valid = true;
   KILN_FOR (i, SPATIAL) {
-    const int64_t index = filter_index(of, i, at);
-    place.valid &= index < of->geometry->axis[i].is.filter;
-    place.offset += (place.valid ? index : 0) * strides->spatial[i];
+    offset += filter_index(of, i, at) * (kiln_uindex)strides->spatial[i];
+    valid &= has_tap(of, i, at);
   }
-  return place;
+  return (kiln_place){(kiln_index)(offset + times(channel, strides->channel)), valid};
 }
 
 /* A phase with fewer positions than the most has some past dx's end. */
-static inline kiln_place in_image(const places *of, int role, const position *at, int64_t channel) {
+static inline kiln_place in_image(const places *of, int role, const position *at,
+                                  kiln_index channel) {
   const kiln_conv_strides *strides = &of->geometry->strides[role];
-  kiln_place place = {
-      of->group * strides->group + at->image * strides->image + channel * strides->channel, true};
+  kiln_uindex offset = times(of->group, strides->group) + times(at->image, strides->image);
+  bool valid = true;
   KILN_FOR (i, SPATIAL) {
     const kiln_conv_axis *axis = &of->geometry->axis[i].is;
-    const int64_t index = PHASED ? at->at[i] * axis->stride + of->axis[i].phase : at->at[i];
-    place.valid &= !PHASED || index < axis->in;
-    place.offset += (place.valid ? index : 0) * strides->spatial[i];
+    const kiln_uindex index = PHASED
+                                  ? times(at->at[i], axis->stride) + (kiln_uindex)of->axis[i].phase
+                                  : (kiln_uindex)at->at[i];
+    offset += index * (kiln_uindex)strides->spatial[i];
+    valid &= !PHASED || index < (kiln_uindex)axis->in;
   }
-  return place;
+  return (kiln_place){(kiln_index)(offset + times(channel, strides->channel)), valid};
 }
 
 /* The coordinate is within the product's sizes. Padding is not valid. */

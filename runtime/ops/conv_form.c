@@ -53,6 +53,9 @@ static void add_tensor(kiln_problem *problem, int role, const kiln_operand *tens
   if (!tensor)
     return;
   form->strides[role] = strides;
+  form->longest_span = tensor->span > form->longest_span ? tensor->span : form->longest_span;
+  form->bytes += (double)(tensor->span < tensor->elements ? tensor->span : tensor->elements) *
+                 kiln_type_size(tensor->type);
   form->gemm.tensor[role] =
       (kiln_gemm_tensor){.name = tensor->name,
                          .place = role == KILN_GEMM_D ? 0 : (int)(tensor - problem->inputs),

@@ -23,9 +23,6 @@ class Picks(programs.Case):
         for target in {row["target"] for row in listed}:
             general = {row["name"] for row in listed if row["general"]}
             for path in (programs.ROOT / "workloads").glob("*_cpu.txt" if target == "cpu" else "*_gpu.txt"):
-                # On GPUs, some kinds of convolution have no tuned instance.
-                if target != "cpu" and path.name.startswith("conv"):
-                    continue
                 for answer in self.kiln_json(f"explain --target {target} -f", path):
                     self.assertNotIn(answer["picked"], general, answer["problem"])
 

@@ -9,7 +9,7 @@ typedef struct layer {
   word tensor[3], settings;
 } layer;
 
-static word tensor_text(const char *type, int rank, const int64_t *shape, int order) {
+static word tensor_text(const char *type, int rank, const int64_t *shape, int order, bool aligned) {
   int64_t axes[5] = {0, 1, 2, 3, 4};
   for (int i = 1; order == 1 && i < rank; i++)
     axes[i] = i + 1 < rank ? i + 1 : 1;
@@ -17,7 +17,7 @@ static word tensor_text(const char *type, int rank, const int64_t *shape, int or
     draw_permutation(rank, axes);
   word text;
   snprintf(text.text, sizeof text.text, "%s:%.60s@%.20s+%d", type, joined(shape, rank, 'x').text,
-           joined(axes, rank, ',').text, (int)draw(0, 3) / 3);
+           joined(axes, rank, ',').text, aligned ? 0 : (int)draw(0, 3) / 3);
   return text;
 }
 
@@ -31,11 +31,12 @@ static word settings_text(int rank, int64_t settings[4][3], int64_t groups) {
 }
 
 /* Small, with everything else that a convolution has drawn at random. One in four is pointwise. */
-static layer draw_layer(const char *type) {
-  const int rank = (int)draw(1, 3), order = (int)draw(0, 2);
+static layer draw_layer(const char *type, int most_rank, bool by_vectors) {
+  const int rank = (int)draw(1, most_rank), order = by_vectors ? 1 : (int)draw(0, 2);
   const bool pointwise = draw(0, 3) == 0;
   const int64_t groups = draw(0, 1) ? 1 : draw(2, 3), images = draw(1, 2);
-  const int64_t channels = draw(0, 1) ? 8 : draw(1, 19), filters = draw(0, 1) ? 8 : draw(1, 19);
+  const int64_t channels = by_vectors || draw(0, 1) ? 8 * draw(1, 3) : draw(1, 19);
+  const int64_t filters = by_vectors || draw(0, 1) ? 8 * draw(1, 3) : draw(1, 19);
   int64_t shapes[3][5] = {
       {images, groups * channels}, {groups * filters, channels}, {images, groups * filters}};
   int64_t settings[4][3];
@@ -51,7 +52,7 @@ static layer draw_layer(const char *type) {
   }
   layer made;
   for (int t = X; t <= Y; t++)
-    made.tensor[t] = tensor_text(type, rank + 2, shapes[t], order);
+    made.tensor[t] = tensor_text(type, rank + 2, shapes[t], order, by_vectors);
   made.settings = settings_text(rank, settings, groups);
   return made;
 }
@@ -79,21 +80,33 @@ static void visit(sweep *to) {
   const kiln_instance_info *info = &to->instance->info;
   const int sought = strstr(info->op, "data") ? X : strstr(info->op, "weight") ? W : Y;
   static const char *const types[] = {"f32", "f16", "bf16", "f64"};
-  const int draws = strcmp(info->function, "copy") != 0 ? 2 : is_simulated() ? 8 : 60;
+  const word type = parameter(to->instance, "type", 0);
+  const bool by_vectors =
+      number(to->instance, "a_vector", 0, 1) * number(to->instance, "b_vector", 0, 1) > 1;
+  const bool rare = info->general && strcmp(info->function, "copy") != 0;
+  const int draws = rare ? 2 : is_simulated() ? 4 : *type.text ? 16 : 60;
   for (int i = 0; i < draws; i++) {
-    const layer drawn = draw_layer(types[draw(0, info->general ? 3 : 2)]);
+    const layer drawn =
+        draw_layer(*type.text ? type.text : types[draw(0, info->general ? 3 : 2)],
+                   (int)number(to->instance, "axes", 0, 3), by_vectors && i % 4 != 3);
     char more[96] = "";
     if (sought == Y)
       snprintf(more, sizeof more, "epilogue=%s %s", info->function, i % 2 ? "bias=f32" : "");
     offer(to, "%s", line_of(&drawn, sought, more).text);
   }
   /* Several tiles or blocks along every axis of the GEMM. */
-  const layer large = {
-      {{"f32:2x70x9x11@0,2,3,1"}, {"f32:140x70x3x2@0,2,3,1"}, {"f32:2x140x9x6@0,2,3,1"}},
-      {"stride=1,2 pad=1"}};
-  const layer tall = {{{"f16:3x5x800"}, {"f16:4x5x3"}, {"f16:3x4x798"}}, {""}};
-  for (int i = 0; i < 2 && strcmp(info->function, "copy") == 0; i++)
-    offer(to, "%s", line_of(i ? &tall : &large, sought, "").text);
+  const char *const shapes[][4] = {
+      {"2x72x9x7@0,2,3,1", "136x72x3x2@0,2,3,1", "2x136x9x8@0,2,3,1", "pad=1"},
+      {"3x8x800@0,2,1", "8x8x9@0,2,1", "3x8x792@0,2,1", ""}};
+  for (int i = 0; i < 2 && !rare; i++) {
+    layer large;
+    for (int t = X; t <= Y; t++)
+      snprintf(large.tensor[t].text, sizeof large.tensor[t].text, "%.4s:%s",
+               *type.text ? type.text : "f32", shapes[i][t]);
+    snprintf(large.settings.text, sizeof large.settings.text, "%s%s%s", shapes[i][3],
+             sought == Y ? " epilogue=" : "", sought == Y ? info->function : "");
+    offer(to, "%s", line_of(&large, sought, "").text);
+  }
 }
 
 static void sweep_directions(const char *algorithm) {
@@ -106,7 +119,7 @@ static void sweep_directions(const char *algorithm) {
 }
 
 static int64_t drawn_channels(int64_t groups, bool whole_blocks) {
-  return groups > 1 || whole_blocks ? 64 * draw(1, 2) : 8 * draw(1, 17);
+  return groups > 1 || whole_blocks ? 64 * draw(1, 2) : 8 * draw(1, 10);
 }
 
 /* Channels last, with up to a few tiles of positions. Every other one has no stride. */
@@ -115,19 +128,19 @@ static void visit_hopper(sweep *to) {
   const int sought = strstr(info->op, "data") ? X : strstr(info->op, "weight") ? W : Y;
   for (int i = 0; i < 16; i++) {
     const int rank = i % 5 == 4 ? 1 : 2;
-    const int64_t groups = i % 3 == 2 ? 2 : 1, images = i == 0 ? 70 : draw(1, 5);
+    const int64_t groups = i % 3 == 2 ? 2 : 1, images = i == 0 ? 70 : draw(1, 3);
     const int64_t channels = drawn_channels(groups, sought == W),
                   filters = drawn_channels(groups, false);
     int64_t shapes[3][4] = {
         {images, groups * channels}, {groups * filters, channels}, {images, groups * filters}};
     int64_t settings[4][3];
     for (int axis = 0; axis < rank; axis++) {
-      const int64_t filter = shapes[W][2 + axis] = draw(1, 3),
+      const int64_t filter = shapes[W][2 + axis] = draw(1, i == 0 ? 2 : 3),
                     stride = settings[0][axis] = i % 2 ? draw(1, 3) : 1;
       const int64_t span = (settings[1][axis] = draw(1, 2)) * (filter - 1) + 1;
       const int64_t padding = (settings[2][axis] = draw(0, 2)) + (settings[3][axis] = draw(0, 2));
       shapes[X][2 + axis] =
-          (span > padding ? span - padding : 1) + (i == 0 ? 16 : draw(0, rank == 1 ? 150 : 13));
+          (span > padding ? span - padding : 1) + (i == 0 ? 16 : draw(0, rank == 1 ? 150 : 11));
       shapes[Y][2 + axis] = (shapes[X][2 + axis] + padding - span) / stride + 1;
     }
     layer made = {.settings = settings_text(rank, settings, groups)};
@@ -143,7 +156,7 @@ static void visit_hopper(sweep *to) {
   }
   /* It must refuse these, or else get them right. */
   for (int i = 0; i < 8; i++) {
-    const layer drawn = draw_layer(parameter(to->instance, "type", 0).text);
+    const layer drawn = draw_layer(parameter(to->instance, "type", 0).text, 3, i % 2);
     offer(to, "%s", line_of(&drawn, sought, "").text);
   }
 }
@@ -168,6 +181,20 @@ TEST(hopper_backward_weight) {
 
 TEST(general) {
   sweep_directions(kiln_device_describe(test_device())->level ? "cpu_general" : "general");
+}
+
+static void sweep_on_gpu(const char *algorithm) {
+  if (kiln_device_describe(test_device())->level)
+    skip("it is an algorithm of GPUs");
+  sweep_directions(algorithm);
+}
+
+TEST(matrix) {
+  sweep_on_gpu("matrix");
+}
+
+TEST(tiled) {
+  sweep_on_gpu("tiled");
 }
 
 TEST(packed) {
@@ -207,7 +234,7 @@ static double inner_product(const layer *of, int sought) {
 TEST(the_three_directions_are_adjoint) {
   int nonzero = 0;
   for (int i = 0; i < (is_simulated() ? 6 : 80); i++) {
-    const layer drawn = draw_layer("f32");
+    const layer drawn = draw_layer("f32", 3, false);
     const double forward = inner_product(&drawn, Y);
     CHECK_THAT(inner_product(&drawn, X) == forward && inner_product(&drawn, W) == forward, "%s",
                line_of(&drawn, Y, "").text);

@@ -12,6 +12,7 @@ typedef struct prepared_conv {
   int input[3]; /* the others' places */
   int rank;
   int64_t stride[KILN_MAX_RANK], dilation[KILN_MAX_RANK], pad[KILN_MAX_RANK], groups[KILN_MAX_RANK];
+  const double *values[3]; /* of the inputs, by offset */
 } prepared_conv;
 
 static prepared_conv describe(const trial *on) {
@@ -31,8 +32,20 @@ static prepared_conv describe(const trial *on) {
 }
 
 static void *prepare(const trial *on) {
-  prepared_conv *conv = allocate(1, sizeof *conv);
+  const kiln_operand *const *inputs = on->info->inputs;
+  prepared_conv *conv =
+      allocate(1, sizeof *conv + (size_t)(inputs[0]->span + inputs[1]->span) * sizeof(double));
   *conv = describe(on);
+  for (int t = X; t <= Y; t++) {
+    const int input = conv->input[t];
+    if (t == conv->sought)
+      continue;
+    double *values = (double *)(conv + 1) + input * inputs[0]->span;
+#pragma omp parallel for if (inputs[input]->span > 1 << 14)
+    for (int64_t i = 0; i < inputs[input]->span; i++)
+      values[i] = input_value(on, input, i);
+    conv->values[t] = values;
+  }
   return conv;
 }
 
@@ -86,33 +99,40 @@ static bool locate(const prepared_conv *conv, const int64_t *coord, int64_t term
   return true;
 }
 
-static void add_terms(const trial *on, const prepared_conv *conv, const int64_t *coord,
-                      const int64_t spatial[3], tally *sum) {
+/* Term i of those that share their spatial axes, in each tensor. */
+static void offsets_of(const prepared_conv *conv, const int64_t *coord, int64_t i,
+                       int64_t offsets[3]) {
   const int64_t channels = conv->tensor[W]->shape[1],
                 filters = conv->tensor[W]->shape[0] / *conv->groups;
   const int64_t group =
       conv->sought == X ? coord[1] / channels : coord[conv->sought == Y] / filters;
-  for (int64_t i = 0; i < other_terms(conv); i++) {
-    const int64_t image = conv->sought == W ? i : coord[0];
-    const int64_t filter = conv->sought == X ? group * filters + i : coord[conv->sought == Y];
-    const int64_t channel = conv->sought == Y   ? i
-                            : conv->sought == X ? coord[1] % channels
-                                                : coord[1];
-    const int64_t at[3][2] = {
-        {image, group * channels + channel}, {filter, channel}, {image, filter}};
-    double product = 1;
-    for (int t = X; t <= Y; t++) {
-      const int64_t *strides = conv->tensor[t]->strides;
-      const double factor =
-          t == conv->sought
-              ? 1
-              : input_value(on, conv->input[t],
-                            spatial[t] + at[t][0] * strides[0] + at[t][1] * strides[1]);
-      sum->fractions |= factor != rint(factor);
-      product *= factor;
-    }
-    add_term(sum, product);
+  const int64_t image = conv->sought == W ? i : coord[0];
+  const int64_t filter = conv->sought == X ? group * filters + i : coord[conv->sought == Y];
+  const int64_t channel = conv->sought == Y   ? i
+                          : conv->sought == X ? coord[1] % channels
+                                              : coord[1];
+  const int64_t at[3][2] = {
+      {image, group * channels + channel}, {filter, channel}, {image, filter}};
+  for (int t = X; t <= Y; t++)
+    offsets[t] = at[t][0] * conv->tensor[t]->strides[0] + at[t][1] * conv->tensor[t]->strides[1];
+}
+
+static void add_terms(const prepared_conv *conv, const int64_t *coord, const int64_t spatial[3],
+                      tally *sum) {
+  const int one = conv->sought == X ? Y : X, other = conv->sought == W ? Y : W;
+  const int64_t count = other_terms(conv);
+  int64_t first[3], second[3];
+  offsets_of(conv, coord, 0, first);
+  offsets_of(conv, coord, 1, second);
+  tally mine = *sum;
+  for (int64_t i = 0; i < count; i++) {
+    const double a = conv->values[one][spatial[one] + first[one] + i * (second[one] - first[one])];
+    const double b =
+        conv->values[other][spatial[other] + first[other] + i * (second[other] - first[other])];
+    mine.fractions = mine.fractions || a != rint(a) || b != rint(b);
+    add_term(&mine, a * b);
   }
+  *sum = mine;
 }
 
 static kiln_range expect(const trial *on, const void *prepared, int output, const int64_t *coord) {
@@ -123,7 +143,7 @@ static kiln_range expect(const trial *on, const void *prepared, int output, cons
   for (int64_t term = 0; term < spatial_terms(conv); term++) {
     int64_t offsets[3] = {0};
     if (locate(conv, coord, term, offsets))
-      add_terms(on, conv, coord, offsets, &sum);
+      add_terms(conv, coord, offsets, &sum);
   }
   estimate value = after_step(estimate_sum(&sum, info->compute), info->compute);
   const bool has_bias = info->input_count > 2 && strcmp(info->inputs[2]->name, "bias") == 0;

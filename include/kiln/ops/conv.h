@@ -48,6 +48,8 @@ typedef struct kiln_conv_form {
   int64_t images, groups;
   int64_t window_channels; /* of one group */
   kiln_conv_strides strides[KILN_GEMM_ROLES];
+  int64_t longest_span; /* of its tensors */
+  double bytes;         /* of them all */
 } kiln_conv_form;
 
 #endif

@@ -1,8 +1,6 @@
-/* The argument of the general GPU kernels. */
+/* The argument of the GPU kernels that gather by their threads. */
 #ifndef KILN_CONV_GPU_ARGS_H
 #define KILN_CONV_GPU_ARGS_H
-
-#include "gemm/general/geometry.h"
 
 #include "conv/geometry.h"
 #include "gemm/gpu/walk.h"

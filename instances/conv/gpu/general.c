@@ -1,3 +1,5 @@
+#include "gemm/general/geometry.h"
+
 #include "conv/gpu/args.h"
 #include "conv/places.h"
 #include "gemm/general/loop.h"

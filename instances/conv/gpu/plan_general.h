@@ -2,8 +2,9 @@
 #ifndef KILN_CONV_GPU_PLAN_GENERAL_H
 #define KILN_CONV_GPU_PLAN_GENERAL_H
 
-#include "conv/gpu/args.h"
 #include "gemm/general/design.h"
+
+#include "conv/gpu/args.h"
 
 /* Locating an element takes several times as long as a plain GEMM's does. */
 static double cost(const kiln_request *request) {

@@ -70,11 +70,6 @@ static inline kiln_gemm_form lowered(const kiln_conv_form *form) {
   return gemm;
 }
 
-static inline axis_map map_of(const kiln_conv_form *form, int axis, int64_t index) {
-  return form->direction == KILN_CONV_DATA ? phase_map(&form->axis[axis], index)
-                                           : window_map(&form->axis[axis]);
-}
-
 static inline int64_t taps_in(const kiln_conv_axis *axis, const axis_map *map) {
   return kiln_ceil_div(kiln_max(axis->filter - map->first_tap, 0), axis->tap_step);
 }

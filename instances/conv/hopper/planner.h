@@ -129,12 +129,8 @@ static double cost(const kiln_request *request) {
   const kiln_conv_form *form = request->form;
   const kiln_gemm_form gemm = lowered(form);
   const gpu_design design = design_for(request, &gemm);
-  int64_t sizes[3], strides[3];
-  outer_axes(form, A, sizes, strides);
-  const double bytes = 2.0 * (double)(form->groups * form->window_channels) * (double)sizes[0] *
-                       (double)sizes[1] * (double)sizes[2];
   return kiln_overlap(time_of(request->machine, &design, splits_of(request->machine, &design)),
-                      bytes / request->machine->bytes_per_us);
+                      form->bytes / request->machine->bytes_per_us);
 }
 
 static size_t workspace(const kiln_request *request) {

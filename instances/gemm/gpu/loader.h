@@ -2,8 +2,10 @@
 #ifndef KILN_GEMM_GPU_LOADER_H
 #define KILN_GEMM_GPU_LOADER_H
 
-#include "gemm/gpu/operand.h"
 #include "kiln/device.h"
+#ifndef GEMM_OWN_PLACES
+#include "gemm/gpu/operand.h"
+#endif
 
 enum { SIZE = sizeof(type_t), MOST_SLICE = 16 };
 
@@ -19,14 +21,15 @@ typedef struct loader {
 
 /* Where a job's steps come from. */
 typedef struct source {
-  const gemm_args *args;
+  operands operands;
   const type_t *data[2];
   kiln_index tile[2];
 } source;
 
 static inline source source_of(const gemm_args *args, const gemm_job *job) {
-  return (source){
-      args, {operand_data(args, job, A), operand_data(args, job, B)}, {job->tile[A], job->tile[B]}};
+  return (source){operands_of(args, job),
+                  {operand_data(args, job, A), operand_data(args, job, B)},
+                  {job->tile[A], job->tile[B]}};
 }
 
 /* A coordinate within the tile. */
@@ -67,9 +70,9 @@ static inline spot spot_of(loader plan, int slice, int line) {
 }
 
 static inline kiln_place place_of(loader plan, const source *from, kiln_index step, spot at) {
-  kiln_place place =
-      operand_place(from->args, plan.role, from->tile[plan.role] * plan.tile[OUTER] + at.at[OUTER],
-                    step * plan.tile[DEPTH] + at.at[DEPTH]);
+  kiln_place place = operand_place(&from->operands, plan.role,
+                                   from->tile[plan.role] * plan.tile[OUTER] + at.at[OUTER],
+                                   step * plan.tile[DEPTH] + at.at[DEPTH]);
   place.valid = (place.valid || plan.exact) && takes_part(plan);
   return place;
 }

@@ -1,12 +1,20 @@
 /* How a main loop finds the elements of a and b: through a view of each as OUTER x DEPTH.
  *
  * Main loops know a factor only by `operand_data` and `operand_place`, so an op whose factors are
- * other views supplies its own pair. */
+ * other views supplies its own. */
 #ifndef KILN_GEMM_GPU_OPERAND_H
 #define KILN_GEMM_GPU_OPERAND_H
 
 #include "gemm/gpu/walk.h"
 #include "kiln/device.h"
+
+/* What operand_place needs of a job. */
+typedef const gemm_args *operands;
+
+static inline operands operands_of(const gemm_args *args, const gemm_job *job) {
+  (void)job;
+  return args;
+}
 
 static inline const type_t *operand_data(const gemm_args *args, const gemm_job *job, int role) {
   const gemm_tensor *tensor = &args->data.tensor[role];
@@ -38,9 +46,9 @@ static inline kiln_view operand_view(const gemm_data *data, int role, int contig
 OPERAND_PLACE(place_in_a, A, A_AXIS)
 OPERAND_PLACE(place_in_b, B, B_AXIS)
 
-static inline kiln_place operand_place(const gemm_args *args, int role, kiln_index outer,
+static inline kiln_place operand_place(const operands *of, int role, kiln_index outer,
                                        kiln_index k) {
-  return role == A ? place_in_a(args, outer, k) : place_in_b(args, outer, k);
+  return role == A ? place_in_a(*of, outer, k) : place_in_b(*of, outer, k);
 }
 
 #endif

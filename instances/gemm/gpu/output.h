@@ -26,14 +26,28 @@ typedef struct run_place {
   int count; /* of its elements that are within d */
 } run_place;
 
-static inline char *address_of(const gemm_tensor *tensor, kiln_type type, const run_place *at) {
-  return tensor->data + offset_at(tensor, &at->batch, at->row, at->column) * kiln_type_size(type);
+/* Gives an offset in d or its like, and whether d has that element.
+ * An op whose tensors are no plain matrices has defined this, and gpu/operand.h's functions. */
+#ifndef GEMM_OWN_PLACES
+static inline bool result_place(const gemm_data *data, int role, const gemm_batch *batch,
+                                kiln_index row, kiln_index column, int64_t *offset) {
+  *offset = offset_at(&data->tensor[role], batch, row, column);
+  return true;
+}
+#endif
+
+static inline char *address_of(const gemm_data *data, int role, kiln_type type,
+                               const run_place *at) {
+  int64_t offset = 0;
+  result_place(data, role, &at->batch, at->row, at->column, &offset);
+  return data->tensor[role].data + offset * kiln_type_size(type);
 }
 
-KILN_GLUE void read_run_as(kiln_type type, const gemm_tensor *tensor, const run_place *at,
+KILN_GLUE void read_run_as(kiln_type type, const gemm_data *data, int role, const run_place *at,
                            compute_t values[RUN]) {
   const int size = kiln_type_size(type);
-  const char *from = address_of(tensor, type, at);
+  const gemm_tensor *tensor = &data->tensor[role];
+  const char *from = address_of(data, role, type, at);
   if (RUN > 1 && tensor->whole && at->count == RUN) {
     const int piece = piece_of(RUN, size);
     KILN_FOR (i, RUN) {
@@ -47,17 +61,18 @@ KILN_GLUE void read_run_as(kiln_type type, const gemm_tensor *tensor, const run_
   }
 }
 
-KILN_GLUE void read_run(const gemm_tensor *tensor, const run_place *at, compute_t values[RUN]) {
-  if (sizeof(d_t) == 2 && tensor->type == KILN_F32)
-    read_run_as(KILN_F32, tensor, at, values);
+KILN_GLUE void read_run(const gemm_data *data, int role, const run_place *at,
+                        compute_t values[RUN]) {
+  if (sizeof(d_t) == 2 && data->tensor[role].type == KILN_F32)
+    read_run_as(KILN_F32, data, role, at, values);
   else
-    read_run_as(D_TYPE, tensor, at, values);
+    read_run_as(D_TYPE, data, role, at, values);
 }
 
 static inline void write_run(const gemm_data *data, const run_place *at, compute_t values[RUN]) {
   enum { PIECE = RUN * sizeof(d_t) < 16 ? RUN : 16 / sizeof(d_t) };
   const gemm_tensor *d = &data->tensor[D];
-  d_t *to = (d_t *)address_of(d, D_TYPE, at);
+  d_t *to = (d_t *)address_of(data, D, D_TYPE, at);
   if (data->atomic) {
     /* The values take turns at the front, which keeps this rare path short. */
     KILN_NO_UNROLL
@@ -78,13 +93,15 @@ static inline void write_run(const gemm_data *data, const run_place *at, compute
 }
 
 static inline void finish_run(const gemm_data *data, const run_place *at, const sum_t sums[RUN]) {
+  if (!result_place(data, D, &at->batch, at->row, at->column, &(int64_t){0}))
+    return;
   compute_t values[RUN], others[INPUTS][RUN];
   KILN_FOR (i, RUN)
     values[i] = times_alpha(data->scalar, (compute_t)sums[i]);
   KILN_FOR (t, OPERANDS)
-    read_run(&data->tensor[KILN_GEMM_OPERAND + t], at, others[1 + t]);
+    read_run(data, KILN_GEMM_OPERAND + t, at, others[1 + t]);
   if (data->tensor[C].data) {
-    read_run(&data->tensor[C], at, others[0]);
+    read_run(data, C, at, others[0]);
     KILN_FOR (i, RUN)
       values[i] = plus_beta_c(data->scalar, values[i], others[0][i]);
   }

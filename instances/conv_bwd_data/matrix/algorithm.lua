@@ -1,0 +1,1 @@
+return require("conv.definitions").gathering("matrix", "data")

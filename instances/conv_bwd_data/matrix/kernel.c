@@ -1,0 +1,4 @@
+#include "conv/gpu/operand.h"
+#include "gemm/matrix/loop.h"
+
+#include "conv/gpu/kernels.h"

@@ -1,0 +1,33 @@
+instances:
+  - algorithm: conv_fwd/matrix
+    <<: &halves {type: [f16, bf16], lanes: [32, 64], resident: 2}
+    epilogue: [copy, relu]
+    b_vector_dim: k
+    variants:
+      # Channels last.
+      - {a_vector_dim: k, tile: 128x128x32, waves: 2x4, axes: [2, 3]}
+      - {a_vector_dim: k, tile: 128x64x32}
+      # Few channels, as in a network's first layer.
+      - {a_vector_dim: k, a_vector: 1, b_vector: 1, tile: [128x64x32, 64x64x32]}
+      # Channels first.
+      - {a_vector_dim: m, a_vector: 1, b_vector: 1, tile: 128x128x32, waves: 2x4, axes: [2, 3], resident: 1}
+      - {a_vector_dim: m, a_vector: 1, b_vector: 1, tile: [128x64x32, 64x64x32]}
+  - {algorithm: conv_fwd/matrix, <<: *halves, a_vector_dim: m, b_vector_dim: k, a_vector: 1, b_vector: 1,
+     tile: 128x128x32, waves: 2x4, axes: 3, index: 64, resident: 1}
+
+  - algorithm: conv_bwd_data/matrix
+    <<: *halves
+    variants:
+      - {a_vector_dim: k, b_vector_dim: n, tile: 128x128x32, waves: 2x4, axes: [2, 3]}
+      - {a_vector_dim: k, b_vector_dim: n, tile: 128x64x32}
+      - {a_vector_dim: k, b_vector_dim: k, b_vector: 1, tile: 128x16x64, waves: 4x1}
+      - {a_vector_dim: [m, k], b_vector_dim: n, a_vector: 1, b_vector: 1, tile: 128x64x32}
+
+  - algorithm: conv_bwd_weight/matrix
+    <<: *halves
+    split: true
+    variants:
+      - {a_vector_dim: m, b_vector_dim: n, tile: 128x128x32, waves: 2x4, axes: [2, 3]}
+      - {a_vector_dim: m, b_vector_dim: n, tile: 64x64x32, split: [false, true]}
+      - {a_vector_dim: [m, k], b_vector_dim: n, a_vector: 1, tile: 64x64x32, resident: 4}
+      - {a_vector_dim: k, b_vector_dim: k, a_vector: 1, b_vector: 1, tile: 64x64x32}

@@ -1,0 +1,23 @@
+# Channels last by vectors, and any other order by elements.
+instances:
+  - algorithm: conv_fwd/tiled
+    <<: &f32 {type: f32, tile: 128x64x16, resident: 2}
+    epilogue: [copy, relu]
+    b_vector_dim: k
+    variants:
+      - {a_vector_dim: k, tile: [128x64x16, 128x128x8]}
+      - {a_vector_dim: [m, k], a_vector: 1, b_vector: 1, axes: [2, 3]}
+
+  - algorithm: conv_bwd_data/tiled
+    <<: *f32
+    b_vector_dim: n
+    variants:
+      - {a_vector_dim: k, tile: [128x64x16, 128x128x8]}
+      - {a_vector_dim: [m, k], a_vector: 1, b_vector: 1, axes: [2, 3]}
+
+  - algorithm: conv_bwd_weight/tiled
+    <<: *f32
+    split: true
+    variants:
+      - {a_vector_dim: m, b_vector_dim: n}
+      - {a_vector_dim: k, b_vector_dim: k, a_vector: 1, b_vector: 1, axes: [2, 3]}
