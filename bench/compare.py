@@ -92,6 +92,8 @@ def flops_of(problem):
 def measure(kiln, platform, line, options, ceiling):
     problem = kiln.parse(line)
     trial, plans = Trial(kiln, platform, problem), list(kiln.plans(problem, options.top))
+    # A general convolution can take a thousand times as long as the pick.
+    plans = [plan for plan in plans if not problem.op.startswith("conv") or plan.estimate_us <= 4 * plans[0].estimate_us]
     ways = peers.peers_of(problem, platform, options.build)
     for peer in ways:
         trial.check_agreement(trial.runner(plans[0]), peer)
