@@ -127,6 +127,7 @@ static inline kiln_place in_image(const places *of, int role, const position *at
   kiln_uindex offset = times(of->group, strides->group) + times(at->image, strides->image);
   bool valid = true;
   KILN_FOR (i, SPATIAL) {
+    /* NOLINTNEXTLINE(clang-analyzer-deadcode.DeadStores): only backward data reads it */
     const kiln_conv_axis *axis = &of->geometry->axis[i].is;
     const kiln_uindex index = PHASED
                                   ? times(at->at[i], axis->stride) + (kiln_uindex)of->axis[i].phase

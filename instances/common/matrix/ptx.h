@@ -4,6 +4,8 @@
 
 #include "kiln/device.h"
 
+/* NOLINTBEGIN(bugprone-branch-clone): it cannot tell two asm statements apart */
+
 static inline uint32_t kiln_shared_address(const void *pointer) {
   return (uint32_t)(uintptr_t)(const __gpu_local void *)pointer;
 }
@@ -64,5 +66,7 @@ static inline void kiln_commit_copies(void) {
 /* Waits until at most so many of this thread's groups of copies are pending. */
 #define KILN_AWAIT_COPIES(pending)                                                                 \
   __asm__ volatile("cp.async.wait_group %0;" ::"n"(pending) : "memory")
+
+/* NOLINTEND(bugprone-branch-clone) */
 
 #endif

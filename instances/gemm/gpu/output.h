@@ -63,6 +63,7 @@ KILN_GLUE void read_run_as(kiln_type type, const gemm_data *data, int role, cons
 
 KILN_GLUE void read_run(const gemm_data *data, int role, const run_place *at,
                         compute_t values[RUN]) {
+  /* NOLINTNEXTLINE(bugprone-branch-clone): they are alike where d is f32 */
   if (sizeof(d_t) == 2 && data->tensor[role].type == KILN_F32)
     read_run_as(KILN_F32, data, role, at, values);
   else

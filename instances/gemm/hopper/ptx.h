@@ -5,6 +5,8 @@
 #include "common/element.h"
 #include "common/matrix/ptx.h"
 
+/* NOLINTBEGIN(bugprone-branch-clone): it cannot tell two asm statements apart */
+
 #define PTX(...) __asm__ volatile(__VA_ARGS__ : "memory")
 #define TEXT_(name) #name
 #define TEXT(name) TEXT_(name)
@@ -181,5 +183,7 @@ static inline sum_t any_sum(void) {
 static inline void pin_sums(sum_t *sums) {
   PTX("" : WGMMA_SUMS(sums) :);
 }
+
+/* NOLINTEND(bugprone-branch-clone) */
 
 #endif
