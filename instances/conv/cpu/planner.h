@@ -3,17 +3,8 @@
 #define KILN_CONV_CPU_PLANNER_H
 
 #include "conv/cpu/args.h"
+#include "conv/planning.h"
 #include "gemm/cpu/planner.h"
-
-/* Whether the forward pass's filters are a plain matrix. */
-static bool has_plain_filters(const kiln_conv_form *form) {
-  const kiln_conv_strides *w = &form->strides[B];
-  bool plain = form->direction == KILN_CONV_FORWARD && w->tap_channel == 1;
-  int64_t taps = form->window_channels;
-  for (int i = 0; i < KILN_CONV_RANK; taps *= form->axis[i++].filter)
-    plain &= form->axis[i].filter == 1 || w->spatial[i] == taps;
-  return plain;
-}
 
 static void schedule_conv(const kiln_request *request, kiln_schedule *out) {
   const kiln_conv_form *form = request->form;
@@ -27,7 +18,7 @@ static void schedule_conv(const kiln_request *request, kiln_schedule *out) {
     args->gemm.data.tensor[role].strides[AXIS_N] = form->strides[role].channel;
   /* With strides, the loops fetch the next block of filters ahead. */
   gemm_tensor *w = &args->gemm.data.tensor[B];
-  if (has_plain_filters(form)) {
+  if (form->direction == KILN_CONV_FORWARD && has_packed_filters(form, B)) {
     w->strides[OUTER] = form->strides[B].channel;
     w->strides[DEPTH] = 1;
     w->batch_strides[1] = form->strides[B].group;

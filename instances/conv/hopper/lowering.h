@@ -27,16 +27,6 @@ static inline int64_t position_stride(const kiln_conv_form *form, int role) {
   return stride;
 }
 
-/* Whether the channels and taps of dw's filters are one contiguous run. */
-static inline bool has_packed_filters(const kiln_conv_form *form) {
-  const kiln_conv_strides *dw = &form->strides[D];
-  bool packed = dw->tap_channel == 1;
-  int64_t taps = form->window_channels;
-  for (int i = 0; i < KILN_CONV_RANK; taps *= form->axis[i++].filter)
-    packed &= form->axis[i].filter == 1 || dw->spatial[i] == taps;
-  return packed;
-}
-
 static inline int64_t channel_blocks(const kiln_conv_form *form) {
   return kiln_ceil_div(form->window_channels, CHANNEL_BLOCK);
 }

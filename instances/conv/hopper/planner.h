@@ -3,6 +3,7 @@
 #define KILN_CONV_HOPPER_PLANNER_H
 
 #include "conv/hopper/lowering.h"
+#include "conv/planning.h"
 #include "gemm/hopper/planning.h"
 
 /* Limits of an im2col map of four axes. */
@@ -89,7 +90,7 @@ static bool supports_matrices(const kiln_conv_form *form, const kiln_gemm_form *
                               const params *p, kiln_why *why) {
   const char *result = gemm->tensor[D].name;
   if (form->direction == KILN_CONV_WEIGHT) {
-    KILN_REQUIRE(has_packed_filters(form), "%s is not channels last and packed", result);
+    KILN_REQUIRE(has_packed_filters(form, D), "%s is not channels last and packed", result);
     KILN_REQUIRE(
         gemm->tensor[A].strides[DEPTH] > 0 && is_mappable(gemm, p, A),
         "dy is not channels last, with evenly spaced positions that are aligned to %d bytes",

@@ -145,4 +145,12 @@ function gpu.sum_bytes(p)
   return types.bytes[p.sum_type]
 end
 
+---@type kiln.Rule
+gpu.sums_rule = {
+  name = "a thread's sums take at most 512 bytes",
+  holds = function(p)
+    return p.tile.m * p.tile.n * gpu.sum_bytes(p) <= 512 * p.block
+  end,
+}
+
 return gpu

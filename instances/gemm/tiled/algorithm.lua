@@ -202,12 +202,7 @@ return shared.tuned({
           and p.tile.k % (2 * p.thread_tile.k) == 0
       end,
     },
-    {
-      name = "a thread's sums take at most 512 bytes",
-      holds = function(p)
-        return p.tile.m * p.tile.n * gpu.sum_bytes(p) <= 512 * p.block
-      end,
-    },
+    gpu.sums_rule,
     {
       name = "each vector is a power of two, of at most 16 bytes",
       holds = gpu.for_both(function(p, side)
