@@ -3,7 +3,7 @@ find_package(Threads REQUIRED)
 pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
 
 add_library(kiln SHARED
-  device.c error.c plan.c registry.c run.c select.c text.c types.c
+  device.c error.c model.c plan.c registry.c run.c select.c text.c types.c
   cpu/backend.c
   gpu/backend.c gpu/cuda.c gpu/driver.c gpu/hip.c gpu/modules.c gpu/open.c gpu/timing.c
   ops/axes.c ops/batchnorm.c ops/batchnorm_form.c ops/batchnorm_line.c ops/elementwise.c

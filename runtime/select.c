@@ -4,6 +4,7 @@
 
 #include "device.h"
 #include "error.h"
+#include "model.h"
 #include "problem/problem.h"
 
 static bool is_equivalent(const kiln_problem *problem, const kiln_instance *instance) {
@@ -88,7 +89,7 @@ kiln_status kiln_rank(const kiln_device *device, const kiln_problem *problem,
     if (!supports(device, problem, options, instance, NULL))
       continue;
     const kiln_request request = kiln_request_for(device, problem, options, instance);
-    const double estimate = instance->algorithm->planner->cost(&request);
+    const double estimate = kiln_estimate(device, instance, &request);
     insert(candidates, (*count)++, capacity,
            (kiln_candidate){.instance = instance, .estimate_us = estimate});
   }
