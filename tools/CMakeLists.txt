@@ -13,8 +13,11 @@ target_include_directories(kiln_tools PUBLIC .)
 target_link_libraries(kiln_tools PUBLIC kiln m PRIVATE OpenMP::OpenMP_C)
 
 add_executable(kiln_command
-  main.c io/display.c io/grid.c
+  interrupt.c main.c
   commands/devices.c commands/explain.c commands/layout.c commands/list.c commands/profile.c
-  commands/run.c commands/shared.c)
+  commands/run.c commands/shared.c commands/sweep.c
+  io/display.c io/grid.c
+  measure/contest.c measure/final.c measure/timer.c
+  report/csv.c report/reports.c report/result.c)
 set_target_properties(kiln_command PROPERTIES OUTPUT_NAME kiln)
 target_link_libraries(kiln_command PRIVATE kiln_tools PkgConfig::JANSSON)

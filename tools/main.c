@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "commands/command.h"
+#include "interrupt.h"
 
 static const command *const commands[] = {&devices_command, &list_command,    &explain_command,
                                           &run_command,     &profile_command, &layout_command};
@@ -23,6 +24,16 @@ static const struct {
     [OPTION_TIME] = {"time", NULL, "also measure the time of a run"},
     [OPTION_SEED] = {"seed", "N", "for the random values (0)"},
     [OPTION_TOP] = {"top", "N", "only the N instances with the best estimates"},
+    [OPTION_SKIP_ESTIMATE] =
+        {"skip-estimate", "R",
+         "skip an instance whose estimate is over R times the best time, or never"},
+    [OPTION_SKIP_SLOW] = {"skip-slow", "R",
+                          "skip one whose first run takes over R times the best time, or never"},
+    [OPTION_NO_VERIFY] = {"no-verify", NULL, "only time them, which is much quicker"},
+    [OPTION_BUDGET] = {"budget", "US",
+                       "microseconds for each timing (5000 on a GPU, 100000 on the CPU)"},
+    [OPTION_ROUNDS] = {"rounds", "N", "then time the leaders and the pick N more times, by turns"},
+    [OPTION_CSV] = {"csv", "FILE", "save a row for each instance of each problem"},
     [OPTION_ALL] = {"all", NULL, "also show the instances of other functions"},
     [OPTION_SLICE] = {"slice", "CUT", "first take a slice, such as ((1,0:2),3)"},
     [OPTION_TILE] = {"tile", "TUPLE", "divide it into tiles of this shape"},
@@ -95,6 +106,18 @@ outcome option_number(const invocation *call, option_id id, int64_t least, int64
   return SUCCEEDED;
 }
 
+outcome option_ratio(const invocation *call, option_id id, double *value) {
+  const char *text = call->option[id];
+  if (!text)
+    return SUCCEEDED;
+  char *end = NULL;
+  *value = strtod(text, &end);
+  if (strcmp(text, "never") != 0 && (*end || !(*value >= 1)))
+    return FAIL(BAD_INPUT, "--%s %s: expected a ratio of 1 or more, or never", options[id].name,
+                text);
+  return SUCCEEDED;
+}
+
 static outcome read_options(int argc, char **argv, invocation *call) {
   struct option known[OPTION_COUNT + 2] = {[OPTION_COUNT] = {"version", no_argument, NULL, 'V'}};
   for (int i = 0; i < OPTION_COUNT; i++)
@@ -157,5 +180,6 @@ int main(int argc, char **argv) {
     result = FAIL(FAILED, "cannot write the output");
   if (result != SUCCEEDED)
     fprintf(stderr, "kiln: %s\n", last_failure());
+  pass_on_interrupt();
   return result;
 }

@@ -1,4 +1,6 @@
 """Running the built programs, each test in a folder of its own."""
+import atexit
+import functools
 import json
 import os
 import pathlib
@@ -8,6 +10,15 @@ import unittest
 
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 BUILD = pathlib.Path(os.environ.get("KILN_BUILD", ROOT / "build"))
+
+
+@functools.cache
+def rigging():
+    folder = tempfile.TemporaryDirectory()
+    atexit.register(folder.cleanup)
+    subprocess.run(["cc", "-shared", "-fPIC", "-D_GNU_SOURCE", "-I", ROOT / "include",
+                    ROOT / "tests/command/rigged.c", "-o", f"{folder.name}/rigged.so"], check=True)
+    return folder.name
 
 
 class Case(unittest.TestCase):
@@ -38,6 +49,17 @@ class Case(unittest.TestCase):
 
     def refused(self, words, cause, *more):
         self.assertIn(cause, self.kiln(words, *more, status=2).stderr)
+
+    def rigged(self, times=None, **faults):
+        """The environment in which instances take these times: see command/rigged.c."""
+        script = " ".join(f"{name}={','.join(map(str, each))}" for name, each in (times or {}).items())
+        return {"LD_PRELOAD": f"{rigging()}/rigged.so", "RIGGED_TIMES": script,
+                "ASAN_OPTIONS": "protect_shadow_gap=0:verify_asan_link_order=0",
+                **{f"RIGGED_{fault.upper()}": value for fault, value in faults.items()}}
+
+    def ranked(self, problem):
+        [answer] = self.kiln_json(f"explain {problem} --device cpu")
+        return [row["name"] for row in answer["instances"] if row["supported"]]
 
     def generate(self, *arguments, **options):
         """Runs kiln-gen on Kiln's targets and functions, and on the folder `specs`."""

@@ -19,8 +19,7 @@ static kiln_operand distinct_elements(const kiln_operand *tensor) {
   return distinct;
 }
 
-static void write_random(kiln_type type, data_kind kind, void *first, int64_t offset,
-                         uint64_t bits) {
+void write_random(kiln_type type, data_kind kind, void *first, int64_t offset, uint64_t bits) {
   const size_t size = (size_t)kiln_type_size(type);
   const double uniform = (double)(bits >> 11) * 0x1p-52 - 1;
   if (kind == DATA_ANY_BITS)
@@ -101,8 +100,6 @@ void trial_destroy(trial *gone) {
   for (int i = 0; i < gone->buffer_count; i++)
     buffer_destroy(gone->device, &gone->buffers[i]);
   buffer_destroy(gone->device, &gone->workspace);
-  kiln_free(gone->device, gone->copies);
-  free(gone->sets);
   free(gone->prepared);
   *gone = (trial){0};
 }
@@ -130,67 +127,21 @@ outcome trial_run(trial *on, const kiln_plan *plan) {
   return from_kiln(kiln_wait(on->device, NULL));
 }
 
-double trial_bytes(const trial *of) {
+double problem_bytes(const kiln_problem *problem) {
+  const kiln_problem_info *info = kiln_problem_describe(problem);
   double bytes = 0;
-  for (int t = 0; t < of->info->input_count + of->info->output_count; t++) {
-    const int o = t - of->info->input_count;
-    const kiln_operand *tensor = o < 0 ? of->info->inputs[t] : of->info->outputs[o];
+  for (int t = 0; t < info->input_count + info->output_count; t++) {
+    const int o = t - info->input_count;
+    const kiln_operand *tensor = o < 0 ? info->inputs[t] : info->outputs[o];
     bytes += (double)distinct_elements(tensor).elements * kiln_type_size(tensor->type);
   }
   return bytes;
 }
 
-double trial_flops(const trial *of) {
-  const reference *oracle = reference_of(of->info->op);
+double problem_flops(const kiln_problem *problem) {
+  const trial shapes = {.problem = problem, .info = kiln_problem_describe(problem)};
+  const reference *oracle = reference_of(shapes.info->op);
   return oracle && oracle->terms
-             ? 2.0 * (double)oracle->terms(of) * (double)of->info->outputs[0]->elements
+             ? 2.0 * (double)oracle->terms(&shapes) * (double)shapes.info->outputs[0]->elements
              : 0;
-}
-
-static size_t padded(size_t bytes) {
-  return (bytes + KILN_ALIGNMENT - 1) / KILN_ALIGNMENT * KILN_ALIGNMENT;
-}
-
-static outcome make_sets(trial *on) {
-  enum { MOST_SETS = 256 };
-  size_t set_bytes = 0;
-  for (int i = 0; i < on->buffer_count; i++)
-    set_bytes += padded(on->buffers[i].bytes);
-  const double cache = (double)kiln_device_describe(on->device)->cache_bytes;
-  const int count = (int)fmin(ceil(3 * cache / (double)set_bytes), MOST_SETS);
-  TRY_KILN(kiln_alloc(on->device, set_bytes * (size_t)(count - 1), &on->copies));
-  on->sets = allocate((size_t)count, sizeof *on->sets);
-  on->sets[0] = on->args;
-  char *next = on->copies;
-  for (on->set_count = 1; on->set_count < count; on->set_count++) {
-    kiln_args *set = &on->sets[on->set_count];
-    for (const buffer *from = on->buffers; from < on->buffers + on->buffer_count; from++) {
-      TRY_KILN(kiln_duplicate(on->device, next, from->device, from->bytes));
-      for (int i = 0; i < on->info->input_count; i++)
-        set->inputs[i] = on->inputs[i] == from ? first_element(from, next) : set->inputs[i];
-      for (int o = 0; o < on->info->output_count; o++)
-        set->outputs[o] = on->outputs[o] == from ? first_element(from, next) : set->outputs[o];
-      next += padded(from->bytes);
-    }
-  }
-  return SUCCEEDED;
-}
-
-outcome trial_time(trial *on, const kiln_plan *plan, double budget_us, double *microseconds) {
-  enum { SAMPLES = 7, MOST_RUNS = 1024 };
-  TRY(prepare(on, plan));
-  if (!on->sets)
-    TRY(make_sets(on));
-  void *workspace = first_element(&on->workspace, on->workspace.device);
-  TRY_KILN(kiln_time(plan, on->sets, on->set_count, workspace, 1, 1, microseconds));
-  if (*microseconds > budget_us)
-    return SUCCEEDED;
-  const double wanted = fmin(budget_us / SAMPLES / fmax(*microseconds, 0.1), MOST_RUNS);
-  /* A graph replays the same runs, so it must hold every set. On the CPU the samples take turns,
-   * and for long runs the cache matters too little to be worth a whole round. */
-  const bool long_runs = kiln_device_describe(on->device)->level && *microseconds > 1e3;
-  const int multiple = long_runs ? 1 : on->set_count;
-  const int runs = (int)ceil(wanted / multiple) * multiple;
-  return from_kiln(
-      kiln_time(plan, on->sets, on->set_count, workspace, runs, SAMPLES, microseconds));
 }

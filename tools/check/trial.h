@@ -1,4 +1,4 @@
-/* A problem's data on a device, ready for any number of plans to be run, verified and timed. */
+/* A problem's data on a device, ready for any number of plans to be run and verified. */
 #ifndef KILN_TOOLS_TRIAL_H
 #define KILN_TOOLS_TRIAL_H
 
@@ -33,10 +33,6 @@ typedef struct trial {
   bool inputs_in_place; /* on the device, unchanged */
   bool keep_results;    /* set this when several plans will be verified */
   void *prepared;       /* the reference's */
-  /* Copies of the data, which timed runs take in turn so as not to find it in the cache. */
-  int set_count;
-  kiln_args *sets;
-  void *copies;
 } trial;
 
 /* Destroy it whether or not this succeeds. */
@@ -45,11 +41,12 @@ outcome trial_create(kiln_device *device, const kiln_problem *problem, const tri
 void trial_destroy(trial *gone);
 /* Poisons the outputs and the workspace, runs the plan and waits for it. */
 outcome trial_run(trial *on, const kiln_plan *plan);
-/* The median time of one run, measured for about `budget_us`. */
-outcome trial_time(trial *on, const kiln_plan *plan, double budget_us, double *microseconds);
+
+/* Stores the element that 64 random bits stand for. */
+void write_random(kiln_type type, data_kind kind, void *first, int64_t offset, uint64_t bits);
 /* The least that a run must read and write. */
-double trial_bytes(const trial *of);
+double problem_bytes(const kiln_problem *problem);
 /* The multiplications and additions of an op that sums products; otherwise 0. */
-double trial_flops(const trial *of);
+double problem_flops(const kiln_problem *problem);
 
 #endif

@@ -15,6 +15,12 @@ typedef enum option_id {
   OPTION_TIME,
   OPTION_SEED,
   OPTION_TOP,
+  OPTION_SKIP_ESTIMATE,
+  OPTION_SKIP_SLOW,
+  OPTION_NO_VERIFY,
+  OPTION_BUDGET,
+  OPTION_ROUNDS,
+  OPTION_CSV,
   OPTION_ALL,
   OPTION_SLICE,
   OPTION_TILE,
@@ -31,6 +37,8 @@ typedef enum option_id {
   OPTION_COUNT
 } option_id;
 
+#define TAKES(name) (UINT64_C(1) << OPTION_##name)
+
 typedef struct invocation {
   const char *option[OPTION_COUNT];   /* the value, "" for a flag, or NULL if it was not given */
   const char *outs[KILN_MAX_OUTPUTS]; /* every --out */
@@ -41,7 +49,7 @@ typedef struct invocation {
 
 typedef struct command {
   const char *name, *arguments, *summary, *example;
-  unsigned options; /* a bit for each option_id; all take --json and --help */
+  uint64_t options; /* TAKES of each; all take --json and --help */
   outcome (*run)(const invocation *call);
 } command;
 
@@ -53,13 +61,15 @@ outcome open_device(const invocation *call, kiln_device **device);
 const char *option_name(option_id id);
 /* Leaves `value` alone if the option was not given. */
 outcome option_number(const invocation *call, option_id id, int64_t least, int64_t *value);
+/* Likewise. A ratio is 1 or more, or 0 for "never". */
+outcome option_ratio(const invocation *call, option_id id, double *value);
 
-/* The problems of -f or of the arguments, and then the device; `action` gets each problem. */
+/* The problems of -f or of the arguments. Free the workload whether or not this succeeds. */
+outcome read_jobs(const invocation *call, workload *work);
+/* Prints the latest failure as this problem's. */
+void warn_failed(const job *one);
+/* Reads the problems and then opens the device; `action` gets each problem. */
 typedef outcome job_action(const invocation *call, kiln_device *device, const job *one);
 outcome each_job(const invocation *call, job_action *action);
-
-/* Every supporting instance, best first. Free the result. */
-outcome rank_all(const kiln_device *device, const kiln_problem *problem, kiln_candidate **ranked,
-                 size_t *count);
 
 #endif

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "commands/command.h"
+#include "measure/contest.h"
 
 typedef struct explanation {
   const kiln_device *device;
@@ -112,6 +113,6 @@ const command explain_command = {
     .arguments = "PROBLEM",
     .summary = "Show the pick, the runners-up, and why each other instance refuses",
     .example = "elementwise fn=scale x=f16:512x2048x7x7 perm=0,2,3,1 --target sm_90a",
-    .options = 1 << OPTION_DEVICE | 1 << OPTION_TARGET | 1 << OPTION_FILE | 1 << OPTION_ALL,
+    .options = TAKES(DEVICE) | TAKES(TARGET) | TAKES(FILE) | TAKES(ALL),
     .run = run,
 };

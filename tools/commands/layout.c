@@ -235,8 +235,7 @@ const command layout_command = {
     .arguments = "SHAPE[:STRIDES]",
     .summary = "Show the offsets of a layout, a tile or a partition, and who owns each",
     .example = "'(8,4):(4,1)' --threads '(4,2)' --thread 3 --svg owners.svg",
-    .options = 1 << OPTION_SLICE | 1 << OPTION_TILE | 1 << OPTION_BLOCK | 1 << OPTION_TILE_STEPS |
-               1 << OPTION_THREADS | 1 << OPTION_THREAD | 1 << OPTION_STEPS | 1 << OPTION_RAKED |
-               1 << OPTION_PACKED | 1 << OPTION_SVG,
+    .options = TAKES(SLICE) | TAKES(TILE) | TAKES(BLOCK) | TAKES(TILE_STEPS) | TAKES(THREADS) |
+               TAKES(THREAD) | TAKES(STEPS) | TAKES(RAKED) | TAKES(PACKED) | TAKES(SVG),
     .run = run,
 };

@@ -58,6 +58,6 @@ const command list_command = {
     .arguments = "[OP]",
     .summary = "List the registry's instances",
     .example = "elementwise --target cpu",
-    .options = 1 << OPTION_TARGET | 1 << OPTION_DEVICE,
+    .options = TAKES(TARGET) | TAKES(DEVICE),
     .run = run,
 };

@@ -2,6 +2,7 @@
 
 #include "check/verify.h"
 #include "commands/command.h"
+#include "measure/timer.h"
 
 static const double timing_budget_us = 300e3;
 
@@ -36,7 +37,7 @@ static void show(const invocation *call, const trial *data, const kiln_plan *pla
                  double time_us) {
   const kiln_device_info *device = kiln_device_describe(data->device);
   const char *instance = kiln_instance_describe(kiln_plan_describe(plan)->instance)->name;
-  const double rate = time_us > 0 ? trial_bytes(data) / time_us / 1e3 : 0;
+  const double rate = time_us > 0 ? problem_bytes(data->problem) / time_us / 1e3 : 0;
   if (call->option[OPTION_JSON]) {
     print_json(json_pack("{s:s, s:s, s:s, s:o*, s:o*, s:o*}", "problem", data->info->line,
                          "instance", instance, "device", device->name, "verified",
@@ -51,19 +52,31 @@ static void show(const invocation *call, const trial *data, const kiln_plan *pla
     printf("verified  %s\n", right ? "yes" : "NO");
   if (time_us > 0)
     printf("time      %.1f us, %.1f GB/s", time_us, rate);
-  if (time_us > 0 && trial_flops(data) > 0)
-    printf(", %.1f GFLOP/s", trial_flops(data) / time_us / 1e3);
+  if (time_us > 0 && problem_flops(data->problem) > 0)
+    printf(", %.1f GFLOP/s", problem_flops(data->problem) / time_us / 1e3);
   if (time_us > 0)
     putchar('\n');
 }
 
-static outcome run_plan(const invocation *call, const kiln_plan *plan, trial *data) {
+static outcome time_plan(kiln_device *device, const job *one, const kiln_plan *plan,
+                         double *time_us) {
+  timer clock;
+  outcome result = timer_create(device, one->problem, one->data.seed, &clock);
+  result = result == SUCCEEDED ? timer_glance(&clock, plan, time_us) : result;
+  if (result == SUCCEEDED && *time_us < timing_budget_us)
+    result = timer_measure(&clock, plan, *time_us, timing_budget_us, time_us);
+  timer_destroy(&clock);
+  return result;
+}
+
+static outcome run_plan(const invocation *call, const job *one, const kiln_plan *plan,
+                        trial *data) {
   TRY(trial_run(data, plan));
   TRY(save_outputs(call, data));
   const outcome verdict = call->option[OPTION_VERIFY] ? verify(data) : SUCCEEDED;
   double time_us = 0;
   if (call->option[OPTION_TIME] && verdict == SUCCEEDED)
-    TRY(trial_time(data, plan, timing_budget_us, &time_us));
+    TRY(time_plan(data->device, one, plan, &time_us));
   show(call, data, plan, verdict == SUCCEEDED, time_us);
   return verdict;
 }
@@ -77,7 +90,7 @@ static outcome run_job(const invocation *call, kiln_device *device, const job *o
                 : kiln_plan_best(device, one->problem, NULL, &plan));
   trial data;
   outcome result = trial_create(device, one->problem, &one->data, &data);
-  result = result == SUCCEEDED ? run_plan(call, plan, &data) : result;
+  result = result == SUCCEEDED ? run_plan(call, one, plan, &data) : result;
   trial_destroy(&data);
   kiln_plan_destroy(plan);
   return result;
@@ -94,7 +107,7 @@ const command run_command = {
     .arguments = "PROBLEM",
     .summary = "Run a problem once, on random values or on .npy files",
     .example = "elementwise fn=add a=a.npy b=b.npy --out y=sum.npy --verify",
-    .options = 1 << OPTION_DEVICE | 1 << OPTION_FILE | 1 << OPTION_INSTANCE | 1 << OPTION_OUT |
-               1 << OPTION_VERIFY | 1 << OPTION_TIME | 1 << OPTION_SEED,
+    .options = TAKES(DEVICE) | TAKES(FILE) | TAKES(INSTANCE) | TAKES(OUT) | TAKES(VERIFY) |
+               TAKES(TIME) | TAKES(SEED),
     .run = run,
 };

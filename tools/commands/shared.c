@@ -1,6 +1,4 @@
 /* The steps that several subcommands take. */
-#include <stdlib.h>
-
 #include "commands/command.h"
 
 outcome open_device(const invocation *call, kiln_device **device) {
@@ -11,36 +9,39 @@ outcome open_device(const invocation *call, kiln_device **device) {
                           : kiln_device_open(name ? name : "auto", device));
 }
 
-static outcome read_jobs(const invocation *call, workload *work) {
+outcome read_jobs(const invocation *call, workload *work) {
   const char *file = call->option[OPTION_FILE];
+  int64_t seed = 0;
+  TRY(option_number(call, OPTION_SEED, 0, &seed));
   if (file && call->argument_count > 0)
     return FAIL(BAD_INPUT, "give a problem or -f FILE, not both");
   if (!file && call->argument_count == 0)
     return FAIL(BAD_INPUT, "expected a problem, such as: elementwise fn=relu x=f32:1024");
-  return file ? workload_read(file, work)
-              : workload_of_one(call->arguments, call->argument_count, work);
+  TRY(file ? workload_read(file, work)
+           : workload_of_one(call->arguments, call->argument_count, work));
+  for (int i = 0; i < work->count; i++)
+    work->jobs[i]->data.seed = (uint64_t)seed;
+  return SUCCEEDED;
+}
+
+void warn_failed(const job *one) {
+  fprintf(stderr, "kiln: %s: %s\n", kiln_problem_describe(one->problem)->line, last_failure());
 }
 
 outcome each_job(const invocation *call, job_action *action) {
   workload work = {0};
   kiln_device *device = NULL;
-  int64_t seed = 0;
-  outcome result = option_number(call, OPTION_SEED, 0, &seed);
-  result = result == SUCCEEDED ? read_jobs(call, &work) : result;
+  outcome result = read_jobs(call, &work);
   result = result == SUCCEEDED ? open_device(call, &device) : result;
   /* One problem's failure does not cost the others their turn. */
   int failures = 0;
   for (int i = 0; i < work.count && result == SUCCEEDED; i++) {
     if (i > 0 && !call->option[OPTION_JSON])
       putchar('\n');
-    work.jobs[i]->data.seed = (uint64_t)seed;
-    progress_frame(i, work.count);
     result = action(call, device, work.jobs[i]);
-    progress_clear();
     fflush(stdout);
     if (result == FAILED && work.count > 1) {
-      fprintf(stderr, "kiln: %s: %s\n", kiln_problem_describe(work.jobs[i]->problem)->line,
-              last_failure());
+      warn_failed(work.jobs[i]);
       failures++;
       result = SUCCEEDED;
     }
@@ -50,12 +51,4 @@ outcome each_job(const invocation *call, job_action *action) {
   kiln_device_close(device);
   workload_free(&work);
   return result;
-}
-
-outcome rank_all(const kiln_device *device, const kiln_problem *problem, kiln_candidate **ranked,
-                 size_t *count) {
-  *ranked = NULL;
-  TRY_KILN(kiln_rank(device, problem, NULL, NULL, 0, count));
-  *ranked = allocate(*count, sizeof **ranked);
-  return from_kiln(kiln_rank(device, problem, NULL, *ranked, *count, count));
 }

@@ -12,6 +12,8 @@ typedef struct draft {
   char *temporary; /* NULL where the path itself is written */
 } draft;
 
+/* Whether the path could be saved to. It changes no file. */
+outcome draft_check(const char *path);
 outcome draft_open(const char *path, draft *opened);
 /* Closes it, and puts it in its place if every write succeeded. */
 outcome draft_commit(draft *written);
