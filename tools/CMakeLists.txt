@@ -8,15 +8,17 @@ add_library(kiln_tools STATIC
   check/buffer.c check/elements.c check/products.c check/reference.c check/reference_conv.c
   check/reference_elementwise.c check/reference_gemm.c check/trial.c check/values.c
   check/verify.c
-  io/job.c io/npy.c io/save.c io/workload.c)
+  io/job.c io/npy.c io/save.c)
 target_include_directories(kiln_tools PUBLIC .)
 target_link_libraries(kiln_tools PUBLIC kiln m PRIVATE OpenMP::OpenMP_C)
 
 add_executable(kiln_command
   interrupt.c main.c
   commands/devices.c commands/explain.c commands/layout.c commands/list.c commands/profile.c
-  commands/run.c commands/shared.c commands/sweep.c
-  io/display.c io/grid.c
+  commands/run.c commands/shared.c commands/sweep.c commands/workload.c
+  io/display.c io/grid.c io/string_set.c io/workload.c
+  logs/blas.c logs/flags.c logs/hipblaslt.c logs/kiln_log.c logs/miopen.c logs/miopen_bnorm.c
+  logs/miopen_conv.c logs/rocblas.c logs/vendors.c
   measure/contest.c measure/final.c measure/timer.c
   report/csv.c report/reports.c report/result.c)
 set_target_properties(kiln_command PROPERTIES OUTPUT_NAME kiln)

@@ -8,7 +8,8 @@
 #include "interrupt.h"
 
 static const command *const commands[] = {&devices_command, &list_command,    &explain_command,
-                                          &run_command,     &profile_command, &layout_command};
+                                          &run_command,     &profile_command, &workload_command,
+                                          &layout_command};
 enum { COMMAND_COUNT = sizeof commands / sizeof commands[0], FIRST_OPTION = 256 };
 
 static const struct {
@@ -16,8 +17,7 @@ static const struct {
 } options[OPTION_COUNT] = {
     [OPTION_DEVICE] = {"device", "NAME", "auto (the default), cpu, hip:N or cuda:N"},
     [OPTION_TARGET] = {"target", "NAME", "a built target, such as sm_90a; it needs no GPU"},
-    [OPTION_FILE] = {"file", "FILE",
-                     "or -f: a problem on each line of FILE, where - is standard input"},
+    [OPTION_FILE] = {"file", "FILE", "or -f: problem lines, or a log, where - is standard input"},
     [OPTION_INSTANCE] = {"instance", "NAME", "use this instance instead of the registry's pick"},
     [OPTION_OUT] = {"out", "NAME=FILE", "save an output as .npy; may be repeated"},
     [OPTION_VERIFY] = {"verify", NULL, "check the result against the float64 reference"},

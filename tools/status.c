@@ -20,7 +20,7 @@ const char *last_failure(void) {
   return failure;
 }
 
-static void *or_exit(void *memory) {
+void *or_exit(void *memory) {
   if (!memory) {
     fputs("kiln: out of memory\n", stderr);
     exit(FAILED);

@@ -31,6 +31,8 @@ static inline outcome from_kiln(kiln_status status) {
 
 #define TRY_KILN(call) TRY(from_kiln(call))
 
+/* Exits if an allocation gave NULL. */
+__attribute__((returns_nonnull)) void *or_exit(void *memory);
 /* Zeroed memory for the command's own small needs. Without it the command exits. */
 __attribute__((returns_nonnull)) void *allocate(size_t count, size_t size);
 __attribute__((format(printf, 1, 2), returns_nonnull)) char *format_text(const char *format, ...);

@@ -54,7 +54,7 @@ typedef struct command {
 } command;
 
 extern const command devices_command, list_command, explain_command, run_command, profile_command,
-    layout_command;
+    workload_command, layout_command;
 
 /* Opens what --target or --device names. */
 outcome open_device(const invocation *call, kiln_device **device);
@@ -65,7 +65,7 @@ outcome option_number(const invocation *call, option_id id, int64_t least, int64
 outcome option_ratio(const invocation *call, option_id id, double *value);
 
 /* The problems of -f or of the arguments. Free the workload whether or not this succeeds. */
-outcome read_jobs(const invocation *call, workload *work);
+outcome read_jobs(const invocation *call, bool distinct, workload *work);
 /* Prints the latest failure as this problem's. */
 void warn_failed(const job *one);
 /* Reads the problems and then opens the device; `action` gets each problem. */

@@ -9,7 +9,7 @@ outcome open_device(const invocation *call, kiln_device **device) {
                           : kiln_device_open(name ? name : "auto", device));
 }
 
-outcome read_jobs(const invocation *call, workload *work) {
+outcome read_jobs(const invocation *call, bool distinct, workload *work) {
   const char *file = call->option[OPTION_FILE];
   int64_t seed = 0;
   TRY(option_number(call, OPTION_SEED, 0, &seed));
@@ -17,7 +17,7 @@ outcome read_jobs(const invocation *call, workload *work) {
     return FAIL(BAD_INPUT, "give a problem or -f FILE, not both");
   if (!file && call->argument_count == 0)
     return FAIL(BAD_INPUT, "expected a problem, such as: elementwise fn=relu x=f32:1024");
-  TRY(file ? workload_read(file, work)
+  TRY(file ? workload_read(file, distinct, work)
            : workload_of_one(call->arguments, call->argument_count, work));
   for (int i = 0; i < work->count; i++)
     work->jobs[i]->data.seed = (uint64_t)seed;
@@ -31,7 +31,7 @@ void warn_failed(const job *one) {
 outcome each_job(const invocation *call, job_action *action) {
   workload work = {0};
   kiln_device *device = NULL;
-  outcome result = read_jobs(call, &work);
+  outcome result = read_jobs(call, false, &work);
   result = result == SUCCEEDED ? open_device(call, &device) : result;
   /* One problem's failure does not cost the others their turn. */
   int failures = 0;
@@ -48,6 +48,7 @@ outcome each_job(const invocation *call, job_action *action) {
   }
   if (failures > 0 && result == SUCCEEDED)
     result = FAIL(FAILED, "%d of %d problems failed", failures, work.count);
+  result = result == SUCCEEDED ? workload_verdict(&work) : result;
   kiln_device_close(device);
   workload_free(&work);
   return result;

@@ -72,9 +72,10 @@ outcome sweep_run(sweep *whole) {
   kiln_device *device = NULL;
   reports files;
   outcome result = reports_start(call->option[OPTION_CSV], &files);
-  result = result == SUCCEEDED ? read_jobs(call, &work) : result;
+  result = result == SUCCEEDED ? read_jobs(call, true, &work) : result;
   result = result == SUCCEEDED ? open_device(call, &device) : result;
   result = result == SUCCEEDED ? measure_all(whole, device, &work, &files) : result;
+  result = result == SUCCEEDED ? workload_verdict(&work) : result;
   const outcome saved = reports_finish(&files);
   kiln_device_close(device);
   workload_free(&work);

@@ -1,0 +1,34 @@
+#include "commands/command.h"
+
+static void show(const invocation *call, const job *one) {
+  const char *problem = kiln_problem_describe(one->problem)->line;
+  if (call->option[OPTION_JSON])
+    print_json(json_pack("{s:s, s:i, s:i}", "problem", problem, "line", one->line, "count",
+                         one->repeats + 1));
+  else if (one->repeats > 0)
+    printf("%s  # %d times\n", problem, one->repeats + 1);
+  else
+    puts(problem);
+}
+
+static outcome run(const invocation *call) {
+  const char *file = call->option[OPTION_FILE];
+  if (call->argument_count != (file ? 0 : 1))
+    return FAIL(BAD_INPUT, "expected one file, or - for standard input");
+  workload work;
+  outcome result = workload_read(file ? file : call->arguments[0], true, &work);
+  for (int i = 0; i < work.count && result == SUCCEEDED; i++)
+    show(call, work.jobs[i]);
+  result = result == SUCCEEDED ? workload_verdict(&work) : result;
+  workload_free(&work);
+  return result;
+}
+
+const command workload_command = {
+    .name = "workload",
+    .arguments = "FILE",
+    .summary = "Print the problems of a log of Kiln, MIOpen, rocBLAS or hipBLASLt",
+    .example = "miopen.log > problems.txt",
+    .options = TAKES(FILE),
+    .run = run,
+};

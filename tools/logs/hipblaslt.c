@@ -1,0 +1,83 @@
+/* hipblaslt-bench. */
+#include <string.h>
+
+#include "logs/blas.h"
+#include "logs/vendors.h"
+
+static const flag flags[] = {
+    {"precision", 'r', FLAG_READ, "f16_r"},
+    {"transA", 0, FLAG_READ, "N"},
+    {"transB", 0, FLAG_READ, "N"},
+    {"lda", 0, FLAG_READ, "0"},
+    {"ldb", 0, FLAG_READ, "0"},
+    {"ldc", 0, FLAG_READ, "0"},
+    {"ldd", 0, FLAG_READ, "0"},
+    {"c_equal_d", 0, FLAG_READ, NULL},
+    {"activation_type", 0, FLAG_READ, "none"},
+    {"bias_vector", 0, FLAG_READ, NULL},
+    {"bias_type", 0, FLAG_READ, "default"},
+    {"bias_source", 0, FLAG_READ, "d"},
+    /* These describe only what one of the fixed options would turn on, or alpha's storage. */
+    {"lde", 0, FLAG_READ, NULL},
+    {"stride_e", 0, FLAG_READ, NULL},
+    {"aux_type", 0, FLAG_READ, NULL},
+    {"activation_arg1", 0, FLAG_READ, NULL},
+    {"activation_arg2", 0, FLAG_READ, NULL},
+    {"scale_type", 0, FLAG_READ, NULL},
+    {"function", 'f', FLAG_FIXED, "matmul"},
+    {"scaleA", 0, FLAG_FIXED, "0"},
+    {"scaleB", 0, FLAG_FIXED, "0"},
+    {"scaleC", 0, FLAG_FIXED, "0"},
+    {"scaleD", 0, FLAG_FIXED, "0"},
+    {"scaleAlpha_vector", 0, FLAG_FIXED, "0"},
+    {"amaxScaleA", 0, FLAG_FIXED, "0"},
+    {"amaxScaleB", 0, FLAG_FIXED, "0"},
+    {"amaxD", 0, FLAG_FIXED, "0"},
+    {"swizzleA", 0, FLAG_FIXED, "0"},
+    {"swizzleB", 0, FLAG_FIXED, "0"},
+    {"use_e", 0, FLAG_FIXED, "0"},
+    {"gradient", 0, FLAG_FIXED, "0"},
+    {"grouped_gemm", 0, FLAG_FIXED, "0"},
+    {"compute_input_typeA", 0, FLAG_FIXED, "INVALID"},
+    {"compute_input_typeB", 0, FLAG_FIXED, "INVALID"},
+    {"api_method", 0, FLAG_HARNESS, NULL},
+    {"algo_method", 0, FLAG_HARNESS, NULL},
+    {"requested_solution", 0, FLAG_HARNESS, NULL},
+    {"splitk", 0, FLAG_HARNESS, NULL},
+    {"wgm", 0, FLAG_HARNESS, NULL},
+    {"rotating", 0, FLAG_HARNESS, NULL},
+    {"flush", 0, FLAG_HARNESS, NULL},
+    {"use_gpu_timer", 0, FLAG_HARNESS, NULL},
+    {"use_user_args", 0, FLAG_HARNESS, NULL},
+    {"print_kernel_info", 0, FLAG_HARNESS, NULL},
+    {"skip_slow_solution_ratio", 0, FLAG_HARNESS, NULL},
+    {0}};
+
+enum { NO_ACTIVATION, RELU, GELU };
+
+/* The bias has an element for each row of D. hipBLASLt's GELU is the one made of tanh. */
+static void write_epilogue(foreign *line, const blas_gemm *of) {
+  static const char *const functions[][3] = {{"copy", "relu", "gelu_tanh"},
+                                             {"bias", "bias_relu", "bias_gelu"}};
+  const int activation = flag_choice(line, "activation_type", "none|relu|gelu");
+  const bool biased = flag_on(line, "bias_vector");
+  if (biased || activation != NO_ACTIVATION)
+    fprintf(line->problems, " epilogue=%s", functions[biased][activation]);
+  if (!biased)
+    return;
+  flag_choice(line, "bias_source", "d");
+  const bool own_type = strcmp(flag_text(line, "bias_type"), "default") != 0;
+  fprintf(line->problems, " epilogue.bias=%s:%" PRId64 "x1",
+          own_type ? blas_type(line, "bias_type") : of->d.type, of->d.rows);
+  if (activation == GELU)
+    caveat_flag(line, "activation_type", "after a bias, Kiln's GELU uses erf and not tanh");
+}
+
+void translate_hipblaslt(foreign *line) {
+  flags_read(line, 0, flags, blas_flags);
+  blas_gemm of = blas_read(line, "transA", "transB", flag_on(line, "any_stride"));
+  of.in_place = flag_on(line, "c_equal_d");
+  blas_write(line, &of);
+  write_epilogue(line, &of);
+  fputc('\n', line->problems);
+}
