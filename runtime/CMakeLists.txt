@@ -1,16 +1,19 @@
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(Threads REQUIRED)
 pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
+pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
 
 add_library(kiln SHARED
-  device.c error.c model.c plan.c registry.c run.c select.c text.c types.c
+  device.c error.c groups.c log.c model.c plan.c registry.c run.c select.c text.c types.c
+  choice/answers.c choice/choose.c choice/race.c choice/scratch.c
   cpu/backend.c
   gpu/backend.c gpu/cuda.c gpu/driver.c gpu/hip.c gpu/modules.c gpu/open.c gpu/timing.c
   ops/axes.c ops/batchnorm.c ops/batchnorm_form.c ops/batchnorm_line.c ops/elementwise.c
   ops/conv.c ops/conv_form.c ops/conv_gemm.c ops/conv_line.c
   ops/gemm.c ops/gemm_form.c ops/gemm_line.c ops/ops.c
   problem/evaluate.c problem/line_parse.c problem/line_print.c problem/operand.c
-  problem/overlap.c problem/problem.c)
+  problem/overlap.c problem/problem.c
+  tuning/file.c tuning/read.c tuning/records.c tuning/tuning.c tuning/write.c)
 add_library(kiln::kiln ALIAS kiln)
 add_dependencies(kiln kiln_catalogue)
 set_target_properties(kiln PROPERTIES
@@ -18,4 +21,5 @@ set_target_properties(kiln PROPERTIES
 target_compile_definitions(kiln PRIVATE KILN_VERSION="${PROJECT_VERSION}")
 target_include_directories(kiln PUBLIC "${PROJECT_SOURCE_DIR}/include" PRIVATE .)
 target_link_libraries(kiln PRIVATE
-  "${KILN_GENERATED}/catalogue.a" OpenMP::OpenMP_C Threads::Threads PkgConfig::ZSTD m ${CMAKE_DL_LIBS})
+  "${KILN_GENERATED}/catalogue.a" OpenMP::OpenMP_C Threads::Threads PkgConfig::YAML
+  PkgConfig::ZSTD m ${CMAKE_DL_LIBS})

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "choice/choose.h"
 #include "error.h"
 #include "registry.h"
 
@@ -63,7 +64,7 @@ static kiln_status open_with(kiln_status (*open)(const char *, kiln_device *), c
   *result = NULL;
   KILN_CHECK(name, "the device's name is NULL");
   kiln_device *device = calloc(1, sizeof *device);
-  const kiln_status status = device ? open(name, device) : KILN_NO_MEMORY();
+  kiln_status status = device ? open(name, device) : KILN_NO_MEMORY();
   if (status != KILN_OK) {
     free(device);
     return status;
@@ -74,8 +75,13 @@ static kiln_status open_with(kiln_status (*open)(const char *, kiln_device *), c
   device->info.target = device->target->name;
   device->info.units = device->machine.units;
   device->info.cache_bytes = device->machine.cache_bytes;
-  *result = device;
-  return KILN_OK;
+  status = kiln_groups_build(device->target, &device->groups);
+  if (status == KILN_OK)
+    status = kiln_chooser_open(device);
+  if (status != KILN_OK)
+    kiln_device_close(device);
+  *result = status == KILN_OK ? device : NULL;
+  return status;
 }
 
 kiln_status kiln_device_open(const char *name, kiln_device **device) {
@@ -96,6 +102,8 @@ void kiln_device_close(kiln_device *device) {
     return;
   if (device->backend && device->backend->close)
     device->backend->close(device);
+  kiln_chooser_close(device->chooser);
+  kiln_groups_free(&device->groups);
   free(device);
 }
 

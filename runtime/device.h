@@ -4,6 +4,7 @@
 
 #include <stdatomic.h>
 
+#include "groups.h"
 #include "kiln/pack.h"
 #include "kiln/tensor_map.h"
 
@@ -54,6 +55,8 @@ struct kiln_device {
   kiln_level level;
   const kiln_backend *backend; /* NULL for a target with no device */
   struct kiln_gpu *gpu;
+  kiln_groups groups;
+  struct kiln_chooser *chooser;
 };
 
 kiln_device *kiln_device_retain(kiln_device *device);

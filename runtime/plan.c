@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "error.h"
+#include "log.h"
 #include "problem/problem.h"
 #include "select.h"
 
@@ -37,17 +38,8 @@ static kiln_status prepare_launches(kiln_plan *plan) {
   return KILN_OK;
 }
 
-/* The log is itself a workload file. */
-static void log_plan(const kiln_plan *plan) {
-  const char *level = getenv("KILN_LOG");
-  if (level && *level && strcmp(level, "0") != 0)
-    fprintf(stderr, "%s  # kiln: %s on %s\n", plan->problem->info.line,
-            plan->info.instance->info.name, plan->device->name);
-}
-
-static kiln_status make_plan(kiln_device *device, kiln_problem *problem,
-                             const kiln_options *options, const kiln_instance *instance,
-                             kiln_plan **result) {
+kiln_status kiln_plan_make(kiln_device *device, kiln_problem *problem, const kiln_options *options,
+                           const kiln_instance *instance, kiln_plan **result) {
   kiln_plan *plan = aligned_alloc(_Alignof(kiln_plan), sizeof *plan);
   if (!plan)
     return KILN_NO_MEMORY();
@@ -60,6 +52,7 @@ static kiln_status make_plan(kiln_device *device, kiln_problem *problem,
 
   const kiln_planner *planner = instance->algorithm->planner;
   plan->info.instance = instance;
+  plan->info.choice = &plan->choice;
   plan->info.launches = plan->launch_list;
   plan->info.workspace_bytes = planner->workspace ? planner->workspace(&plan->request) : 0;
   planner->schedule(&plan->request, &plan->schedule);
@@ -68,8 +61,21 @@ static kiln_status make_plan(kiln_device *device, kiln_problem *problem,
     kiln_plan_destroy(plan);
     return status;
   }
-  log_plan(plan);
   *result = plan;
+  return KILN_OK;
+}
+
+static kiln_status plan_choice(kiln_device *device, kiln_problem *problem,
+                               const kiln_options *options, const kiln_choice *choice,
+                               kiln_plan **plan) {
+  static const char *const deciders[] = {[KILN_LAYER_NAMED] = "name",
+                                         [KILN_LAYER_TUNING] = "the tuning file",
+                                         [KILN_LAYER_MODEL] = "the cost model",
+                                         [KILN_LAYER_TIMING] = "timing"};
+  KILN_TRY(kiln_plan_make(device, problem, options, choice->instance, plan));
+  (*plan)->choice = *choice;
+  kiln_log(problem->info.line, "%s on %s, by %s", choice->instance->info.name, device->name,
+           deciders[choice->layer]);
   return KILN_OK;
 }
 
@@ -77,14 +83,9 @@ kiln_status kiln_plan_best(kiln_device *device, kiln_problem *problem, const kil
                            kiln_plan **plan) {
   KILN_NOT_NULL(plan);
   *plan = NULL;
-  kiln_candidate best;
-  size_t count = 0;
-  KILN_TRY(kiln_rank(device, problem, options, &best, 1, &count));
-  if (count == 0)
-    return KILN_FAIL(KILN_UNSUPPORTED,
-                     "no instance for %s supports the problem: its general one is not in the specs",
-                     device->target->name);
-  return make_plan(device, problem, options, best.instance, plan);
+  kiln_choice choice;
+  KILN_TRY(kiln_choose(device, problem, options, &choice));
+  return plan_choice(device, problem, options, &choice, plan);
 }
 
 kiln_status kiln_plan_named(kiln_device *device, kiln_problem *problem, const kiln_options *options,
@@ -96,7 +97,8 @@ kiln_status kiln_plan_named(kiln_device *device, kiln_problem *problem, const ki
   const kiln_status status = kiln_supports(device, problem, options, found);
   if (status == KILN_UNSUPPORTED)
     kiln_set_error("%s does not support the problem: %s", instance, kiln_last_error());
-  return status == KILN_OK ? make_plan(device, problem, options, found, plan) : status;
+  KILN_TRY(status);
+  return plan_choice(device, problem, options, &(kiln_choice){.instance = found}, plan);
 }
 
 void kiln_plan_destroy(kiln_plan *plan) {

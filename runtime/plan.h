@@ -11,9 +11,14 @@ struct kiln_plan {
   kiln_device *device;
   kiln_problem *problem;
   kiln_options options;
+  kiln_choice choice;
   kiln_request request;
   kiln_ready_launch launches[KILN_MAX_LAUNCHES];
   const kiln_launch_info *launch_list[KILN_MAX_LAUNCHES];
 };
+
+/* Plans an instance that supports the problem, and logs nothing. */
+kiln_status kiln_plan_make(kiln_device *device, kiln_problem *problem, const kiln_options *options,
+                           const kiln_instance *instance, kiln_plan **result);
 
 #endif

@@ -1,7 +1,6 @@
 #include "text.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <locale.h>
 #include <math.h>
 #include <stdarg.h>
@@ -17,14 +16,31 @@ void kiln_append(char *text, size_t size, const char *format, ...) {
   va_end(arguments);
 }
 
+void kiln_append_text(char *text, size_t size, const char *more) {
+  const size_t used = strlen(text), length = strnlen(more, size - used - 1);
+  memcpy(text + used, more, length);
+  text[used + length] = '\0';
+}
+
 void kiln_append_word(char *text, size_t size, const char *word) {
-  kiln_append(text, size, "%s%s", text[0] ? ", " : "", word);
+  kiln_append_text(text, size, text[0] ? ", " : "");
+  kiln_append_text(text, size, word);
 }
 
 void kiln_append_integers(char *text, size_t size, const int64_t *values, int count,
                           char separator) {
-  for (int i = 0; i < count; i++)
-    kiln_append(text, size, "%.*s%" PRId64, i > 0, &separator, values[i]);
+  for (int i = 0; i < count; i++) {
+    char digits[24] = "", *first = digits + sizeof digits - 1;
+    uint64_t rest = values[i] < 0 ? -(uint64_t)values[i] : (uint64_t)values[i];
+    do
+      *--first = (char)('0' + rest % 10);
+    while (rest /= 10);
+    if (values[i] < 0)
+      *--first = '-';
+    if (i > 0)
+      *--first = separator;
+    kiln_append_text(text, size, first);
+  }
 }
 
 /* The caller's locale may write one half as "0,5". */
@@ -45,7 +61,7 @@ void kiln_append_number(char *text, size_t size, double value) {
       break;
   }
   leave_c_locale(callers);
-  kiln_append(text, size, "%s", number);
+  kiln_append_text(text, size, number);
 }
 
 bool kiln_read_number(const char *text, double *value) {

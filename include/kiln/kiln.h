@@ -26,13 +26,15 @@ typedef enum kiln_status {
   KILN_UNSUPPORTED = 2, /* the instance asked for does not take the problem */
   KILN_NO_DEVICE = 3,   /* no such device, or no instances were built for it */
   KILN_OUT_OF_MEMORY = 4,
-  KILN_DEVICE_ERROR = 5 /* the GPU's driver reported a failure */
+  KILN_DEVICE_ERROR = 5, /* the GPU's driver reported a failure */
+  KILN_FILE_ERROR = 6 /* a tuning file cannot be read or written; a damaged one is KILN_INVALID */
 } kiln_status;
 
 typedef struct kiln_device kiln_device;
 typedef struct kiln_problem kiln_problem;
 typedef struct kiln_instance kiln_instance;
 typedef struct kiln_plan kiln_plan;
+typedef struct kiln_tuning kiln_tuning;
 
 KILN_API const char *kiln_version(void);
 /* The cause of this thread's latest failure. */
@@ -217,6 +219,9 @@ typedef struct kiln_problem_info {
   const kiln_operand *const *outputs;
   const char *const *scalar_names;
   const double *scalars;
+  /* The line without what cannot change a plan, such as the scalars' values. Tuning files use it.
+   */
+  const char *key;
 } kiln_problem_info;
 
 KILN_API const kiln_problem_info *kiln_problem_describe(const kiln_problem *problem);
@@ -258,7 +263,8 @@ typedef struct kiln_options {
   bool limit_workspace; /* refuse instances that need more than max_workspace bytes */
   size_t max_workspace;
   bool allow_nondeterministic;
-  uint64_t reserved[8];
+  uint64_t time_top; /* with no tuning record, choose by timing so many of the best estimates */
+  uint64_t reserved[7];
 } kiln_options;
 
 /* KILN_OK, or KILN_UNSUPPORTED with the broken rule as the error. `options` may be NULL. */
@@ -271,11 +277,74 @@ typedef struct kiln_candidate {
   uint64_t reserved[2];
 } kiln_candidate;
 
-/* Writes the `capacity` best supporting instances, best first. `count` gets how many there are in
- * all, which may be more. */
+/* Writes the `capacity` best supporting instances by the cost model alone, best first. `count` gets
+ * how many there are in all, which may be more. */
 KILN_API kiln_status kiln_rank(const kiln_device *device, const kiln_problem *problem,
                                const kiln_options *options, kiln_candidate *candidates,
                                size_t capacity, size_t *count);
+
+typedef enum kiln_layer {
+  KILN_LAYER_NAMED = 0,  /* the caller named the instance */
+  KILN_LAYER_TUNING = 1, /* a record in the tuning file */
+  KILN_LAYER_MODEL = 2,  /* the cost model */
+  KILN_LAYER_TIMING = 3  /* timing, on scratch buffers */
+} kiln_layer;
+
+/* Kiln fills in all of it. */
+typedef struct kiln_choice {
+  const kiln_instance *instance;
+  kiln_layer layer; /* the one that decided */
+  int32_t skipped;  /* the problem's records that were passed over */
+  double time_us;   /* as that layer recorded, estimated or measured it */
+  /* Empty, or what the user should know: a damaged file, a skipped record, why nothing was timed.
+   */
+  char note[512];
+  uint64_t reserved[4];
+} kiln_choice;
+
+/* What kiln_plan_best would plan, and why. The device caches its answers. */
+KILN_API kiln_status kiln_choose(kiln_device *device, kiln_problem *problem,
+                                 const kiln_options *options, kiln_choice *choice);
+
+/* Tuning files: see docs/selection.md ---------------------------------------------------------- */
+
+/* Reads a tuning file now, in place of KILN_TUNING's, and forgets the cached answers. NULL is no
+ * file. A failure changes nothing. */
+KILN_API kiln_status kiln_device_use_tuning(kiln_device *device, const char *path);
+
+/* One instance's measured time for one problem on one kind of device. */
+typedef struct kiln_record {
+  const char *model, *target, *level; /* as in kiln_device_info */
+  const char *problem;                /* any line; Kiln keeps and returns its key */
+  const char *instance;
+  double time_us;
+  const char *note; /* the user's own text, or NULL */
+  int32_t line;     /* in its file, where Kiln returns it */
+  uint64_t reserved[4];
+} kiln_record;
+
+/* Reads a file. With `create`, a missing one has no records, and the first write makes it. */
+KILN_API kiln_status kiln_tuning_open(const char *path, bool create, kiln_tuning **tuning);
+KILN_API void kiln_tuning_close(kiln_tuning *tuning);
+/* Every record; or those for one device and problem, fastest first. NULL follows the last. They
+ * last until the next write through this handle. */
+KILN_API const kiln_record *kiln_tuning_at(kiln_tuning *tuning, size_t index);
+KILN_API const kiln_record *kiln_tuning_find(kiln_tuning *tuning, const kiln_device *device,
+                                             const kiln_problem *problem, size_t index);
+/* KILN_OK if the device can use the record, or KILN_UNSUPPORTED with the reason as the error. */
+KILN_API kiln_status kiln_record_check(const kiln_device *device, const kiln_record *record,
+                                       const kiln_options *options);
+
+/* The three writes. Each locks the file, takes in what others have written since, and replaces it
+ * atomically. With a `count` of 0, one only shows that the file can be written. */
+
+/* A record replaces the one for the same device, problem and instance. */
+KILN_API kiln_status kiln_tuning_add(kiln_tuning *tuning, const kiln_record *records, size_t count);
+/* The records replace all those for the same device and problem. */
+KILN_API kiln_status kiln_tuning_replace(kiln_tuning *tuning, const kiln_record *records,
+                                         size_t count);
+/* Adds another file's records. Of two for the same instance the faster stays. */
+KILN_API kiln_status kiln_tuning_merge(kiln_tuning *tuning, const char *path);
 
 /* Plans --------------------------------------------------------------------------------------- */
 
@@ -298,6 +367,7 @@ typedef struct kiln_plan_info {
   size_t workspace_bytes;
   int32_t launch_count;
   const kiln_launch_info *const *launches;
+  const kiln_choice *choice;
 } kiln_plan_info;
 
 KILN_API const kiln_plan_info *kiln_plan_describe(const kiln_plan *plan);

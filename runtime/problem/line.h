@@ -39,5 +39,7 @@ kiln_status kiln_take_fused(kiln_words *words, const char *prefix, const kiln_fu
 kiln_status kiln_words_finish(const kiln_words *words);
 
 void kiln_print_line(const kiln_problem *problem, char *line, size_t size);
+/* A line that is the same for all problems that are planned alike, and is itself one of them. */
+void kiln_print_key(const kiln_problem *problem, char *line, size_t size);
 
 #endif

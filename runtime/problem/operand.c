@@ -110,7 +110,7 @@ int kiln_alignment_of(const kiln_operand *operand) {
 
 kiln_shape_text kiln_show_shape(int rank, const int64_t *shape) {
   kiln_shape_text shown = {""};
-  kiln_append(shown.text, sizeof shown.text, "%s", rank == 0 ? "scalar" : "");
+  kiln_append_text(shown.text, sizeof shown.text, rank == 0 ? "scalar" : "");
   kiln_append_integers(shown.text, sizeof shown.text, shape, rank, 'x');
   return shown;
 }

@@ -122,15 +122,24 @@ static kiln_status check_shared_memory(const kiln_problem *problem) {
   return KILN_OK;
 }
 
+static kiln_status add_texts(kiln_problem *problem) {
+  char text[KILN_MAX_LINE];
+  kiln_print_line(problem, text, sizeof text);
+  problem->info.line = problem->line = strdup(text);
+  kiln_print_key(problem, text, sizeof text);
+  problem->info.key = problem->key = strdup(text);
+  /* FNV-1a. */
+  problem->hash = 0xcbf29ce484222325;
+  for (const char *at = text; *at; at++)
+    problem->hash = (problem->hash ^ (unsigned char)*at) * 0x100000001b3;
+  return problem->line && problem->key ? KILN_OK : KILN_NO_MEMORY();
+}
+
 kiln_status kiln_problem_finish(kiln_problem *problem, kiln_status status, kiln_problem **result) {
   if (status == KILN_OK)
     status = check_shared_memory(problem);
-  if (status == KILN_OK) {
-    char line[KILN_MAX_LINE];
-    kiln_print_line(problem, line, sizeof line);
-    problem->info.line = problem->line = strdup(line);
-    status = problem->line ? KILN_OK : KILN_NO_MEMORY();
-  }
+  if (status == KILN_OK)
+    status = add_texts(problem);
   if (status != KILN_OK)
     kiln_problem_destroy(problem);
   *result = status == KILN_OK ? problem : NULL;
@@ -145,6 +154,7 @@ kiln_problem *kiln_problem_retain(kiln_problem *problem) {
 void kiln_problem_destroy(kiln_problem *problem) {
   if (problem && atomic_fetch_sub(&problem->references, 1) == 1) {
     free(problem->line);
+    free(problem->key);
     free(problem);
   }
 }
@@ -160,18 +170,28 @@ const char *kiln_problem_option(const kiln_problem *problem, const char *key) {
   return NULL;
 }
 
-kiln_type kiln_compute_type(const kiln_problem *problem) {
+/* What it computes in if its scalars are small integers. */
+static kiln_type type_for_tensors(const kiln_problem *problem) {
   const int inputs = problem->info.input_count;
-  bool integers = true, exact = problem->function->integral;
+  bool integers = true;
   for (int t = 0; t < inputs + problem->info.output_count; t++) {
     const kiln_type type = t < inputs ? problem->inputs[t].type : problem->outputs[t - inputs].type;
     if (type == KILN_F64)
       return KILN_F64;
     integers &= kiln_type_is_integer(type);
   }
-  for (int i = 0; i < problem->info.scalar_count; i++)
-    exact &= is_small_integer(problem->scalars[i]);
   if (!integers)
     return KILN_F32;
-  return exact ? KILN_I64 : KILN_F64;
+  return problem->function->integral ? KILN_I64 : KILN_F64;
+}
+
+bool kiln_scalars_need_floats(const kiln_problem *problem) {
+  bool exact = true;
+  for (int i = 0; i < problem->info.scalar_count; i++)
+    exact &= is_small_integer(problem->scalars[i]);
+  return !exact && type_for_tensors(problem) == KILN_I64;
+}
+
+kiln_type kiln_compute_type(const kiln_problem *problem) {
+  return kiln_scalars_need_floats(problem) ? KILN_F64 : type_for_tensors(problem);
 }

@@ -33,7 +33,8 @@ struct kiln_problem {
     const char *key;
     char value[96];
   } options[KILN_MAX_OPTIONS];
-  char *line;
+  char *line, *key;
+  uint64_t hash; /* of the key */
   /* Another op whose instances can solve it too, and its form for those. The op may be NULL. */
   struct kiln_equivalent {
     const char *op;
@@ -65,5 +66,7 @@ kiln_problem *kiln_problem_retain(kiln_problem *problem);
 
 /* What a function computes in, for these tensors and the problem's scalars. */
 kiln_type kiln_compute_type(const kiln_problem *problem);
+/* Whether it would compute in integers, but for the value of a scalar. */
+bool kiln_scalars_need_floats(const kiln_problem *problem);
 
 #endif

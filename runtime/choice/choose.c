@@ -1,0 +1,204 @@
+#include "choice/choose.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "choice/answers.h"
+#include "choice/race.h"
+#include "device.h"
+#include "error.h"
+#include "log.h"
+#include "select.h"
+#include "text.h"
+#include "tuning/read.h"
+
+/* What was read from a tuning file. */
+typedef struct tuned {
+  char *path;
+  kiln_records records;
+  char trouble[320]; /* why it gave no records; it starts every choice's note */
+} tuned;
+
+struct kiln_chooser {
+  pthread_mutex_t timing; /* two races at once would spoil each other's times */
+  pthread_mutex_t lock;   /* for the rest */
+  tuned file;
+  uint64_t file_changes;
+  kiln_answers answers;
+};
+
+static void tuned_free(tuned *file) {
+  free(file->path);
+  kiln_records_free(&file->records);
+}
+
+static kiln_status tuned_read(const kiln_device *device, const char *path, tuned *file) {
+  KILN_TRY(kiln_records_load(path, device, &file->records));
+  file->path = strdup(path);
+  if (!file->path)
+    return KILN_NO_MEMORY();
+  if (file->records.count == 0) {
+    kiln_append(file->trouble, sizeof file->trouble, "%s has no records for %s (%s)", path,
+                device->model, device->info.level ? device->info.level : device->info.target);
+    kiln_log(NULL, "%s", file->trouble);
+  }
+  /* No query will ever find these, so this is the time to report them. */
+  for (size_t i = 0; i < file->records.count; i++) {
+    const kiln_entry *entry = file->records.entries[i];
+    if (!entry->parsed && kiln_record_check(device, &entry->record, NULL) != KILN_OK)
+      kiln_log(NULL, "%s:%d: skipped: %s", path, entry->record.line, kiln_last_error());
+  }
+  return KILN_OK;
+}
+
+kiln_status kiln_device_use_tuning(kiln_device *device, const char *path) {
+  KILN_NOT_NULL(device);
+  tuned spare = {0};
+  const kiln_status status = path ? tuned_read(device, path, &spare) : KILN_OK;
+  if (status == KILN_OK) {
+    kiln_chooser *chooser = device->chooser;
+    pthread_mutex_lock(&chooser->lock);
+    const tuned old = chooser->file;
+    chooser->file = spare;
+    spare = old;
+    chooser->file_changes++;
+    kiln_answers_clear(&chooser->answers);
+    pthread_mutex_unlock(&chooser->lock);
+  }
+  tuned_free(&spare);
+  return status;
+}
+
+kiln_status kiln_chooser_open(kiln_device *device) {
+  kiln_chooser *chooser = device->chooser = calloc(1, sizeof *chooser);
+  if (!chooser)
+    return KILN_NO_MEMORY();
+  pthread_mutex_init(&chooser->timing, NULL);
+  pthread_mutex_init(&chooser->lock, NULL);
+  const char *path = getenv("KILN_TUNING");
+  if (path && *path && kiln_device_use_tuning(device, path) != KILN_OK) {
+    kiln_append(chooser->file.trouble, sizeof chooser->file.trouble, "KILN_TUNING is not used: %s",
+                kiln_last_error());
+    kiln_log(NULL, "%s", chooser->file.trouble);
+  }
+  return KILN_OK;
+}
+
+void kiln_chooser_close(kiln_chooser *chooser) {
+  if (!chooser)
+    return;
+  kiln_answers_clear(&chooser->answers);
+  tuned_free(&chooser->file);
+  pthread_mutex_destroy(&chooser->lock);
+  pthread_mutex_destroy(&chooser->timing);
+  free(chooser);
+}
+
+#define ADD_NOTE(choice, format, ...)                                                              \
+  kiln_append((choice)->note, sizeof(choice)->note, "%s" format, (choice)->note[0] ? "; " : "",    \
+              __VA_ARGS__)
+
+/* Takes the fastest of the problem's records that still fits, if there is one. */
+static void by_tuning(const kiln_device *device, const kiln_problem *problem,
+                      const kiln_options *options, kiln_choice *choice) {
+  const tuned *file = &device->chooser->file;
+  kiln_append_text(choice->note, sizeof choice->note, file->trouble);
+  for (size_t i = 0; !choice->instance; i++) {
+    const kiln_record *record = kiln_records_find(&file->records, device, problem, i);
+    if (!record)
+      return;
+    const kiln_instance *instance = NULL;
+    if (kiln_record_instance(device, problem, options, record, &instance) != KILN_OK) {
+      kiln_log(NULL, "%s:%d: skipped: %s", file->path, record->line, kiln_last_error());
+      if (choice->skipped++ == 0)
+        ADD_NOTE(choice, "%s:%d: skipped: %s", file->path, record->line, kiln_last_error());
+      continue;
+    }
+    choice->instance = instance;
+    choice->layer = KILN_LAYER_TUNING;
+    choice->time_us = record->time_us;
+    if (!device->backend)
+      ADD_NOTE(choice, "the record is for %s", record->model);
+  }
+}
+
+static kiln_status by_model(const kiln_device *device, const kiln_problem *problem,
+                            const kiln_options *options, kiln_choice *choice) {
+  kiln_candidate best;
+  size_t count = 0;
+  KILN_TRY(kiln_rank(device, problem, options, &best, 1, &count));
+  if (count == 0)
+    return KILN_FAIL(KILN_UNSUPPORTED,
+                     "no instance for %s supports the problem: its general one is not in the specs",
+                     device->target->name);
+  choice->instance = best.instance;
+  choice->layer = KILN_LAYER_MODEL;
+  choice->time_us = best.estimate_us;
+  return KILN_OK;
+}
+
+/* Where there is no memory or no device to time with, the model's choice stands. */
+static kiln_status by_timing(kiln_device *device, kiln_problem *problem,
+                             const kiln_options *options, kiln_choice *choice) {
+  const kiln_status status =
+      kiln_race(device, problem, options, &choice->instance, &choice->time_us);
+  if (status == KILN_OK)
+    choice->layer = KILN_LAYER_TIMING;
+  if (status != KILN_OUT_OF_MEMORY && status != KILN_NO_DEVICE)
+    return status;
+  ADD_NOTE(choice, "nothing was timed: %s", kiln_last_error());
+  kiln_log(NULL, "nothing was timed: %s", kiln_last_error());
+  return KILN_OK;
+}
+
+static kiln_status decide(kiln_device *device, kiln_problem *problem, const kiln_options *options,
+                          kiln_choice *choice) {
+  kiln_chooser *chooser = device->chooser;
+  pthread_mutex_lock(&chooser->lock);
+  const uint64_t file_changes = chooser->file_changes;
+  by_tuning(device, problem, options, choice);
+  pthread_mutex_unlock(&chooser->lock);
+  if (!choice->instance) {
+    KILN_TRY(by_model(device, problem, options, choice));
+    if (options->time_top > 0)
+      KILN_TRY(by_timing(device, problem, options, choice));
+  }
+  /* There may be memory to time with when the question comes again. */
+  const bool final = options->time_top == 0 || choice->layer != KILN_LAYER_MODEL;
+  pthread_mutex_lock(&chooser->lock);
+  if (final && chooser->file_changes == file_changes)
+    kiln_answers_keep(&chooser->answers, problem, options, choice);
+  pthread_mutex_unlock(&chooser->lock);
+  return KILN_OK;
+}
+
+static bool recall(kiln_chooser *chooser, const kiln_problem *problem, const kiln_options *options,
+                   kiln_choice *choice) {
+  pthread_mutex_lock(&chooser->lock);
+  const bool found = kiln_answers_find(&chooser->answers, problem, options, choice);
+  pthread_mutex_unlock(&chooser->lock);
+  return found;
+}
+
+kiln_status kiln_choose(kiln_device *device, kiln_problem *problem, const kiln_options *options,
+                        kiln_choice *choice) {
+  static const kiln_options defaults;
+  KILN_NOT_NULL(choice);
+  KILN_TRY(kiln_check_query(device, problem, options));
+  options = options ? options : &defaults;
+  kiln_chooser *chooser = device->chooser;
+  if (recall(chooser, problem, options, choice))
+    return KILN_OK;
+  *choice = (kiln_choice){0};
+  if (options->time_top == 0)
+    return decide(device, problem, options, choice);
+
+  /* The thread that was ahead may have timed this very problem. */
+  pthread_mutex_lock(&chooser->timing);
+  const kiln_status status = recall(chooser, problem, options, choice)
+                                 ? KILN_OK
+                                 : decide(device, problem, options, choice);
+  pthread_mutex_unlock(&chooser->timing);
+  return status;
+}

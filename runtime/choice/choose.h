@@ -1,0 +1,14 @@
+/* Choosing in layers: the tuning file, then the cost model or, on request, timing. */
+#ifndef KILN_RUNTIME_CHOOSE_H
+#define KILN_RUNTIME_CHOOSE_H
+
+#include "kiln/kiln.h"
+
+/* A device's tuning records and its cached answers. */
+typedef struct kiln_chooser kiln_chooser;
+
+/* Gives the device its chooser. Trouble with KILN_TUNING's file is noted, and is no failure. */
+kiln_status kiln_chooser_open(kiln_device *device);
+void kiln_chooser_close(kiln_chooser *chooser);
+
+#endif

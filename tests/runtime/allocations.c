@@ -1,0 +1,126 @@
+/* Fails each of the library's allocations in turn. It replaces malloc, as sanitizers do, so it is
+ * not in the checked build. */
+#include <errno.h>
+
+#include "runtime/tuned.h"
+
+#define SCALE "elementwise fn=scale x=f32:64x96"
+
+void *__libc_malloc(size_t size);
+void *__libc_calloc(size_t count, size_t size);
+void *__libc_realloc(void *memory, size_t size);
+void *__libc_memalign(size_t alignment, size_t size);
+void __libc_free(void *memory);
+
+static long until_failure = -1, live;
+
+static bool fails(void) {
+  if (until_failure < 0 || until_failure-- > 0)
+    return false;
+  errno = ENOMEM;
+  return true;
+}
+
+static void *counted(void *memory) {
+  live += memory != NULL;
+  return memory;
+}
+
+void *malloc(size_t size) {
+  return fails() ? NULL : counted(__libc_malloc(size));
+}
+
+void *calloc(size_t count, size_t size) {
+  return fails() ? NULL : counted(__libc_calloc(count, size));
+}
+
+void *realloc(void *memory, size_t size) {
+  if (!memory)
+    return malloc(size);
+  return fails() ? NULL : __libc_realloc(memory, size);
+}
+
+void *aligned_alloc(size_t alignment, size_t size) {
+  return fails() ? NULL : counted(__libc_memalign(alignment, size));
+}
+
+int posix_memalign(void **memory, size_t alignment, size_t size) {
+  *memory = aligned_alloc(alignment, size);
+  return *memory ? 0 : ENOMEM;
+}
+
+void free(void *memory) {
+  live -= memory != NULL;
+  __libc_free(memory);
+}
+
+/* `attempt` frees all that it allocates, and `check` may allocate. */
+static void fail_each(kiln_status (*attempt)(void), void (*check)(kiln_status)) {
+  check(attempt());
+  long failures = 0;
+  for (bool reached = true; reached; failures++) {
+    const long before = live;
+    until_failure = failures;
+    const kiln_status status = attempt();
+    reached = until_failure < 0;
+    until_failure = -1;
+    CHECK_THAT(status == KILN_OK || status == KILN_OUT_OF_MEMORY, "%s", kiln_last_error());
+    CHECK_THAT(live == before, "failing allocation %ld leaks", failures);
+    check(status);
+  }
+  CHECK(failures > 10);
+}
+
+static kiln_status add_and_merge(void) {
+  kiln_tuning *tuning = NULL;
+  const kiln_record record = record_for(test_device(), SCALE, "added", 1);
+  kiln_status status = kiln_tuning_open("file", false, &tuning);
+  status = status == KILN_OK ? kiln_tuning_add(tuning, &record, 1) : status;
+  status = status == KILN_OK ? kiln_tuning_merge(tuning, "shard") : status;
+  kiln_tuning_close(tuning);
+  return status;
+}
+
+static void check_file(kiln_status status) {
+  CHECK(count_records("file") >= (status == KILN_OK ? 3 : 1));
+  CHECK_MENTIONS(file_text("file"), "\"old\"");
+  CHECK(remove("file") == 0);
+  add_record("file", record_for(test_device(), SCALE, "old", 1));
+}
+
+TEST(writing_survives) {
+  enter_folder();
+  add_record("file", record_for(test_device(), SCALE, "old", 1));
+  add_record("shard", record_for(test_device(), SCALE, "merged", 1));
+  fail_each(add_and_merge, check_file);
+}
+
+static kiln_choice chosen;
+
+static kiln_status open_and_plan(void) {
+  kiln_device *device = NULL;
+  kiln_problem *problem = NULL;
+  kiln_plan *plan = NULL;
+  kiln_status status = kiln_device_open("cpu", &device);
+  status = status == KILN_OK ? kiln_problem_parse("elementwise fn=relu x=f32:4", &problem) : status;
+  if (status == KILN_OK)
+    status = kiln_plan_best(device, problem, &(kiln_options){.time_top = 1}, &plan);
+  if (status == KILN_OK)
+    chosen = *kiln_plan_describe(plan)->choice;
+  kiln_plan_destroy(plan);
+  kiln_problem_destroy(problem);
+  kiln_device_close(device);
+  return status;
+}
+
+static void check_chosen(kiln_status status) {
+  if (status == KILN_OK && chosen.layer != KILN_LAYER_TIMING)
+    CHECK_MENTIONS(chosen.note, "nothing was timed");
+}
+
+TEST(choosing_survives) {
+  enter_folder();
+  add_record("file", record_for(test_device(), SCALE, "gone", 1));
+  CHECK(setenv("KILN_TUNING", "file", 1) == 0);
+  fail_each(open_and_plan, check_chosen);
+}
