@@ -12,14 +12,27 @@ add_library(kiln_tools STATIC
 target_include_directories(kiln_tools PUBLIC .)
 target_link_libraries(kiln_tools PUBLIC kiln m PRIVATE OpenMP::OpenMP_C)
 
+# The report's page, with its style and script inside it, as the bytes of a C array.
+file(READ report/page.css style)
+file(READ report/page.js script)
+file(READ report/page.html page)
+string(CONFIGURE "${page}" page @ONLY)
+string(HEX "${page}" page)
+string(REGEX REPLACE "(..)" "0x\\1,\n" page "${page}")
+file(CONFIGURE OUTPUT page.inc CONTENT "${page}")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
+  report/page.css report/page.html report/page.js)
+
 add_executable(kiln_command
-  interrupt.c main.c
-  commands/devices.c commands/explain.c commands/layout.c commands/list.c commands/profile.c
-  commands/run.c commands/shared.c commands/sweep.c commands/workload.c
-  io/display.c io/grid.c io/string_set.c io/workload.c
+  interrupt.c main.c shard.c
+  commands/devices.c commands/explain.c commands/layout.c commands/list.c commands/merge.c
+  commands/profile.c commands/report.c commands/run.c commands/shared.c commands/sweep.c
+  commands/tune.c commands/workload.c
+  io/choice.c io/display.c io/grid.c io/string_set.c io/workload.c
   logs/blas.c logs/flags.c logs/hipblaslt.c logs/kiln_log.c logs/miopen.c logs/miopen_bnorm.c
   logs/miopen_conv.c logs/rocblas.c logs/vendors.c
   measure/contest.c measure/final.c measure/timer.c
-  report/csv.c report/reports.c report/result.c)
+  report/csv.c report/html.c report/reports.c report/result.c)
+target_include_directories(kiln_command PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 set_target_properties(kiln_command PROPERTIES OUTPUT_NAME kiln)
 target_link_libraries(kiln_command PRIVATE kiln_tools PkgConfig::JANSSON)

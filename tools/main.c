@@ -7,9 +7,9 @@
 #include "commands/command.h"
 #include "interrupt.h"
 
-static const command *const commands[] = {&devices_command, &list_command,    &explain_command,
-                                          &run_command,     &profile_command, &workload_command,
-                                          &layout_command};
+static const command *const commands[] = {
+    &devices_command, &list_command,  &explain_command,  &run_command,    &profile_command,
+    &tune_command,    &merge_command, &workload_command, &report_command, &layout_command};
 enum { COMMAND_COUNT = sizeof commands / sizeof commands[0], FIRST_OPTION = 256 };
 
 static const struct {
@@ -18,7 +18,11 @@ static const struct {
     [OPTION_DEVICE] = {"device", "NAME", "auto (the default), cpu, hip:N or cuda:N"},
     [OPTION_TARGET] = {"target", "NAME", "a built target, such as sm_90a; it needs no GPU"},
     [OPTION_FILE] = {"file", "FILE", "or -f: problem lines, or a log, where - is standard input"},
+    [OPTION_OUTPUT] = {"output", "FILE", "or -o: the tuning file, which keeps its other records"},
+    [OPTION_RETUNE] = {"retune", NULL, "also measure the problems that have a record"},
     [OPTION_INSTANCE] = {"instance", "NAME", "use this instance instead of the registry's pick"},
+    [OPTION_TIME_TOP] = {"time-top", "N",
+                         "without a tuning record, pick by timing the N best estimates"},
     [OPTION_OUT] = {"out", "NAME=FILE", "save an output as .npy; may be repeated"},
     [OPTION_VERIFY] = {"verify", NULL, "check the result against the float64 reference"},
     [OPTION_TIME] = {"time", NULL, "also measure the time of a run"},
@@ -33,7 +37,11 @@ static const struct {
     [OPTION_BUDGET] = {"budget", "US",
                        "microseconds for each timing (5000 on a GPU, 100000 on the CPU)"},
     [OPTION_ROUNDS] = {"rounds", "N", "then time the leaders and the pick N more times, by turns"},
+    [OPTION_SHARD] =
+        {"shard", "I/N",
+         "take every Nth problem from the Ith, counting from 0; mpirun and srun set it"},
     [OPTION_CSV] = {"csv", "FILE", "save a row for each instance of each problem"},
+    [OPTION_HTML] = {"html", "FILE", "save a report with charts, as one page"},
     [OPTION_ALL] = {"all", NULL, "also show the instances of other functions"},
     [OPTION_SLICE] = {"slice", "CUT", "first take a slice, such as ((1,0:2),3)"},
     [OPTION_TILE] = {"tile", "TUPLE", "divide it into tiles of this shape"},
@@ -84,7 +92,7 @@ static void show_help(const command *which) {
       table_add(&rows, "  --%s %s\t%s", options[i].name, options[i].value ? options[i].value : "",
                 options[i].help);
   table_finish(&rows);
-  fputs(takes(which, OPTION_FILE) ? problem_help : "", stdout);
+  fputs(strcmp(which->arguments, "PROBLEM") == 0 ? problem_help : "", stdout);
   if (*which->example)
     printf("\nExample:\n  kiln %s %s\n", which->name, which->example);
 }
@@ -122,7 +130,7 @@ static outcome read_options(int argc, char **argv, invocation *call) {
   struct option known[OPTION_COUNT + 2] = {[OPTION_COUNT] = {"version", no_argument, NULL, 'V'}};
   for (int i = 0; i < OPTION_COUNT; i++)
     known[i] = (struct option){options[i].name, options[i].value != NULL, NULL, FIRST_OPTION + i};
-  for (int found = 0; (found = getopt_long(argc, argv, ":f:h", known, NULL)) != -1;) {
+  for (int found = 0; (found = getopt_long(argc, argv, ":f:o:h", known, NULL)) != -1;) {
     if (found == ':')
       return FAIL(BAD_INPUT, "%s needs a value", argv[optind - 1]);
     if (found == '?')
@@ -133,7 +141,10 @@ static outcome read_options(int argc, char **argv, invocation *call) {
       printf("kiln %s\n", kiln_version());
       exit(SUCCEEDED);
     }
-    const int id = found == 'f' ? OPTION_FILE : found == 'h' ? OPTION_HELP : found - FIRST_OPTION;
+    const int id = found == 'f'   ? OPTION_FILE
+                   : found == 'o' ? OPTION_OUTPUT
+                   : found == 'h' ? OPTION_HELP
+                                  : found - FIRST_OPTION;
     if (id == OPTION_OUT && call->out_count == KILN_MAX_OUTPUTS)
       return FAIL(BAD_INPUT, "--out passes the limit of %d files", KILN_MAX_OUTPUTS);
     if (id == OPTION_OUT)

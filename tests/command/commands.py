@@ -11,7 +11,8 @@ PROBLEM = "elementwise fn=scale x=f32:4x8x6x6 perm=0,2,3,1 alpha=2"
 class Usage(programs.Case):
     def test_each_command_has_help(self):
         overview = self.kiln("--help").stdout
-        for command in ("devices", "list", "explain", "run", "profile", "layout"):
+        for command in ("devices", "list", "explain", "run", "profile", "tune", "merge", "workload", "report",
+                        "layout"):
             self.assertIn(command, overview)
             self.assertIn("--json", self.kiln(f"{command} --help").stdout)
 
@@ -46,6 +47,12 @@ class Reports(programs.Case):
             self.assertCountEqual([row["name"] for row in answer["instances"]], names)
             self.assertEqual(answer["picked"], answer["instances"][0]["name"])
             self.assertTrue(all(row["supported"] or row["reason"] for row in answer["instances"]))
+
+    def test_explain_has_gemms_refusals_for_a_pointwise_convolution_only(self):
+        gemms = {row["name"] for row in self.kiln_json("list gemm --target cpu")}
+        for filter_shape, expected in (("1x1", gemms), ("3x3", set())):
+            [answer] = self.kiln_json(f"explain conv_fwd x=f32:2x8x6x6 w=f32:4x8x{filter_shape} --target cpu")
+            self.assertEqual({row["name"] for row in answer["instances"]} & gemms, expected)
 
     def test_profile_verifies_every_supporting_instance(self):
         [explained] = self.kiln_json(f"explain {PROBLEM}")

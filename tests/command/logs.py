@@ -84,14 +84,6 @@ class Translation(programs.Case):
                      f'{CONV} -F 1; sh -c "{CONV} -F 1"'):
             self.assertEqual(self.problems(text), clean, text)
 
-    def test_the_outside_samples_all_translate(self):
-        samples = sorted(pathlib.Path(os.environ.get("KILN_CASES", ""), "logs").glob("*.txt"))
-        if not samples:
-            self.skipTest("KILN_CASES has no logs")
-        for path in samples:
-            commands = [line for line in path.read_text().splitlines() if not line.startswith("#")]
-            self.assertGreaterEqual(sum(row["count"] for row in self.kiln_json("workload", path)), len(commands))
-
 
 class OddLines(programs.Case):
     def test_what_kiln_cannot_honour_is_named_and_the_rest_is_done(self):
@@ -139,3 +131,13 @@ class OddLines(programs.Case):
         self.refused("workload wide.log", "UTF-8")
         self.write("pool.log", "MIOpenDriver pool -n 1\n")
         self.refused("workload pool.log", "no problem that Kiln can run")
+
+
+class Samples(programs.Case):
+    def test_the_outside_samples_all_translate(self):
+        samples = sorted(pathlib.Path(os.environ.get("KILN_CASES", ""), "logs").glob("*.txt"))
+        if not samples:
+            self.skipTest("KILN_CASES has no logs")
+        for path in samples:
+            commands = [line for line in path.read_text().splitlines() if not line.startswith("#")]
+            self.assertGreaterEqual(sum(row["count"] for row in self.kiln_json("workload", path)), len(commands))

@@ -1,9 +1,11 @@
 /* Preloaded into the command, this gives instances the times and the faults that a test sets.
  *   RIGGED_TIMES="NAME=US,US,... NAME=US": each timing takes the next, and the last repeats.
  *   RIGGED_IDLE=NAME: the instance writes nothing.
- *   RIGGED_SIGNAL="NUMBER TEXT": raised on planning a problem whose line has the text. */
+ *   RIGGED_SIGNAL="NUMBER TEXT": raised on planning a problem whose line has the text.
+ *   RIGGED_GPUS=COUNT: there seem to be so many. Whichever is opened is named, and is the CPU. */
 #include <dlfcn.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -45,4 +47,16 @@ kiln_status kiln_time(const kiln_plan *plan, const kiln_args *sets, int set_coun
   if (end && *end == ',')
     memmove(entry + length + 1, end + 1, strlen(end));
   return KILN_OK;
+}
+
+kiln_status kiln_device_count(const char *vendor, int *count) {
+  const char *gpus = getenv("RIGGED_GPUS");
+  *count = gpus && strcmp(vendor, "cuda") == 0 ? (int)strtol(gpus, NULL, 10) : 0;
+  return *count > 0 ? KILN_OK : KILN_NO_DEVICE;
+}
+
+kiln_status kiln_device_open(const char *name, kiln_device **device) {
+  if (getenv("RIGGED_GPUS"))
+    fprintf(stderr, "opened %s\n", name);
+  return REAL(kiln_device_open)("cpu", device);
 }

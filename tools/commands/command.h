@@ -9,7 +9,10 @@ typedef enum option_id {
   OPTION_DEVICE,
   OPTION_TARGET,
   OPTION_FILE,
+  OPTION_OUTPUT,
+  OPTION_RETUNE,
   OPTION_INSTANCE,
+  OPTION_TIME_TOP,
   OPTION_OUT,
   OPTION_VERIFY,
   OPTION_TIME,
@@ -20,7 +23,9 @@ typedef enum option_id {
   OPTION_NO_VERIFY,
   OPTION_BUDGET,
   OPTION_ROUNDS,
+  OPTION_SHARD,
   OPTION_CSV,
+  OPTION_HTML,
   OPTION_ALL,
   OPTION_SLICE,
   OPTION_TILE,
@@ -54,10 +59,12 @@ typedef struct command {
 } command;
 
 extern const command devices_command, list_command, explain_command, run_command, profile_command,
-    workload_command, layout_command;
+    tune_command, merge_command, workload_command, report_command, layout_command;
 
 /* Opens what --target or --device names. */
 outcome open_device(const invocation *call, kiln_device **device);
+/* How the library is to choose an instance. */
+outcome read_choice_options(const invocation *call, kiln_options *options);
 const char *option_name(option_id id);
 /* Leaves `value` alone if the option was not given. */
 outcome option_number(const invocation *call, option_id id, int64_t least, int64_t *value);

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "commands/command.h"
+#include "io/choice.h"
 #include "measure/contest.h"
 
 typedef struct explanation {
@@ -12,14 +13,22 @@ typedef struct explanation {
   size_t count;
 } explanation;
 
-/* The next instance of the problem's op that refuses it. The reason is the library's last error. */
+/* The problem's own op, or one that can stand in for it, as GEMM does for a pointwise convolution.
+ */
+static bool is_in_play(const explanation *of, const char *op) {
+  for (size_t i = 0; i < of->count; i++)
+    if (strcmp(kiln_instance_describe(of->ranked[i].instance)->op, op) == 0)
+      return true;
+  return strcmp(kiln_problem_describe(of->problem)->op, op) == 0;
+}
+
+/* The next instance in play that refuses the problem. The reason is the library's last error. */
 static const kiln_instance_info *next_refusal(const explanation *of, size_t *index) {
-  const char *target = kiln_device_describe(of->device)->target,
-             *op = kiln_problem_describe(of->problem)->op;
+  const char *target = kiln_device_describe(of->device)->target;
   while (kiln_instance_at(target, *index)) {
     const kiln_instance *instance = kiln_instance_at(target, (*index)++);
     const kiln_instance_info *info = kiln_instance_describe(instance);
-    if (strcmp(info->op, op) == 0 &&
+    if (is_in_play(of, info->op) &&
         kiln_supports(of->device, of->problem, NULL, instance) != KILN_OK)
       return info;
   }
@@ -48,9 +57,12 @@ static void show_json(const explanation *of) {
                                               (json_int_t)launch->blocks, "threads_per_block",
                                               (json_int_t)launch->threads_per_block));
   }
+  const kiln_choice *choice = of->picked->choice;
   print_json(json_pack(
-      "{s:s, s:s, s:s, s:I, s:o, s:o}", "problem", kiln_problem_describe(of->problem)->line,
-      "target", kiln_device_describe(of->device)->target, "picked", name_of(of->picked->instance),
+      "{s:s, s:s, s:s, s:s, s:f, s:i, s:o, s:I, s:o, s:o}", "problem",
+      kiln_problem_describe(of->problem)->line, "target", kiln_device_describe(of->device)->target,
+      "picked", name_of(of->picked->instance), "layer", layer_name(choice), "time_us",
+      choice->time_us, "skipped_records", choice->skipped, "note", json_text(choice->note),
       "workspace_bytes", (json_int_t)of->picked->workspace_bytes, "launches", launches, "instances",
       instances));
 }
@@ -76,6 +88,10 @@ static void show_tables(const explanation *of, bool all) {
   const kiln_device_info *device = kiln_device_describe(of->device);
   printf("problem  %s\ndevice   %s: %s\npicked   %s\n", kiln_problem_describe(of->problem)->line,
          device->name, device->model, name_of(of->picked->instance));
+  const kiln_choice *choice = of->picked->choice;
+  printf("layer    %s: %.2f us\n", layer_phrase(choice), choice->time_us);
+  if (*choice->note)
+    printf("note     %s\n", choice->note);
   for (int i = 0; i < of->picked->launch_count; i++) {
     const kiln_launch_info *launch = of->picked->launches[i];
     printf("launch   %s: %" PRIu32 " x %" PRIu32 " threads\n", launch->kernel, launch->blocks,
@@ -90,8 +106,10 @@ static void show_tables(const explanation *of, bool all) {
 }
 
 static outcome explain(const invocation *call, kiln_device *device, const job *one) {
+  kiln_options options;
+  TRY(read_choice_options(call, &options));
   kiln_plan *plan = NULL;
-  TRY_KILN(kiln_plan_best(device, one->problem, NULL, &plan));
+  TRY_KILN(kiln_plan_best(device, one->problem, &options, &plan));
   explanation found = {
       .device = device, .problem = one->problem, .picked = kiln_plan_describe(plan)};
   const outcome result = rank_all(device, one->problem, &found.ranked, &found.count);
@@ -113,6 +131,6 @@ const command explain_command = {
     .arguments = "PROBLEM",
     .summary = "Show the pick, the runners-up, and why each other instance refuses",
     .example = "elementwise fn=scale x=f16:512x2048x7x7 perm=0,2,3,1 --target sm_90a",
-    .options = TAKES(DEVICE) | TAKES(TARGET) | TAKES(FILE) | TAKES(ALL),
+    .options = TAKES(DEVICE) | TAKES(TARGET) | TAKES(FILE) | TAKES(ALL) | TAKES(TIME_TOP),
     .run = run,
 };

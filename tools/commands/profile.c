@@ -4,7 +4,7 @@
 static outcome show(sweep *whole, const contest *held) {
   if (whole->call->option[OPTION_JSON])
     return SUCCEEDED;
-  if (whole->concluded > 0)
+  if (whole->measured > 0)
     putchar('\n');
   result_show(held);
   return SUCCEEDED;
@@ -19,6 +19,6 @@ const command profile_command = {
     .arguments = "PROBLEM",
     .summary = "Verify and time every supporting instance; * marks the registry's pick",
     .example = "-f workloads/permute_cpu.txt",
-    .options = SWEEP_OPTIONS | TAKES(NO_VERIFY),
+    .options = SWEEP_OPTIONS | TAKES(NO_VERIFY) | TAKES(TIME_TOP),
     .run = run,
 };

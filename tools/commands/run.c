@@ -2,6 +2,7 @@
 
 #include "check/verify.h"
 #include "commands/command.h"
+#include "io/choice.h"
 #include "measure/timer.h"
 
 static const double timing_budget_us = 300e3;
@@ -39,11 +40,11 @@ static void show(const invocation *call, const trial *data, const kiln_plan *pla
   const char *instance = kiln_instance_describe(kiln_plan_describe(plan)->instance)->name;
   const double rate = time_us > 0 ? problem_bytes(data->problem) / time_us / 1e3 : 0;
   if (call->option[OPTION_JSON]) {
-    print_json(json_pack("{s:s, s:s, s:s, s:o*, s:o*, s:o*}", "problem", data->info->line,
-                         "instance", instance, "device", device->name, "verified",
-                         call->option[OPTION_VERIFY] ? json_boolean(right) : NULL, "time_us",
-                         time_us > 0 ? json_real(time_us) : NULL, "gb_per_s",
-                         time_us > 0 ? json_real(rate) : NULL));
+    print_json(json_pack(
+        "{s:s, s:s, s:s, s:s, s:o*, s:o*, s:o*}", "problem", data->info->line, "instance", instance,
+        "layer", layer_name(kiln_plan_describe(plan)->choice), "device", device->name, "verified",
+        call->option[OPTION_VERIFY] ? json_boolean(right) : NULL, "time_us",
+        time_us > 0 ? json_real(time_us) : NULL, "gb_per_s", time_us > 0 ? json_real(rate) : NULL));
     return;
   }
   printf("problem   %s\ndevice    %s: %s\ninstance  %s\n", data->info->line, device->name,
@@ -85,9 +86,12 @@ static outcome run_job(const invocation *call, kiln_device *device, const job *o
   for (int i = 0, output = 0; i < call->out_count; i++)
     TRY(find_output(kiln_problem_describe(one->problem), call->outs[i], &output));
   const char *name = call->option[OPTION_INSTANCE];
+  kiln_options options;
+  TRY(read_choice_options(call, &options));
   kiln_plan *plan = NULL;
   TRY_KILN(name ? kiln_plan_named(device, one->problem, NULL, name, &plan)
-                : kiln_plan_best(device, one->problem, NULL, &plan));
+                : kiln_plan_best(device, one->problem, &options, &plan));
+  warn_of_choice(kiln_plan_describe(plan)->choice);
   trial data;
   outcome result = trial_create(device, one->problem, &one->data, &data);
   result = result == SUCCEEDED ? run_plan(call, one, plan, &data) : result;
@@ -99,6 +103,8 @@ static outcome run_job(const invocation *call, kiln_device *device, const job *o
 static outcome run(const invocation *call) {
   if (call->option[OPTION_FILE] && call->out_count > 0)
     return FAIL(BAD_INPUT, "--out takes one problem, not -f FILE");
+  if (call->option[OPTION_INSTANCE] && call->option[OPTION_TIME_TOP])
+    return FAIL(BAD_INPUT, "give --instance or --time-top, not both");
   return each_job(call, run_job);
 }
 
@@ -108,6 +114,6 @@ const command run_command = {
     .summary = "Run a problem once, on random values or on .npy files",
     .example = "elementwise fn=add a=a.npy b=b.npy --out y=sum.npy --verify",
     .options = TAKES(DEVICE) | TAKES(FILE) | TAKES(INSTANCE) | TAKES(OUT) | TAKES(VERIFY) |
-               TAKES(TIME) | TAKES(SEED),
+               TAKES(TIME) | TAKES(SEED) | TAKES(TIME_TOP),
     .run = run,
 };

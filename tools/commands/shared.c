@@ -9,6 +9,13 @@ outcome open_device(const invocation *call, kiln_device **device) {
                           : kiln_device_open(name ? name : "auto", device));
 }
 
+outcome read_choice_options(const invocation *call, kiln_options *options) {
+  int64_t top = 0;
+  TRY(option_number(call, OPTION_TIME_TOP, 1, &top));
+  *options = (kiln_options){.time_top = (uint64_t)top};
+  return SUCCEEDED;
+}
+
 outcome read_jobs(const invocation *call, bool distinct, workload *work) {
   const char *file = call->option[OPTION_FILE];
   int64_t seed = 0;

@@ -1,9 +1,12 @@
 #include "commands/sweep.h"
 
+#include <string.h>
+
 #include "interrupt.h"
 #include "measure/final.h"
 #include "report/reports.h"
 #include "report/result.h"
+#include "shard.h"
 
 static outcome read_rules(const invocation *call, contest_rules *rules) {
   int64_t budget_us = 0;
@@ -15,6 +18,7 @@ static outcome read_rules(const invocation *call, contest_rules *rules) {
   if (rules->rounds > MOST_ROUNDS)
     return FAIL(BAD_INPUT, "--rounds %" PRId64 " passes the limit of %d", rules->rounds,
                 MOST_ROUNDS);
+  TRY(read_choice_options(call, &rules->options));
   rules->budget_us = (double)budget_us;
   rules->verify = !call->option[OPTION_NO_VERIFY];
   return SUCCEEDED;
@@ -28,56 +32,87 @@ static outcome check_faults(const contest *held) {
               first->name, first->fault);
 }
 
-static outcome measure(sweep *whole, kiln_device *device, const job *one, reports *files) {
+/* `verdict` is the problem's own, and does not end the sweep. */
+static outcome measure(sweep *whole, const job *one, reports *files, outcome *verdict) {
   contest held;
-  outcome result = contest_hold(device, one, &whole->rules, &held);
-  if (result == SUCCEEDED) {
+  outcome result = SUCCEEDED;
+  *verdict = contest_hold(whole->device, one, &whole->rules, &held);
+  if (*verdict == SUCCEEDED) {
     result = whole->conclude(whole, &held);
-    whole->concluded++;
+    whole->measured++;
     json_t *object = result_object(&held);
     reports_add(files, object);
     if (whole->call->option[OPTION_JSON])
       print_json(json_incref(object));
     json_decref(object);
-    fflush(stdout);
+    *verdict = result == SUCCEEDED ? check_faults(&held) : result;
   }
-  result = result == SUCCEEDED ? check_faults(&held) : result;
   contest_free(&held);
   return result;
 }
 
-/* One problem's failure does not cost the others their turn. */
-static outcome measure_all(sweep *whole, kiln_device *device, const workload *work,
-                           reports *files) {
+/* Shards take the problems in turn, whatever is done already, so that they agree after a restart.
+ */
+static outcome measure_all(sweep *whole, const shard *mine, const workload *work, reports *files) {
   int failures = 0;
+  whole->count = work->count / mine->count + (mine->index < work->count % mine->count);
+  if (mine->count > 1)
+    fprintf(stderr, "kiln: shard %d/%d takes %d of %d problems, on %s\n", mine->index, mine->count,
+            whole->count, work->count, kiln_device_describe(whole->device)->name);
   catch_interrupts();
-  for (int i = 0; i < work->count; i++) {
-    progress_frame(i, work->count);
-    const outcome result = measure(whole, device, work->jobs[i], files);
+  for (whole->place = 0; whole->place < whole->count; whole->place++) {
+    const job *one = work->jobs[mine->index + whole->place * mine->count];
+    outcome verdict = SUCCEEDED;
+    progress_frame(whole->place, whole->count);
+    if (!whole->is_done || !whole->is_done(whole, one))
+      TRY(measure(whole, one, files, &verdict));
+    fflush(stdout);
     TRY(unless_interrupted());
     if (work->count == 1)
-      return result;
-    if (result != SUCCEEDED)
-      warn_failed(work->jobs[i]);
-    failures += result != SUCCEEDED;
+      return verdict;
+    if (verdict != SUCCEEDED)
+      warn_failed(one);
+    failures += verdict != SUCCEEDED;
   }
   return failures == 0 ? SUCCEEDED
-                       : FAIL(FAILED, "%d of %d problems failed", failures, work->count);
+                       : FAIL(FAILED, "%d of %d problems failed", failures, whole->count);
+}
+
+static outcome run_shard(sweep *whole, const shard *mine, workload *work, reports *files) {
+  const invocation *call = whole->call;
+  const char *file = call->option[OPTION_FILE], *device = call->option[OPTION_DEVICE];
+  if (mine->launched && file && strcmp(file, "-") == 0)
+    return FAIL(BAD_INPUT,
+                "-f -: a launcher may give standard input to one process only: name a file");
+  TRY(reports_spare(files, file));
+  TRY(read_jobs(call, true, work));
+  TRY(mine->launched && (!device || strcmp(device, "auto") == 0)
+          ? shard_open_device(mine, &whole->device)
+          : open_device(call, &whole->device));
+  if (whole->begin)
+    TRY(whole->begin(whole));
+  TRY(reports_spare(files, call->option[OPTION_OUTPUT]));
+  TRY(measure_all(whole, mine, work, files));
+  if (whole->measured == 0 && (call->option[OPTION_CSV] || call->option[OPTION_HTML]))
+    fputs("kiln: nothing was measured, so no report is written\n", stderr);
+  return workload_verdict(work);
 }
 
 outcome sweep_run(sweep *whole) {
   const invocation *call = whole->call;
+  shard mine;
   TRY(read_rules(call, &whole->rules));
+  TRY(shard_find(call->option[OPTION_SHARD], &mine));
+  /* A launcher gives every process the same names for its reports. */
+  char tag[16] = "";
+  if (mine.launched)
+    snprintf(tag, sizeof tag, ".%d", mine.index);
   workload work = {0};
-  kiln_device *device = NULL;
   reports files;
-  outcome result = reports_start(call->option[OPTION_CSV], &files);
-  result = result == SUCCEEDED ? read_jobs(call, true, &work) : result;
-  result = result == SUCCEEDED ? open_device(call, &device) : result;
-  result = result == SUCCEEDED ? measure_all(whole, device, &work, &files) : result;
-  result = result == SUCCEEDED ? workload_verdict(&work) : result;
+  outcome result = reports_start(call->option[OPTION_CSV], call->option[OPTION_HTML], tag, &files);
+  result = result == SUCCEEDED ? run_shard(whole, &mine, &work, &files) : result;
   const outcome saved = reports_finish(&files);
-  kiln_device_close(device);
+  kiln_device_close(whole->device);
   workload_free(&work);
-  return saved == SUCCEEDED ? result : FAILED;
+  return saved == SUCCEEDED ? result : saved;
 }

@@ -7,13 +7,19 @@
 
 #define SWEEP_OPTIONS                                                                              \
   (TAKES(DEVICE) | TAKES(FILE) | TAKES(SEED) | TAKES(TOP) | TAKES(SKIP_ESTIMATE) |                 \
-   TAKES(SKIP_SLOW) | TAKES(BUDGET) | TAKES(ROUNDS) | TAKES(CSV))
+   TAKES(SKIP_SLOW) | TAKES(BUDGET) | TAKES(ROUNDS) | TAKES(SHARD) | TAKES(CSV) | TAKES(HTML))
 
 typedef struct sweep {
   const invocation *call;
   contest_rules rules; /* the command's own, which the options then change */
+  /* The command's steps, of which the first two may be NULL. A failure in one ends the sweep. */
+  outcome (*begin)(struct sweep *self);
+  bool (*is_done)(struct sweep *self, const job *one);
   outcome (*conclude)(struct sweep *self, const contest *held);
-  int concluded;
+
+  kiln_device *device;
+  int place, count; /* of the current problem, among this shard's */
+  int measured;
 } sweep;
 
 outcome sweep_run(sweep *whole);

@@ -51,6 +51,19 @@ void table_finish(table *done) {
   free(done->text);
 }
 
+json_t *json_text(const char *text) {
+  json_t *string = json_string(text);
+  if (string)
+    return string;
+  char *plain = format_text("%s", text);
+  for (char *at = plain; *at; at++)
+    if (*at & 0x80)
+      *at = '?';
+  string = json_string(plain);
+  free(plain);
+  return string;
+}
+
 void print_json(json_t *object) {
   json_dumpf(object, stdout, JSON_REAL_PRECISION(6));
   json_decref(object);

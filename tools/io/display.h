@@ -19,6 +19,8 @@ __attribute__((format(printf, 2, 3))) void table_add(table *to, const char *form
 /* Prints it and frees it. */
 void table_finish(table *done);
 
+/* JSON must be UTF-8, which a path need not be: then its bytes beyond ASCII become "?". */
+json_t *json_text(const char *text);
 /* Prints the object on one line, and releases it. */
 void print_json(json_t *object);
 

@@ -144,10 +144,13 @@ static void add_text(reader *from, char *text) {
     arguments = find_command(add_command(from, whose, arguments), &whose);
 }
 
+char *past_byte_order_mark(char *line) {
+  const char mark[] = "\xef\xbb\xbf";
+  return line + (strncmp(line, mark, strlen(mark)) == 0 ? strlen(mark) : 0);
+}
+
 static void add_line(reader *from, char *line) {
-  const char byte_order_mark[] = "\xef\xbb\xbf";
-  line +=
-      strncmp(line, byte_order_mark, strlen(byte_order_mark)) == 0 ? strlen(byte_order_mark) : 0;
+  line = past_byte_order_mark(line);
   /* A lone carriage return ends a line, and so a comment, too. */
   char *rest = NULL;
   for (char *part = strtok_r(line, "\r\n", &rest); part; part = strtok_r(NULL, "\r\n", &rest))

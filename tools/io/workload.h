@@ -19,4 +19,7 @@ outcome workload_of_one(char *const *arguments, int count, workload *made);
 outcome workload_verdict(const workload *done);
 void workload_free(workload *gone);
 
+/* What some editors put at the start of a text. */
+char *past_byte_order_mark(char *line);
+
 #endif

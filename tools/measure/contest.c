@@ -5,6 +5,7 @@
 
 #include "check/verify.h"
 #include "interrupt.h"
+#include "io/choice.h"
 #include "io/display.h"
 #include "measure/final.h"
 
@@ -25,13 +26,26 @@ outcome rank_all(const kiln_device *device, const kiln_problem *problem, kiln_ca
   return from_kiln(kiln_rank(device, problem, NULL, *ranked, *count, count));
 }
 
-static outcome enter(contest *to, int64_t top) {
+/* A tuning record, or timing, may pick another instance than the best estimate. */
+static void put_first(kiln_candidate *ranked, size_t count, const kiln_instance *pick) {
+  for (size_t i = count - 1; i > 0; i--) {
+    if (ranked[i].instance == pick) {
+      const kiln_candidate moved = ranked[i];
+      ranked[i] = ranked[i - 1];
+      ranked[i - 1] = moved;
+    }
+  }
+}
+
+static outcome enter(contest *to, const contest_rules *rules) {
+  TRY_KILN(kiln_choose(to->device, to->problem, &rules->options, &to->choice));
+  warn_of_choice(&to->choice);
   kiln_candidate *ranked = NULL;
-  outcome result = rank_all(to->device, to->problem, &ranked, &to->supporting);
-  if (result == SUCCEEDED && to->supporting == 0)
-    result = FAIL(BAD_INPUT, "no instance supports the problem: `kiln explain` says why");
-  if (result == SUCCEEDED)
-    to->count = to->supporting < (uint64_t)top ? to->supporting : (size_t)top;
+  const outcome result = rank_all(to->device, to->problem, &ranked, &to->supporting);
+  if (result == SUCCEEDED) {
+    put_first(ranked, to->supporting, to->choice.instance);
+    to->count = to->supporting < (uint64_t)rules->top ? to->supporting : (size_t)rules->top;
+  }
   to->entrants = allocate(to->count, sizeof *to->entrants);
   for (size_t i = 0; i < to->count; i++)
     to->entrants[i] = (entrant){.instance = ranked[i].instance,
@@ -145,7 +159,7 @@ static outcome run_all(heats *in, const job *one) {
 outcome contest_hold(kiln_device *device, const job *one, const contest_rules *rules,
                      contest *held) {
   *held = (contest){.device = device, .problem = one->problem};
-  TRY(enter(held, rules->top));
+  TRY(enter(held, rules));
   /* A CPU's timings are noisier than a GPU's. */
   const double usual_us = is_cpu(device) ? 100e3 : 5e3;
   heats in = {

@@ -5,7 +5,8 @@
 #include "io/job.h"
 
 typedef struct contest_rules {
-  int64_t top; /* only this many, by rank */
+  kiln_options options; /* for the pick */
+  int64_t top;          /* only this many, by rank */
   /* How many times the best time so far an estimate, or a glance, may be. 0 sets no limit. */
   double estimate_limit, glance_limit;
   bool verify;
@@ -19,7 +20,7 @@ typedef enum fate { TIMED, SKIPPED_SLOW, SKIPPED_ESTIMATE, FAULTY } fate;
 typedef struct entrant {
   const kiln_instance *instance;
   const char *name;
-  size_t rank; /* 0 is the registry's pick */
+  size_t rank; /* 0 is the registry's pick; the others follow by estimate */
   fate fate;
   bool verified;
   double estimate_us, glance_us, time_us; /* a time that was not taken is 0 */
@@ -29,6 +30,7 @@ typedef struct entrant {
 typedef struct contest {
   kiln_device *device;
   kiln_problem *problem;
+  kiln_choice choice;
   entrant *entrants; /* fastest first */
   size_t count, supporting, faults;
   const entrant *pick, *winner; /* there is no winner if all are faulty */

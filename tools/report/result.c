@@ -1,5 +1,7 @@
 #include "report/result.h"
 
+#include "io/choice.h"
+
 /* In billions a second. */
 static double rate_of(double amount, const entrant *one) {
   return one->time_us > 0 ? amount / one->time_us / 1e3 : 0;
@@ -25,11 +27,12 @@ json_t *result_object(const contest *of) {
   json_t *instances = json_array();
   for (const entrant *one = of->entrants; one < of->entrants + of->count; one++)
     json_array_append_new(instances, entrant_object(one, bytes, flops));
-  return json_pack("{s:s, s:s, s:s, s:s, s:s, s:s?, s:f, s:f, s:I, s:o}", "problem",
+  return json_pack("{s:s, s:s, s:s, s:s, s:s, s:s, s:s?, s:f, s:f, s:I, s:o}", "problem",
                    kiln_problem_describe(of->problem)->line, "device", device->name, "target",
-                   device->target, "model", device->model, "picked", of->pick->name, "winner",
-                   of->winner ? of->winner->name : NULL, "bytes", bytes, "flops", flops,
-                   "supporting", (json_int_t)of->supporting, "instances", instances);
+                   device->target, "model", device->model, "picked", of->pick->name, "layer",
+                   layer_name(&of->choice), "winner", of->winner ? of->winner->name : NULL, "bytes",
+                   bytes, "flops", flops, "supporting", (json_int_t)of->supporting, "instances",
+                   instances);
 }
 
 static const char *verdict_of(const entrant *one) {

@@ -1,0 +1,156 @@
+"""`kiln tune` alone, interrupted and in shards, and what the other commands make of its file."""
+import os
+import shutil
+import signal
+import subprocess
+import time
+
+from support import programs
+
+GEMM = "gemm a=f32:96x64 b=f32:64x80"
+TUNE = "tune -f work.txt -o tuning.yaml --device cpu --budget 20"
+
+
+def workload(case, count):
+    case.write("work.txt", "".join(f"elementwise fn=relu x=f32:{100 + i}\n" for i in range(count)))
+
+
+def tuned(case, file="tuning.yaml"):
+    """The places in the workload of the problems that the library finds a record for."""
+    rows = case.kiln_json("explain -f work.txt --device cpu", KILN_TUNING=file)
+    return [place for place, row in enumerate(rows) if row["layer"] == "tuning"]
+
+
+class Records(programs.Case):
+    def tune_gemm(self):
+        self.write("work.txt", GEMM)
+        second = self.ranked(GEMM)[1]
+        self.kiln(TUNE, **self.rigged({second: [60]}))
+        return second
+
+    def test_every_command_uses_the_winner(self):
+        winner = self.tune_gemm()
+        for command, key in (("explain", "picked"), ("run", "instance"), ("profile --top 1", "picked")):
+            [row] = self.kiln_json(f"{command} {GEMM} alpha=2 --device cpu", KILN_TUNING="tuning.yaml")
+            self.assertEqual((row[key], row["layer"]), (winner, "tuning"))
+        self.assertIn("a record in the tuning file: 60.00 us",
+                      self.kiln(f"explain {GEMM} --device cpu", KILN_TUNING="tuning.yaml").stdout)
+
+    def test_a_wrong_instance_is_never_recorded(self):
+        self.write("work.txt", GEMM)
+        first = self.ranked(GEMM)[0]
+        self.kiln(TUNE, status=1, **self.rigged({first: [1]}, idle=first))
+        self.assertEqual(tuned(self), [0])
+        self.assertNotIn(first + "\n", (self.folder / "tuning.yaml").read_text())
+
+    def test_a_stale_record_is_reported_and_then_replaced(self):
+        winner, file = self.tune_gemm(), self.folder / "tuning.yaml"
+        file.write_text(file.read_text().replace(winner, "gemm_retired"))
+        [row] = self.kiln_json(f"explain {GEMM} --device cpu", KILN_TUNING="tuning.yaml")
+        self.assertEqual((row["layer"], row["skipped_records"]), ("model", 1))
+        self.assertIn("gemm_retired", row["note"])
+        self.assertIn("gemm_retired", self.kiln(TUNE).stderr)
+        self.assertNotIn("gemm_retired", file.read_text())
+
+    def test_a_damaged_file_fails_no_run_and_is_never_overwritten(self):
+        workload(self, 1)
+        damaged = self.write("tuning.yaml", "format: 1\ntuned: [ {")
+        self.assertIn("tuning.yaml:", self.kiln("run -f work.txt", KILN_TUNING="tuning.yaml").stderr)
+        self.assertIn("tuning.yaml:", self.kiln("explain -f work.txt", KILN_TUNING="tuning.yaml").stdout)
+        self.assertIn("?.yaml", self.kiln_json("explain -f work.txt", KILN_TUNING="\udcff.yaml")[0]["note"])
+        self.refused(TUNE, "tuning.yaml:")
+        self.assertEqual(damaged.read_text(), "format: 1\ntuned: [ {")
+
+    def test_outputs_are_checked_before_the_sweep(self):
+        workload(self, 1)
+        for words, cause in (("", "expected -o"), ("-o nowhere/t.yaml", "nowhere/t.yaml"),
+                             ("-o t.yaml --html nowhere/r.html", "nowhere/r.html"),
+                             ("-o t.yaml --csv ./t.yaml", "would replace t.yaml"),
+                             ("-o t.yaml --html work.txt", "would replace work.txt")):
+            done = self.kiln(f"tune -f work.txt {words}", status=2)
+            self.assertIn(cause, done.stderr)
+            self.assertEqual(done.stdout, "")
+
+    def test_a_problem_that_fails_loses_no_other(self):
+        huge = "elementwise fn=relu x=f32:4000000000000000"
+        self.write("work.txt", f"elementwise fn=relu x=f32:5\n{huge}\nelementwise fn=relu x=f32:7\n")
+        done = self.kiln(TUNE, status=1, ASAN_OPTIONS="protect_shadow_gap=0:allocator_may_return_null=1")
+        self.assertIn(huge, done.stderr)
+        self.assertEqual(tuned(self), [0, 2])
+
+    def test_it_resumes_after_a_signal_or_a_kill(self):
+        workload(self, 5)
+        self.kiln(TUNE, status=-signal.SIGKILL, **self.rigged(signal=f"{signal.SIGKILL:d} f32:102"))
+        self.assertEqual(tuned(self), [0, 1])
+        self.kiln(TUNE, status=-signal.SIGTERM, **self.rigged(signal=f"{signal.SIGTERM:d} f32:103"))
+        self.assertNotIn(4, tuned(self))
+        before = tuned(self)
+        rows = self.kiln_json(TUNE)
+        self.assertEqual([place for place, row in enumerate(rows) if row.get("resumed")], before)
+        self.assertEqual(tuned(self), [0, 1, 2, 3, 4])
+        self.assertTrue(all(row["instances"] for row in self.kiln_json(f"{TUNE} --retune")))
+
+    def test_timing_the_top_few_is_a_layer(self):
+        self.assertEqual(self.kiln_json(f"explain {GEMM}")[0]["layer"], "model")
+        for command in ("explain", "run --verify"):
+            self.assertEqual(self.kiln_json(f"{command} {GEMM} --time-top 2")[0]["layer"], "timing")
+        self.refused(f"run {GEMM} --time-top 2 --instance any", "not both")
+
+
+class Shards(programs.Case):
+    def test_separate_files_merge(self):
+        workload(self, 7)
+        for index in range(3):
+            self.kiln(f"tune -f work.txt -o {index}.yaml --device cpu --budget 20 --shard {index}/3")
+        self.assertEqual(tuned(self, "1.yaml"), [1, 4])
+        self.write("bad.yaml", "[")
+        self.refused("merge 0.yaml bad.yaml -o tuning.yaml", "bad.yaml")
+        self.assertFalse((self.folder / "tuning.yaml").exists())
+        self.assertEqual(self.kiln_json("merge 0.yaml 1.yaml 2.yaml 1.yaml -o tuning.yaml"), [{"records": 7}])
+        self.assertEqual(tuned(self), list(range(7)))
+
+    def test_bad_shards_are_named(self):
+        workload(self, 1)
+        for text in ("2/2", "-1/2", "0/0", "1", "1/2x", "0/99999999999"):
+            self.refused(f"{TUNE} --shard {text}", f"--shard {text}")
+
+    def test_a_launcher_gives_the_shard_and_the_gpu(self):
+        workload(self, 8)
+        slurm = {"SLURM_JOB_ID": "1", "SLURM_PROCID": "5", "SLURM_NTASKS": "6", "SLURM_LOCALID": "2"}
+        open_mpi = {"OMPI_COMM_WORLD_RANK": "1", "OMPI_COMM_WORLD_SIZE": "4", "OMPI_COMM_WORLD_LOCAL_RANK": "1"}
+        for variables, count, device in (({**slurm, "SLURM_STEP_ID": "0"}, 1, "cuda:2"),
+                                         (slurm, 8, "auto"),
+                                         ({**slurm, **open_mpi}, 2, "cuda:1"),
+                                         ({"PMI_RANK": "0", "PMI_SIZE": "2", "MPI_LOCALRANKID": "7"}, 4, "cuda:3")):
+            done = self.kiln("profile -f work.txt --json", **variables, **self.rigged(gpus="4"))
+            self.assertEqual(len(done.stdout.splitlines()), count)
+            self.assertIn(f"opened {device}\n", done.stderr)
+        self.assertIn("name a file", self.kiln("profile -f -", status=2, stdin=GEMM, **open_mpi).stderr)
+
+    def test_open_mpi_ranks_share_one_file(self):
+        if not shutil.which("mpirun"):
+            self.skipTest("there is no mpirun")
+        workload(self, 10)
+        self.call("mpirun", "-n", 3, programs.BUILD / "bin/kiln", *TUNE.split(), "--csv", "out.csv", stdin="",
+                  OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1",
+                  OMPI_MCA_rmaps_base_oversubscribe="1", PRTE_MCA_rmaps_default_mapping_policy=":oversubscribe")
+        self.assertEqual(tuned(self), list(range(10)))
+        self.assertIn("x=f32:108", (self.folder / "out.2.csv").read_text())
+        self.assertNotIn("x=f32:108", (self.folder / "out.0.csv").read_text())
+
+    def test_sixteen_writers_lose_nothing_though_half_are_killed(self):
+        workload(self, 160)
+        writers = [subprocess.Popen([programs.BUILD / "bin/kiln", *TUNE.split(), "--shard", f"{index}/16"],
+                                    cwd=self.folder, env={**os.environ, **self.rigged()}, text=True,
+                                    stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) for index in range(16)]
+        for index, writer in enumerate(writers[:8]):
+            os.read(writer.stdout.fileno(), 1)
+            time.sleep(index / 1000)
+            writer.kill()
+        finished = [16 * turn + index for index, writer in enumerate(writers)
+                    for turn in range(writer.communicate()[0].count(" us, "))]
+        self.assertEqual([writer.returncode for writer in writers[8:]], [0] * 8)
+        self.assertGreaterEqual(len(finished), 88)
+        self.assertLessEqual(set(finished), set(tuned(self)))
+        self.kiln(TUNE, **self.rigged())
+        self.assertEqual(tuned(self), list(range(160)))

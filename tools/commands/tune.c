@@ -1,0 +1,100 @@
+#include "commands/sweep.h"
+
+typedef struct tuner {
+  sweep base;
+  kiln_tuning *file;
+  int resumed, recorded;
+} tuner;
+
+/* The pick to beat is the cost model's, whatever KILN_TUNING says. */
+static outcome begin(sweep *base) {
+  tuner *self = (tuner *)base;
+  TRY_KILN(kiln_device_use_tuning(base->device, NULL));
+  TRY_KILN(kiln_tuning_open(base->call->option[OPTION_OUTPUT], true, &self->file));
+  return from_kiln(kiln_tuning_add(self->file, NULL, 0));
+}
+
+static const kiln_record *usable_record(const tuner *self, const job *one) {
+  const kiln_device *device = self->base.device;
+  for (size_t i = 0; kiln_tuning_find(self->file, device, one->problem, i); i++) {
+    const kiln_record *record = kiln_tuning_find(self->file, device, one->problem, i);
+    if (kiln_record_check(device, record, NULL) == KILN_OK)
+      return record;
+    fprintf(stderr, "kiln: %s: skipped the record of %s: %s\n",
+            self->base.call->option[OPTION_OUTPUT], record->problem, kiln_last_error());
+  }
+  return NULL;
+}
+
+static bool is_done(sweep *base, const job *one) {
+  tuner *self = (tuner *)base;
+  const kiln_record *record = base->call->option[OPTION_RETUNE] ? NULL : usable_record(self, one);
+  if (record && base->call->option[OPTION_JSON])
+    print_json(json_pack("{s:s, s:s, s:f, s:b}", "problem",
+                         kiln_problem_describe(one->problem)->line, "winner", record->instance,
+                         "time_us", record->time_us, "resumed", true));
+  self->resumed += record != NULL;
+  return record != NULL;
+}
+
+static void show(const sweep *base, const contest *held) {
+  size_t timed = 0;
+  while (timed < held->count && held->entrants[timed].fate == TIMED)
+    timed++;
+  printf("[%d/%d] %s\n  %s: %.2f us, ", base->place + 1, base->count,
+         kiln_problem_describe(held->problem)->line, held->winner->name, held->winner->time_us);
+  if (held->winner == held->pick)
+    printf("the untuned pick");
+  else if (held->pick->fate == TIMED)
+    printf("%.2f times as fast as the untuned pick", held->pick->time_us / held->winner->time_us);
+  else
+    printf("where the untuned pick failed");
+  printf(" (timed %zu of %zu)\n", timed, held->supporting);
+}
+
+static outcome record_winner(sweep *base, const contest *held) {
+  tuner *self = (tuner *)base;
+  if (!held->winner)
+    return SUCCEEDED;
+  const kiln_device_info *device = kiln_device_describe(held->device);
+  const kiln_record record = {.model = device->model,
+                              .target = device->target,
+                              .level = device->level,
+                              .problem = kiln_problem_describe(held->problem)->line,
+                              .instance = held->winner->name,
+                              .time_us = held->winner->time_us};
+  if (kiln_tuning_replace(self->file, &record, 1) != KILN_OK)
+    return FAIL(FAILED, "cannot record %s for %s: %s", record.instance, record.problem,
+                kiln_last_error());
+  self->recorded++;
+  if (!base->call->option[OPTION_JSON])
+    show(base, held);
+  return SUCCEEDED;
+}
+
+static outcome run(const invocation *call) {
+  const char *path = call->option[OPTION_OUTPUT];
+  if (!path)
+    return FAIL(BAD_INPUT, "expected -o TUNING.yaml, the file that gets the winners");
+  tuner self = {
+      .base = {.call = call,
+               .rules = {.top = INT64_MAX, .estimate_limit = 8, .glance_limit = 2, .rounds = 5},
+               .begin = begin,
+               .is_done = is_done,
+               .conclude = record_winner}};
+  const outcome result = sweep_run(&self.base);
+  if (self.base.count > 0 && !call->option[OPTION_JSON])
+    printf("%s: %d tuned now, and %d before%s, of %d\n", path, self.recorded, self.resumed,
+           self.resumed > 0 ? " (--retune measures those again)" : "", self.base.count);
+  kiln_tuning_close(self.file);
+  return result;
+}
+
+const command tune_command = {
+    .name = "tune",
+    .arguments = "PROBLEM",
+    .summary = "Record each problem's fastest verified instance, for KILN_TUNING=FILE",
+    .example = "-f app.log -o tuning.yaml --html report.html",
+    .options = SWEEP_OPTIONS | TAKES(OUTPUT) | TAKES(RETUNE),
+    .run = run,
+};
