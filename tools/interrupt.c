@@ -14,6 +14,10 @@ void catch_interrupts(void) {
   sigaction(SIGTERM, &action, NULL);
 }
 
+bool is_interrupted(void) {
+  return caught != 0;
+}
+
 outcome unless_interrupted(void) {
   return caught ? FAIL(FAILED, "interrupted") : SUCCEEDED;
 }

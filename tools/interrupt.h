@@ -5,6 +5,7 @@
 #include "status.h"
 
 void catch_interrupts(void);
+bool is_interrupted(void);
 /* Fails once a signal has come. */
 outcome unless_interrupted(void);
 /* Ends the process by the signal that was caught, if any, so that the shell learns of it. */

@@ -1,7 +1,11 @@
 #include "shard.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
+
+#include "interrupt.h"
 
 typedef struct launcher {
   const char *rank, *size, *local_rank;
@@ -79,4 +83,25 @@ outcome shard_open_device(const shard *of, kiln_device **device) {
       return from_kiln(status);
   }
   return from_kiln(kiln_device_open("auto", device));
+}
+
+void shard_begin(shard *mine, const char *workload) {
+  mine->busy_file = mine->launched && workload ? open(workload, O_RDONLY | O_NONBLOCK) : -1;
+  if (mine->busy_file >= 0)
+    fcntl(mine->busy_file, F_OFD_SETLK, &(struct flock){.l_type = F_RDLCK});
+}
+
+static bool others_are_busy(const shard *mine) {
+  struct flock probe = {.l_type = F_WRLCK};
+  return fcntl(mine->busy_file, F_OFD_GETLK, &probe) == 0 && probe.l_type != F_UNLCK;
+}
+
+void shard_end(shard *mine, bool failed) {
+  if (mine->busy_file < 0)
+    return;
+  fcntl(mine->busy_file, F_OFD_SETLK, &(struct flock){.l_type = F_UNLCK});
+  /* The first pause gives a slow rank time to start. */
+  for (bool waiting = failed; waiting && !is_interrupted(); waiting = others_are_busy(mine))
+    sleep(1);
+  close(mine->busy_file);
 }

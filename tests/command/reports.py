@@ -66,5 +66,6 @@ class Browser(programs.Case):
         self.assertEqual(roofline.count("<circle"), 3)
         self.assertIn(GEMM, picks)
         self.assertIn('class="median"', parameters)
-        self.assertTrue(all(f">{name}<" in never for name in losers))
+        self.assertIn(f">{len(losers) + 1} of the ", never)  # the pick is one too
+        self.assertTrue(any(f">{name}<" in never for name in losers))
         self.assertIn("&lt;img src=x&gt; é", drawn)

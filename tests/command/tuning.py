@@ -1,9 +1,12 @@
 """`kiln tune` alone, interrupted and in shards, and what the other commands make of its file."""
+import fcntl
 import os
 import shutil
 import signal
 import subprocess
+import threading
 import time
+import unittest
 
 from support import programs
 
@@ -127,17 +130,6 @@ class Shards(programs.Case):
             self.assertIn(f"opened {device}\n", done.stderr)
         self.assertIn("name a file", self.kiln("profile -f -", status=2, stdin=GEMM, **open_mpi).stderr)
 
-    def test_open_mpi_ranks_share_one_file(self):
-        if not shutil.which("mpirun"):
-            self.skipTest("there is no mpirun")
-        workload(self, 10)
-        self.call("mpirun", "-n", 3, programs.BUILD / "bin/kiln", *TUNE.split(), "--csv", "out.csv", stdin="",
-                  OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1",
-                  OMPI_MCA_rmaps_base_oversubscribe="1", PRTE_MCA_rmaps_default_mapping_policy=":oversubscribe")
-        self.assertEqual(tuned(self), list(range(10)))
-        self.assertIn("x=f32:108", (self.folder / "out.2.csv").read_text())
-        self.assertNotIn("x=f32:108", (self.folder / "out.0.csv").read_text())
-
     def test_sixteen_writers_lose_nothing_though_half_are_killed(self):
         workload(self, 160)
         writers = [subprocess.Popen([programs.BUILD / "bin/kiln", *TUNE.split(), "--shard", f"{index}/16"],
@@ -154,3 +146,28 @@ class Shards(programs.Case):
         self.assertLessEqual(set(finished), set(tuned(self)))
         self.kiln(TUNE, **self.rigged())
         self.assertEqual(tuned(self), list(range(160)))
+
+
+@unittest.skipUnless(shutil.which("mpirun"), "there is no mpirun")
+class OpenMpi(programs.Case):
+    def mpirun(self, *words, **options):
+        self.call("mpirun", *words, stdin="", OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1",
+                  OMPI_MCA_rmaps_base_oversubscribe="1", PRTE_MCA_rmaps_default_mapping_policy=":oversubscribe",
+                  **options)
+
+    def test_ranks_share_one_file(self):
+        workload(self, 10)
+        self.mpirun("-n", 3, programs.BUILD / "bin/kiln", *TUNE.split(), "--csv", "out.csv")
+        self.assertEqual(tuned(self), list(range(10)))
+        self.assertIn("x=f32:108", (self.folder / "out.2.csv").read_text())
+        self.assertNotIn("x=f32:108", (self.folder / "out.0.csv").read_text())
+
+    def test_a_failed_rank_waits_for_a_busy_one(self):
+        workload(self, 2)
+        command = [programs.BUILD / "bin/kiln", "tune", "-f", "work.txt", "--device", "cpu", "--top", "1", "-o"]
+        # The second rank cannot go on until this lock on its tuning file is given up.
+        with open(self.write("tuning.yaml", "")) as held:
+            fcntl.flock(held, fcntl.LOCK_EX)
+            threading.Timer(2.5, held.close).start()
+            self.mpirun("-n", 1, *command, "nowhere/t.yaml", ":", "-n", 1, *command, "tuning.yaml", status=2)
+        self.assertEqual(tuned(self), [1])

@@ -35,11 +35,7 @@ static outcome add_line(reports *to, const char *line, size_t length) {
   return verdict;
 }
 
-static outcome add_file(reports *to, const char *path) {
-  TRY(reports_spare(to, path));
-  FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "r");
-  if (!file)
-    return FAIL(BAD_INPUT, "%s: %s", path, strerror(errno));
+static outcome add_lines(reports *to, FILE *file, const char *path) {
   char *line = NULL;
   size_t capacity = 0;
   ssize_t length = 0;
@@ -54,8 +50,18 @@ static outcome add_file(reports *to, const char *path) {
   if (ferror(file))
     result = FAIL(BAD_INPUT, "%s: %s", path, strerror(errno));
   free(line);
-  if (file != stdin)
-    fclose(file);
+  return result;
+}
+
+static outcome add_file(reports *to, const char *path) {
+  if (strcmp(path, "-") == 0)
+    return add_lines(to, stdin, path);
+  TRY(reports_spare(to, path));
+  FILE *file = fopen(path, "r");
+  if (!file)
+    return FAIL(BAD_INPUT, "%s: %s", path, strerror(errno));
+  const outcome result = add_lines(to, file, path);
+  fclose(file);
   return result;
 }
 

@@ -107,6 +107,7 @@ outcome sweep_run(sweep *whole) {
   char tag[16] = "";
   if (mine.launched)
     snprintf(tag, sizeof tag, ".%d", mine.index);
+  shard_begin(&mine, call->option[OPTION_FILE]);
   workload work = {0};
   reports files;
   outcome result = reports_start(call->option[OPTION_CSV], call->option[OPTION_HTML], tag, &files);
@@ -114,5 +115,7 @@ outcome sweep_run(sweep *whole) {
   const outcome saved = reports_finish(&files);
   kiln_device_close(whole->device);
   workload_free(&work);
-  return saved == SUCCEEDED ? result : saved;
+  result = saved == SUCCEEDED ? result : saved;
+  shard_end(&mine, result != SUCCEEDED);
+  return result;
 }

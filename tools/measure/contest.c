@@ -47,7 +47,7 @@ static outcome enter(contest *to, const contest_rules *rules) {
     to->count = to->supporting < (uint64_t)rules->top ? to->supporting : (size_t)rules->top;
   }
   to->entrants = allocate(to->count, sizeof *to->entrants);
-  for (size_t i = 0; i < to->count; i++)
+  for (size_t i = 0; i < to->count && result == SUCCEEDED; i++)
     to->entrants[i] = (entrant){.instance = ranked[i].instance,
                                 .name = kiln_instance_describe(ranked[i].instance)->name,
                                 .rank = i,

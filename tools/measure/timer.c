@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "check/values.h"
 
@@ -72,11 +73,12 @@ outcome timer_create(kiln_device *device, const kiln_problem *problem, uint64_t 
   const int count = (int)fmax(1, fmin(ceil(3 * cache / set_bytes), MOST_SETS));
   *made = (timer){.device = device,
                   .set_count = count,
-                  .sets = allocate((size_t)count, sizeof *made->sets),
+                  .sets = allocate(2 * (size_t)count, sizeof *made->sets),
                   .cached = count * set_bytes < cache / 2};
   for (int t = 0; t < tensors; t++)
     if (tensor_at(info, t)->same_as < 0)
       TRY(add_copies(made, info, t, seed));
+  memcpy(made->sets + count, made->sets, (size_t)count * sizeof *made->sets);
   return SUCCEEDED;
 }
 
@@ -98,8 +100,11 @@ static outcome take_time(timer *with, const kiln_plan *plan, int runs, int sampl
     TRY_KILN(kiln_alloc(with->device, bytes, &with->workspace));
     with->workspace_bytes = bytes;
   }
+  /* The next timing starts with the sets that were used longest ago. One sample warms up. */
+  const kiln_args *sets = with->sets + with->next_set;
+  with->next_set = (with->next_set + runs * (samples + 1)) % with->set_count;
   return from_kiln(
-      kiln_time(plan, with->sets, with->set_count, with->workspace, runs, samples, microseconds));
+      kiln_time(plan, sets, with->set_count, with->workspace, runs, samples, microseconds));
 }
 
 outcome timer_glance(timer *with, const kiln_plan *plan, double *microseconds) {
@@ -110,11 +115,13 @@ outcome timer_measure(timer *with, const kiln_plan *plan, double glance_us, doub
                       double *microseconds) {
   enum { MOST_SAMPLES = 7, MOST_RUNS = 1024, SHORT_ROUND = 32 };
   /* A graph replays the same runs, so it must hold every set, unless they all stay in the cache:
-   * then it need only hide its own launch. On the CPU the samples take turns. For long runs the
-   * cache matters too little to be worth a whole round. */
+   * then it need only hide its own launch. For long runs the cache matters too little to be worth
+   * a whole round. On the CPU the samples take turns. */
   const double run_us = fmax(glance_us, 0.1);
   const bool long_runs = run_us > 1e3 || (run_us > budget_us && run_us > 100);
-  const int round = long_runs ? 1 : with->cached ? SHORT_ROUND : with->set_count;
+  const int round = long_runs || is_cpu(with->device) ? 1
+                    : with->cached                    ? SHORT_ROUND
+                                                      : with->set_count;
   const double wanted = fmin(budget_us / MOST_SAMPLES / run_us, MOST_RUNS);
   const int runs = (int)ceil(wanted / round) * round;
   const int samples = (int)fmin(ceil(budget_us / runs / run_us), MOST_SAMPLES) | 1;

@@ -7,9 +7,9 @@
 typedef struct timer {
   kiln_device *device;
   /* Copies of the tensors, which runs take in turn so as not to find them in the cache. */
-  int set_count;
-  kiln_args *sets;
-  bool cached; /* even all the copies fit in it */
+  int set_count, next_set;
+  kiln_args *sets; /* listed twice, so that a round may start at any of them */
+  bool cached;     /* even all the copies fit in the cache */
   int block_count;
   void *blocks[MAX_TENSORS]; /* each holds one tensor's copies */
   void *workspace;

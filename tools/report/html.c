@@ -37,8 +37,9 @@ static json_t *place_of(catalogue *in, const char *target, const char *name) {
   if (!json_object_get(in->places, key)) {
     const kiln_instance_info *info = describe(target, name);
     json_object_set_new(in->places, key, json_integer((json_int_t)json_array_size(in->instances)));
-    json_array_append_new(in->instances, json_pack("[s, s, s]", name, info ? info->algorithm : "",
-                                                   info ? info->parameters : ""));
+    json_t *algorithm = info ? json_sprintf("%s/%s", info->op, info->algorithm) : json_string("");
+    json_array_append_new(in->instances,
+                          json_pack("[s, o, s]", name, algorithm, info ? info->parameters : ""));
   }
   json_t *place = json_object_get(in->places, key);
   free(key);

@@ -71,6 +71,7 @@ const html = (tag, attributes, ...children) => filled(document.createElement(tag
 const svg = (tag, attributes, ...children) =>
   filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 const remark = (text) => html("p", {}, text);
+const breakable = (name) => name.split(/(?<=_)/).flatMap((part) => [part, html("wbr", {})]);
 
 function meter(share) {
   if (share === undefined) return "–";
@@ -135,18 +136,30 @@ function dot(problem, cx, cy, count, text) {
 
 // The sections -----------------------------------------------------------------------------------
 
-function showSummary(problems) {
+function pickFigures(problems) {
   const shares = problems.map((problem) => problem.pick?.share).filter(Boolean);
+  return shares.length ? { mean: shares.reduce((a, b) => a + b) / shares.length, worst: least(shares) } : {};
+}
+
+function showSummary(problems) {
+  const { mean, worst } = pickFigures(problems);
   const runs = problems.flatMap((problem) => problem.runs);
   const tiles = [
     ["Problems", whole(problems.length)],
     ["Timings", whole(runs.filter((run) => run.time > 0).length)],
     ["Verified", whole(runs.filter((run) => run.state === "verified").length)],
-    ["Best ÷ pick, mean", shares.length ? (shares.reduce((a, b) => a + b) / shares.length).toFixed(3) : "–"],
-    ["Best ÷ pick, worst", shares.length ? least(shares).toFixed(3) : "–"],
+    ["Best ÷ pick, mean", mean?.toFixed(3) ?? "–"],
+    ["Best ÷ pick, worst", worst?.toFixed(3) ?? "–"],
   ];
   byId("summary").replaceChildren(...tiles.map(([name, value]) =>
     html("div", {}, html("dt", {}, name), html("dd", {}, value))));
+  const ops = groupBy(problems, (problem) => problem.op);
+  byId("ops").replaceChildren(ops.size < 2 ? "" : table([
+    ["Op", "", (op) => op],
+    ["Problems", "number", (op) => whole(ops.get(op).length)],
+    ["Best ÷ pick, mean", "number", (op) => meter(pickFigures(ops.get(op)).mean)],
+    ["Worst", "number", (op) => meter(pickFigures(ops.get(op)).worst)],
+  ], distinct([...ops.keys()])));
 }
 
 function showFaults(problems) {
@@ -154,7 +167,7 @@ function showFaults(problems) {
   byId("faults-section").hidden = faults.length === 0;
   byId("faults").replaceChildren(table([
     ["Problem", "code", ({ problem }) => problem.problem],
-    ["Instance", "code", ({ run }) => run.instance.name],
+    ["Instance", "code name", ({ run }) => breakable(run.instance.name)],
     ["Fault", "bad", ({ run }) => run.state],
   ], faults));
 }
@@ -164,14 +177,15 @@ const flopRate = (problem) => (problem.flops / problem.best.time) * 1e6;
 
 // `roofs` gets the scales, and gives each roof's corners and label.
 function scatter(width, problems, xOf, yOf, xName, xLabel, yUnit, top, roofs) {
-  const height = 360, left = 84, right = width - 12, bottom = height - 38;
+  const height = 360, left = 84, right = width - 38, bottom = height - 38;
   const x = logScale(least(problems.map(xOf)) / 2, most(problems.map(xOf)) * 2, left, right);
   const y = logScale(least(problems.map(yOf)) / 2, top * 2, bottom, 8);
   let lastLabel = -Infinity;
   const lines = roofs(x, y).map(([corners, label]) => {
-    lastLabel = Math.max(y(corners.at(-1)[1]) - 4, lastLabel + 12);
+    const [end, rate] = corners.at(-1);
+    lastLabel = Math.max(y(rate) + 4, lastLabel + 11);
     return [svg("polyline", { class: "roof", points: corners.map(([a, b]) => `${x(a)},${y(b)}`).join(" ") }),
-      svg("text", { class: "roof-label", x: left + 4, y: lastLabel }, label)];
+      svg("text", { class: "value", x: x(end) + 4, y: lastLabel }, label)];
   });
   return svg("svg", { width, height, role: "img" },
     xAxis(x, 8, bottom, xLabel), yAxis(y, left, right, (tick) => scaled(tick, yUnit)),
@@ -181,23 +195,20 @@ function scatter(width, problems, xOf, yOf, xName, xLabel, yUnit, top, roofs) {
     lines.flat());
 }
 
-function flopChart(width, products, everything, bandwidth) {
-  const peaks = distinct(products.map((problem) => problem.type))
-    .map((type) => [type, most(everything.filter((problem) => problem.type === type).map(flopRate))])
-    .sort((a, b) => b[1] - a[1]);
-  const top = peaks[0][1];
+// Each type's roof rises with the bandwidth until it reaches that type's peak.
+function flopChart(width, products, peaks, bandwidth) {
+  const roofs = (x, y) => peaks.map(([type, peak]) => {
+    const start = Math.max(x.low, y.low / bandwidth), ridge = Math.max(start, Math.min(peak / bandwidth, x.high));
+    return [[start, ridge, x.high].map((at) => [at, Math.min(at * bandwidth, peak)]), type];
+  });
   return scatter(width, products, (problem) => problem.flops / problem.bytes, flopRate,
-    "FLOP for each byte", number, "FLOP/s", top, (x, y) => {
-      const start = Math.max(x.low, y.low / bandwidth), ridge = Math.min(top / bandwidth, x.high);
-      return [...peaks.map(([type, peak]) => [[[x.low, peak], [x.high, peak]], `${type}: ${scaled(peak, "FLOP/s")}`]),
-        [[[start, start * bandwidth], [ridge, ridge * bandwidth]], ""]];
-    });
+    "FLOP for each byte", number, "FLOP/s", peaks[0][1], roofs);
 }
 
 function byteChart(width, problems, bandwidth) {
   return scatter(width, problems, (problem) => problem.bytes, byteRate,
     "Bytes read and written", (tick) => scaled(tick, "B"), "B/s", bandwidth,
-    (x) => [[[[x.low, bandwidth], [x.high, bandwidth]], scaled(bandwidth, "B/s")]]);
+    (x) => [[[[x.low, bandwidth], [x.high, bandwidth]], ""]]);
 }
 
 // The roofs come from all of the device's problems, so that they stay put under a filter.
@@ -205,20 +216,26 @@ function showRoofline(problems, ofDevice) {
   const measured = (problem) => problem.best && problem.bytes > 0;
   const shown = problems.filter(measured), everything = ofDevice.filter(measured);
   const products = shown.filter((problem) => problem.flops > 0), bandwidth = most(everything.map(byteRate));
+  const peaks = distinct(products.map((problem) => problem.type))
+    .map((type) => [type, most(everything.filter((problem) => problem.type === type).map(flopRate))])
+    .sort((a, b) => b[1] - a[1]);
+  const caption = (name, rates) => [name, html("span", { class: "faint" }, rates.join(", "))];
   byId("legend").replaceChildren(...distinct(shown.map((problem) => problem.op)).map((op) =>
     html("span", {}, html("i", { style: `background: ${colourOf(op)}` }), op)));
   showCharts("roofline", [
-    products.length && ["Arithmetic", (width) => flopChart(width, products, everything, bandwidth)],
-    shown.length && ["Memory", (width) => byteChart(width, shown, bandwidth)],
+    products.length && [caption("Arithmetic", peaks.map(([type, peak]) => `${type} ${scaled(peak, "FLOP/s")}`)),
+      (width) => flopChart(width, products, peaks, bandwidth)],
+    shown.length && [caption("Memory", [scaled(bandwidth, "B/s")]), (width) => byteChart(width, shown, bandwidth)],
   ].filter(Boolean), "No problem was timed.");
 }
 
 function curve(width, problems) {
-  const height = 170, left = 40, right = width - 12;
+  const height = 190, left = 40, right = width - 12;
   const floor = Math.min(0.8, Math.floor(problems[0].pick.share * 5) / 5);
-  const y = linearScale(floor, 1, height - 10, 10, [0, 0.2, 0.4, 0.6, 0.8, 1].filter((tick) => tick >= floor));
+  const y = linearScale(floor, 1, height - 36, 10, [0, 0.2, 0.4, 0.6, 0.8, 1].filter((tick) => tick >= floor));
   const x = linearScale(-0.5, problems.length - 0.5, left, right);
   return svg("svg", { width, height, role: "img" }, yAxis(y, left, right, (tick) => tick.toFixed(1)),
+    svg("text", { x: (left + right) / 2, y: height - 16, "text-anchor": "middle" }, "Problems, worst first"),
     problems.map((problem, i) => dot(problem, x(i), y(problem.pick.share), problems.length, problem.pick.share.toFixed(2))));
 }
 
@@ -226,11 +243,11 @@ function showPicks(problems) {
   const shareOf = (problem) => problem.pick?.share ?? 0;
   const sorted = [...problems].sort((a, b) => shareOf(a) - shareOf(b)), drawn = sorted.filter(shareOf);
   showCharts("curve", drawn.length ? [["", (width) => curve(width, drawn)]] : [], "No pick was timed.");
-  const named = (run) => (run ? [run.instance.name, html("div", { class: "faint" }, `${number(run.time)} µs`)] : "–");
+  const named = (run) => (run ? [...breakable(run.instance.name), html("div", { class: "faint" }, `${number(run.time)} µs`)] : "–");
   byId("picks").replaceChildren(table([
     ["Problem", "code", (problem) => problem.problem],
-    ["Pick", "code", (problem) => named(problem.pick)],
-    ["Best", "code", (problem) => named(problem.best)],
+    ["Pick", "code name", (problem) => named(problem.pick)],
+    ["Best", "code name", (problem) => named(problem.best)],
     ["Best ÷ pick", "number", (problem) => meter(problem.pick?.share)],
   ], sorted, { first: 8, open: showDetail }));
 }
@@ -264,7 +281,7 @@ function timesByParameter(problems, algorithm, relative) {
 
 function boxes(width, points, relative, [low, high]) {
   const values = groupBy(points, (point) => point.value), row = 18, bottom = values.size * row + 4;
-  const left = 16 + 6.5 * Math.min(20, most([...values.keys()].map((value) => value.length)));
+  const left = 16 + 7.2 * Math.min(20, most([...values.keys()].map((value) => value.length)));
   const scale = logScale(low, high, left, width - 44), x = (time) => scale(Math.min(time, high));
   const rows = distinct([...values.keys()]).map((value, i) => {
     const times = values.get(value).map((point) => point.time).sort((a, b) => a - b), y = (i + 0.6) * row;
@@ -300,7 +317,7 @@ function showLosers(problems) {
     ({ instance, tried, ...tried.reduce((a, b) => ((b.run.share ?? 0) > (a.run.share ?? 0) ? b : a)) }));
   const losers = instances.filter(({ run }) => (run.share ?? 0) < Number(byId("near").value))
     .sort((a, b) => b.tried.length - a.tried.length || (a.run.share ?? 0) - (b.run.share ?? 0));
-  byId("losers-count").textContent = `They are ${whole(losers.length)} of the ${whole(instances.length)} that took part.`;
+  byId("losers-count").textContent = `${whole(losers.length)} of the ${whole(instances.length)} that took part`;
   byId("losers").replaceChildren(losers.length === 0 ? "" : table([
     ["Instance", "code", ({ instance }) => instance.name],
     ["Algorithm", "", ({ instance }) => instance.algorithm],
