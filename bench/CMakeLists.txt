@@ -8,6 +8,10 @@ add_executable(bench_launch launch.c)
 target_include_directories(bench_launch PRIVATE "${PROJECT_SOURCE_DIR}/runtime")
 target_link_libraries(bench_launch PRIVATE kiln_tools)
 
+add_executable(bench_select select.c)
+target_include_directories(bench_select PRIVATE "${PROJECT_SOURCE_DIR}/runtime")
+target_link_libraries(bench_select PRIVATE kiln_tools)
+
 add_executable(bench_layout layout.c)
 target_link_libraries(bench_layout PRIVATE kiln_layout_kernels)
 
