@@ -128,6 +128,10 @@ static kiln_status by_model(const kiln_device *device, const kiln_problem *probl
   kiln_candidate best;
   size_t count = 0;
   KILN_TRY(kiln_rank(device, problem, options, &best, 1, &count));
+  if (count == 0 && options->limit_workspace)
+    return KILN_FAIL(KILN_UNSUPPORTED,
+                     "no instance for %s supports the problem within max_workspace = %zu",
+                     device->target->name, options->max_workspace);
   if (count == 0)
     return KILN_FAIL(KILN_UNSUPPORTED,
                      "no instance for %s supports the problem: its general one is not in the specs",

@@ -10,7 +10,7 @@ static bool is_packed(const kiln_operand *tensor, const int64_t *order) {
   int64_t packed[KILN_MAX_RANK];
   kiln_packed_strides(tensor->rank, tensor->shape, order, packed);
   for (int i = 0; i < tensor->rank; i++)
-    if (tensor->shape[i] > 1 && tensor->strides[i] != packed[i])
+    if (tensor->shape[i] != 1 && tensor->strides[i] != packed[i])
       return false;
   return true;
 }
@@ -24,12 +24,12 @@ static kiln_operand essence_of(const kiln_operand *tensor) {
   const int64_t *next = found;
   for (int i = 0; i < tensor->rank; i++) {
     order[i] = i;
-    if (tensor->shape[i] <= 1)
+    if (tensor->shape[i] == 1)
       essence.strides[i] = 0;
     else
       do
         order[i] = *next++;
-      while (tensor->shape[order[i]] <= 1);
+      while (tensor->shape[order[i]] == 1);
   }
   if (is_packed(tensor, order))
     kiln_packed_strides(tensor->rank, tensor->shape, order, essence.strides);

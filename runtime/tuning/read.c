@@ -56,6 +56,8 @@ static kiln_status syntax_error(const reader *r) {
   int line = (int)parser->problem_mark.line + 1;
   for (size_t i = 0; parser->error == YAML_READER_ERROR && i < parser->problem_offset; i++)
     line += i < r->bytes->size && r->bytes->data[i] == '\n';
+  CHECK_AT(line, parser->error != YAML_SCANNER_ERROR || *parser->buffer.pointer != '\t',
+           "YAML allows no tab here: indent with spaces");
   CHECK_AT(line, !parser->context, "%s, %s from line %zu", parser->problem, parser->context,
            parser->context_mark.line + 1);
   return KILN_FAIL(KILN_INVALID, "%s:%d: %s", r->path, line, parser->problem);
@@ -188,6 +190,13 @@ static kiln_status read_device_value(reader *r, int key, const char *name) {
   return texts[key] ? read_text(r, name, texts[key]) : read_list(r, name, read_record);
 }
 
+static const char *lowered(const char *text) {
+  for (char *at = (char *)text; at && *at; at++)
+    if (*at >= 'A' && *at <= 'Z')
+      *at += 'a' - 'A';
+  return text;
+}
+
 static kiln_status read_device(reader *r) {
   static const char *const keys[] = {"model", "target", "level", "records", NULL};
   forget_device(r);
@@ -195,8 +204,8 @@ static kiln_status read_device(reader *r) {
   for (size_t i = 0; i < r->count; i++) {
     kiln_record *record = &r->waiting[i];
     record->model = r->header.model;
-    record->target = r->header.target;
-    record->level = r->header.level;
+    record->target = lowered(r->header.target);
+    record->level = lowered(r->header.level);
     CHECK_AT(record->line, kiln_record_validate(record) == KILN_OK, "%s", kiln_last_error());
     if (!r->device || kiln_record_is_for(record, r->device))
       KILN_TRY(kiln_records_append(r->records, record, r->known));

@@ -15,7 +15,7 @@ void __libc_free(void *memory);
 static long until_failure = -1, live;
 
 static bool fails(void) {
-  if (until_failure < 0 || until_failure-- > 0)
+  if (until_failure-- != 0)
     return false;
   errno = ENOMEM;
   return true;

@@ -101,14 +101,18 @@ TEST(records_that_do_not_fit_are_skipped_and_reported) {
 }
 
 TEST(options_hold_for_records_and_for_the_cache) {
-  kiln_device *device = test_device();
+  kiln_device *device = NULL;
+  CHECK_OK(kiln_device_open("cpu", &device));
   enter_folder();
   const char *line = "batchnorm_fwd x=f32:64x32x32x32@0,2,3,1";
   kiln_problem *problem = problem_of("%s", line);
   kiln_plan *plan = NULL;
-  CHECK_OK(kiln_plan_best(device, problem, NULL, &plan));
+  for (size_t i = 0; !plan || kiln_plan_describe(plan)->workspace_bytes == 0; i++) {
+    kiln_plan_destroy(plan);
+    CHECK_THAT(kiln_instance_at("cpu", i), "no instance needs a workspace: use several threads");
+    kiln_plan_named(device, problem, NULL, name_of(kiln_instance_at("cpu", i)), &plan);
+  }
   const kiln_plan_info *info = kiln_plan_describe(plan);
-  CHECK(info->workspace_bytes > 0);
   add_record("file", record_for(device, line, name_of(info->instance), 1));
   CHECK_OK(kiln_device_use_tuning(device, "file"));
   const kiln_options enough = {.limit_workspace = true, .max_workspace = info->workspace_bytes};
@@ -119,6 +123,7 @@ TEST(options_hold_for_records_and_for_the_cache) {
   CHECK_EQUAL(choose(device, line, NULL).layer, KILN_LAYER_TUNING);
   kiln_plan_destroy(plan);
   kiln_problem_destroy(problem);
+  kiln_device_close(device);
 }
 
 static kiln_choice choose_with_file(const char *target, const char *path) {
@@ -197,7 +202,7 @@ TEST(timing_picks_among_the_top) {
 }
 
 TEST(without_memory_the_model_decides) {
-  const char *line = "elementwise fn=relu x=f32:40000000x40000000";
+  const char *line = "elementwise fn=relu x=f32:2000000x2000000";
   const kiln_choice choice = choose(test_device(), line, &(kiln_options){.time_top = UINT64_MAX});
   check_choice(choice, KILN_LAYER_MODEL, ranked_name(test_device(), line, false));
   CHECK_MENTIONS(choice.note, "nothing was timed");

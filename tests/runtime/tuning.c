@@ -48,6 +48,7 @@ TEST(a_key_has_only_what_changes_a_plan) {
             "elementwise fn=relu x=f16:64+4 y=f16:64");
   check_key("elementwise fn=relu x=f16:1x4x5:3,1,4 y=f16:1x4x5:7,10,2",
             "elementwise fn=relu x=f16:1x4x5@0,2,1 y=f16:1x4x5:0,10,2");
+  check_key("gemm a=f32:8x0:1,5 b=f32:0x2", "gemm a=f32:8x0:1,5 b=f32:0x2 d=f32:8x2");
   check_key("elementwise fn=scale x=i8:9 alpha=3", "elementwise fn=scale x=i8:9 y=i8:9");
   check_key("elementwise fn=axpby a=i8:9 b=i8:9 beta=0.1",
             "elementwise fn=axpby a=i8:9 b=i8:9 y=i8:9 alpha=0.5");
@@ -87,7 +88,7 @@ TEST(the_text_is_sorted_and_stays_text) {
 TEST(files_read_as_people_save_them) {
   enter_folder();
   const char *const saved[] = {
-      "\xef\xbb\xbf# mine\r\n\r\nformat: '1'  \r\ntuned:\r\n  - target: t\r\n    records:\r\n\r\n"
+      "\xef\xbb\xbf# mine\r\n\r\nformat: '1'  \r\ntuned:\r\n  - target: T\r\n    records:\r\n\r\n"
       "      - problem: " RELU "  # hot\r\n        time_us: \" 2.05 \"\r\n        instance: b\r\n"
       "    model: M\r\n    level:\r\n",
       "{\"tuned\": [{\"model\": \"M\", \"target\": \"t\", \"level\": null, \"records\": [{problem: "
@@ -122,6 +123,7 @@ TEST(a_damaged_file_is_named_and_left_alone) {
   enter_folder();
   const char *const cases[][2] = {
       {"format: 2\nnew: thing\n", "file:1: the file's format is 2"},
+      {"format: 1\ntuned:\n\t- model: M\n", "file:3: YAML allows no tab"},
       {"tuned: []\n", "file:1: the key format is missing"},
       {RELU "\n", "file:1: a tuning file must be a map"},
       {"format: 1\nformat: 1\n", "file:2: the key format is repeated"},
