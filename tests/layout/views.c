@@ -1,7 +1,7 @@
 /* Seeded random chains of transforms, against each transform's plain formula. */
 #include "layout/written.h"
 
-typedef enum kind { PAD, NARROW, EMBED, UNMERGE, MERGE, KINDS } kind;
+typedef enum kind { PAD, NARROW, REFRAME, FLIP, EMBED, UNMERGE, MERGE, KINDS } kind;
 
 /* It uses up the axes `used`, and makes the axes from `made` on. */
 typedef struct transform {
@@ -41,6 +41,12 @@ static transform add_transform(kiln_view *view) {
   } else if (step.kind == NARROW) {
     step.a = draw(0, size - 1);
     step.made = kiln_narrow(view, axis, step.a, draw(step.a + 1, size));
+  } else if (step.kind == REFRAME) {
+    step.a = draw(-2, size);
+    step.made = kiln_reframe(view, axis, step.a, draw(1, size + 2));
+  } else if (step.kind == FLIP) {
+    step.a = size - 1;
+    step.made = kiln_flip(view, axis);
   } else if (step.kind == EMBED) {
     step.a = draw(1, 3), step.b = draw(1, 2);
     const int64_t taps = draw(1, kiln_min(3, (size - 1) / step.b + 1));
@@ -79,7 +85,8 @@ static kiln_place plain_place(const chain *of, kiln_tuple coord) {
     value[axis] = of->view.open >> axis & 1 ? coord.at[i++] : 0;
   for (int s = of->count - 1; s >= 0; s--) {
     const transform step = of->steps[s];
-    int64_t rest = step.kind <= NARROW  ? value[step.made] + step.a
+    int64_t rest = step.kind <= REFRAME ? value[step.made] + step.a
+                   : step.kind == FLIP  ? step.a - value[step.made]
                    : step.kind == MERGE ? value[step.made]
                                         : value[step.made] * step.a + value[step.made + 1] * step.b;
     if (rest < 0)

@@ -84,11 +84,25 @@ static inline int kiln_shift_axis(kiln_view *view, int axis, kiln_index size, ki
   return added;
 }
 
+/* `size` coordinates from `begin` on. Either end may be outside the axis, where none is valid. */
+static inline int kiln_reframe(kiln_view *view, int axis, kiln_index begin, kiln_index size) {
+  view->fault = kiln_demand(view->fault, size >= 0, "a frame's size is negative");
+  view->guarded |= kiln_axis_bit(axis);
+  return kiln_shift_axis(view, axis, size, begin);
+}
+
 /* Coordinates in the padding are not valid. */
 static inline int kiln_pad(kiln_view *view, int axis, kiln_index low, kiln_index high) {
   view->fault = kiln_demand(view->fault, low >= 0 && high >= 0, "a padding is negative");
-  view->guarded |= kiln_axis_bit(axis);
-  return kiln_shift_axis(view, axis, low + kiln_axis_size(view, axis) + high, -low);
+  return kiln_reframe(view, axis, -low, low + kiln_axis_size(view, axis) + high);
+}
+
+/* The axis from its end to its start. */
+static inline int kiln_flip(kiln_view *view, int axis) {
+  const kiln_index size = kiln_axis_size(view, axis);
+  const int added = kiln_shift_axis(view, axis, size, size - 1);
+  view->scale[added] = -1;
+  return added;
 }
 
 /* The slice from `begin` up to `end`. */
