@@ -38,6 +38,12 @@ typedef struct kiln_why {
     }                                                                                              \
   } while (0)
 
+/* The `supports` of a general instance. */
+static inline bool kiln_supports_everything(const kiln_request *request, kiln_why *why) {
+  (void)request, (void)why;
+  return true;
+}
+
 typedef struct kiln_launch {
   int kernel; /* its place in algorithm.lua's list */
   /* Blocks of work. The runtime caps the grid at the device's limit, so a GPU kernel strides by

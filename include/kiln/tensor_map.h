@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define KILN_TILING_RANK 4
+#define KILN_TILING_RANK 5 /* the most */
 
 /* Axes go fastest first. The first is contiguous, and a box has 32, 64 or 128 bytes of it, which is
  * also the width of its swizzle. The address and the strides are multiples of 16 bytes. What lies
@@ -14,14 +14,14 @@ typedef struct kiln_tiling {
   void *data;
   uint64_t shape[KILN_TILING_RANK];
   uint64_t stride_bytes[KILN_TILING_RANK - 1];
-  uint32_t box[KILN_TILING_RANK];
-  uint32_t element_bytes;
-  /* With `windows` the axes are C, W, H and N, and a box is box[0] channels of box[1] positions
-   * (im2col). Along W and H, positions go by `step` from `first` to `last` past the final element.
-   */
+  uint32_t box[2]; /* it is 1 along the other axes */
+  uint32_t element_bytes, rank;
+  /* With `windows` the axes are C, the spatial ones and N, and a box is box[0] channels of box[1]
+   * positions (im2col). Along a spatial axis, positions go by `step` from `first` to `last` past
+   * the final element. */
   bool windows;
-  int32_t first[2], last[2];
-  uint32_t step[2];
+  int8_t first[KILN_TILING_RANK - 2], last[KILN_TILING_RANK - 2];
+  uint8_t step[KILN_TILING_RANK - 2];
 } kiln_tiling;
 
 /* A planner writes the tiling, and the runtime encodes it before each run. */

@@ -1,5 +1,6 @@
 -- The parameters and rules that all BatchNorm algorithms share. One template serves the three ops,
 -- so each gets every parameter, and those that mean nothing to it are derived.
+local common = require("common.parameters")
 local lists = require("kiln.lists")
 local types = require("kiln.types")
 
@@ -13,15 +14,6 @@ function shared.like(source)
   return function(p)
     return p[source]
   end
-end
-
---- A parameter that specs cannot set.
----@param name string
----@param kind string
----@param value any
----@return kiln.Parameter
-function shared.derived(name, kind, value)
-  return { name = name, kind = kind, default = value, derived = true, doc = "" }
 end
 
 --- What an op calls its M x K output.
@@ -118,14 +110,14 @@ function shared.parameters(op, runs_on, general, own)
     data_type("x", "x, and of the function's further inputs"),
     data_type("dy", "dy", op ~= "bwd"),
     data_type(result, result),
-    shared.derived("result_type", "type", shared.like(result .. "_type")),
+    common.derived("result_type", "type", shared.like(result .. "_type")),
     wide_type("scale", data_types, "The type of scale and bias.", on_cpu),
     wide_type("grad", data_types, "The type of dscale and dbias.", on_cpu or op ~= "bwd"),
     wide_type("stat", data_types, "The type of the statistics.", on_cpu),
     wide_type("compute", tensor_types, "", true),
     wide_type("acc", tensor_types, "What it accumulates in."),
-    shared.derived("backward", "boolean", op == "bwd"),
-    shared.derived("general", "boolean", general),
+    common.derived("backward", "boolean", op == "bwd"),
+    common.derived("general", "boolean", general),
   }, own)
   return lists.join(
     { fn },

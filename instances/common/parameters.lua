@@ -7,6 +7,15 @@ function common.is_power_of_two(number)
   return number & (number - 1) == 0
 end
 
+--- A parameter that specs cannot set.
+---@param name string
+---@param kind string
+---@param value any
+---@return kiln.Parameter
+function common.derived(name, kind, value)
+  return { name = name, kind = kind, default = value, derived = true, doc = "" }
+end
+
 ---@type kiln.Parameter
 common.index = {
   name = "index",

@@ -1,4 +1,5 @@
 -- The algorithms of all three directions, each made from GEMM's own.
+local common = require("common.parameters")
 local lists = require("kiln.lists")
 local shared = require("gemm.parameters")
 
@@ -9,10 +10,39 @@ local docs = {
   general = "Takes any problem: GEMM's general kernel, reading through the windows.",
   cpu_general = "Takes any problem, with no workspace: GEMM's general loops, gathering.",
   cpu_packed = "Gathers the windows straight into the panels of GEMM's micro-kernel.",
-  hopper = "GEMM's Hopper kernel, fed by TMA's im2col mode. For channels last, in 1 or 2 axes.",
-  matrix = "GEMM's matrix-core kernel, whose threads gather the windows. For any memory order.",
-  tiled = "GEMM's register-tiled kernel, whose threads gather the windows. For any memory order.",
+  hopper = "GEMM's Hopper kernel, fed by TMA's im2col mode.",
+  matrix = "GEMM's matrix-core kernel, whose threads gather the windows.",
+  tiled = "GEMM's register-tiled kernel, whose threads gather the windows.",
 }
+
+---@type kiln.Parameter
+definitions.axes = {
+  name = "axes",
+  kind = "integer",
+  default = 2,
+  least = 2,
+  most = 3,
+  tag = "axes",
+  macro = "CONV_AXES",
+  doc = "The most spatial axes.",
+}
+
+---@param direction "forward"|"data"|"weight"
+---@return string
+function definitions.macro_of(direction)
+  return "DIRECTION KILN_CONV_" .. direction:upper()
+end
+
+---@param direction "forward"|"data"|"weight"
+---@return kiln.Rule
+function definitions.floats_rule(direction)
+  return {
+    name = "it sums floats, and only the forward pass has an epilogue",
+    holds = function(p)
+      return p.sum_type ~= "i32" and (direction == "forward" or p.epilogue.name == "copy")
+    end,
+  }
+end
 
 ---@param name string one of GEMM's algorithms
 ---@param direction "forward"|"data"|"weight"
@@ -34,19 +64,23 @@ function definitions.of(name, direction)
     resident = gemm.resident,
     shared_bytes = gemm.shared_bytes,
     defines = function(p)
-      local own = { "DIRECTION KILN_CONV_" .. direction:upper() }
+      local own = { definitions.macro_of(direction) }
       return lists.join(own, gemm.defines and gemm.defines(p) or {})
     end,
     parameters = parameters,
-    rules = lists.join(gemm.rules or {}, {
-      {
-        name = "it sums floats, and only the forward pass has an epilogue",
-        holds = function(p)
-          return p.sum_type ~= "i32" and (direction == "forward" or p.epilogue.name == "copy")
-        end,
-      },
-    }),
+    rules = lists.join(gemm.rules or {}, { definitions.floats_rule(direction) }),
   }
+end
+
+--- A tuned GPU algorithm, which copies what it cannot read by vectors to channels last.
+---@param name string
+---@param direction "forward"|"data"|"weight"
+---@return kiln.Definition
+local function on_gpu(name, direction)
+  local definition = definitions.of(name, direction)
+  definition.kernels = { "run", "finish", "copy_in", "copy_out" }
+  table.insert(definition.parameters, definitions.axes)
+  return definition
 end
 
 --- The axis of each factor that has channels, and so is contiguous.
@@ -60,14 +94,13 @@ local contiguous = {
 ---@param direction "forward"|"data"|"weight"
 ---@return kiln.Definition
 function definitions.hopper(direction)
-  local definition = definitions.of("hopper", direction)
-  definition.kernels = { "run", "finish" }
+  local definition = on_gpu("hopper", direction)
   definition.parameters = lists.map(definition.parameters, function(parameter)
     local axis = contiguous[direction][parameter.name]
     if not axis then
       return parameter
     end
-    local fixed = shared.derived(parameter.name, "choice", axis)
+    local fixed = common.derived(parameter.name, "choice", axis)
     fixed.choices = parameter.choices
     return fixed
   end)
@@ -84,24 +117,14 @@ end
 ---@param direction "forward"|"data"|"weight"
 ---@return kiln.Definition
 function definitions.gathering(name, direction)
-  local definition = definitions.of(name, direction)
-  table.insert(definition.parameters, {
-    name = "axes",
-    kind = "integer",
-    default = 2,
-    least = 2,
-    most = 3,
-    tag = "axes",
-    macro = "CONV_AXES",
-    doc = "The most spatial axes.",
-  })
+  local definition = on_gpu(name, direction)
   table.insert(definition.rules, {
     name = "only channels are read by vectors, loads are guarded, and stores go along N",
     holds = function(p)
-      local weight = direction == "weight"
-      local a_channels = p.a_vector_dim == (weight and "m" or "k")
-      local b_channels = not weight or p.b_vector_dim == "n"
-      local vectors = (a_channels or p.a_vector == 1) and (b_channels or p.b_vector == 1)
+      local vectors = true
+      for key, axis in pairs(contiguous[direction]) do
+        vectors = vectors and (p[key] == axis or p[key:sub(1, 1) .. "_vector"] == 1)
+      end
       return vectors and not p.exact and p.d_vector_dim ~= "m"
     end,
   })

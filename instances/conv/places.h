@@ -1,157 +1,126 @@
-/* gemm/places.h for a convolution: from a coordinate of its implicit GEMM to an element. The
- * including file defines DIRECTION. */
+/* gemm/places.h for a convolution: each tensor as a matrix of the implicit GEMM, through a chain of
+ * coordinate transforms. The including file defines DIRECTION. */
 #ifndef KILN_CONV_PLACES_H
 #define KILN_CONV_PLACES_H
 
-#include "conv/geometry.h"
-#include "gemm/args.h"
+#include "conv/product.h"
 
-enum {
-  PHASED = (int)DIRECTION == KILN_CONV_DATA,
-  OVER_POSITIONS = (int)DIRECTION == KILN_CONV_WEIGHT
-};
+/* A tensor's axes are a channel, the spatial ones, and then the images or the other channel. */
+enum { CHANNEL, FIRST_SPATIAL, LAST = FIRST_SPATIAL + SPATIAL };
 
-/* A tuned GPU instance is built for so many axes, and takes only phases that are tabled. */
-#ifdef CONV_AXES
-enum { SPATIAL = CONV_AXES, ALL_TABLED = true };
-#else
-enum { SPATIAL = KILN_CONV_RANK, ALL_TABLED = false };
-#endif
-
-typedef struct places {
-  const conv_geometry *geometry;
-  int64_t group;
-  axis_map axis[SPATIAL];
-} places;
-
-/* Returns the remainder, and leaves the quotient. */
-static inline kiln_index peel(kiln_index *index, kiln_extent by) {
-  const kiln_index whole = *index;
-  *index = kiln_divide(whole, by);
-  return whole - *index * (kiln_index)by.size;
-}
-
-static inline places places_of(const gemm_data *data, const void *geometry,
-                               const gemm_batch *batch) {
-  (void)data;
-  places of = {.geometry = geometry, .group = batch->at[1]};
-  kiln_index phases = batch->at[0];
-  KILN_FOR (i, SPATIAL) {
-    const conv_axis *axis = &of.geometry->axis[i];
-    const kiln_index phase = PHASED ? peel(&phases, axis->phases) : 0;
-    of.axis[i] =
-        ALL_TABLED || phase < TABLED_PHASES ? axis->maps[phase] : phase_map(&axis->is, phase);
-  }
-  return of;
-}
-
-typedef struct position {
-  kiln_index at[SPATIAL], image;
-} position;
-
-typedef struct tap {
-  kiln_index channel, at[SPATIAL];
-} tap;
-
-static inline position position_at(const places *of, kiln_index index) {
-  position found;
+static inline kiln_layout layout_of(const places *of, int role, int64_t first, int64_t last) {
+  kiln_layout layout = {.shape = kiln_flat(LAST + 1)};
   KILN_FOR (i, SPATIAL)
-    found.at[i] = peel(&index, of->geometry->axis[i].positions);
-  found.image = index;
-  return found;
+    layout.stride[FIRST_SPATIAL + i] = (kiln_index)of->geometry->strides[role].spatial[i];
+  layout.stride[CHANNEL] = (kiln_index)first;
+  layout.stride[LAST] = (kiln_index)last;
+  return layout;
 }
 
-static inline tap tap_at(const places *of, kiln_index index) {
-  tap found = {.channel = peel(&index, of->geometry->window_channels)};
-  KILN_FOR (i, SPATIAL - 1)
-    found.at[i] = peel(&index, of->geometry->axis[i].taps);
-  found.at[SPATIAL - 1] = index;
-  return found;
+/* Every `step`th coordinate from `first` on, of which some may be past the axis's end. */
+KILN_GLUE int every(kiln_view *view, int axis, int64_t step, int64_t first, kiln_extent count) {
+  const kiln_index size = (kiln_index)count.size;
+  const int frame = kiln_reframe(view, axis, (kiln_index)first, size * (kiln_index)step);
+  return kiln_embed(view, frame, kiln_layout_of(kiln_int(size), kiln_int((kiln_index)step)));
 }
 
-/* Unsigned, since the offset of a place that is not valid may wrap around. */
-static inline kiln_uindex times(int64_t index, int64_t stride) {
-  return (kiln_uindex)index * (kiln_uindex)stride;
+KILN_GLUE kiln_place place_through(const places *of, int role, const kiln_view *view,
+                                   kiln_tuple coord) {
+  const kiln_place place = kiln_through_view(view, coord);
+  return (kiln_place){place.offset + of->group * (kiln_index)of->geometry->strides[role].group,
+                      place.valid};
 }
 
-/* In the whole filter. A phase with fewer taps than the most has some past its end. */
-static inline kiln_uindex filter_index(const places *of, int axis, const tap *at) {
-  return PHASED ? (kiln_uindex)of->axis[axis].first_tap +
-                      times(at->at[axis], of->geometry->axis[axis].is.tap_step)
-                : (kiln_uindex)at->at[axis];
-}
-
-static inline bool has_tap(const places *of, int axis, const tap *at) {
-  return !PHASED || filter_index(of, axis, at) < (kiln_uindex)of->geometry->axis[axis].is.filter;
-}
-
-static inline int64_t window_index(const places *of, int axis, const position *from,
-                                   const tap *by) {
-  const axis_map *map = &of->axis[axis];
-  return from->at[axis] * map->position_step + by->at[axis] * map->tap_reach + map->shift;
-}
-
-/* The position's part and the tap's stay apart, so that each is worked out once for many loads. */
-static inline kiln_place in_window(const places *of, const position *from, const tap *by) {
-  const kiln_conv_strides *strides = &of->geometry->strides[A];
-  kiln_uindex start = times(of->group, strides->group) + times(from->image, strides->image);
-  kiln_uindex reach = times(by->channel, strides->channel);
-  bool valid = true;
+/* Each spatial axis is padded, and then becomes a position and a tap. A phase's taps go down dy,
+ * and it may have fewer than the most. */
+static inline kiln_place in_windows(const places *of, kiln_index position, kiln_index tap) {
+  const conv_geometry *geometry = of->geometry;
+  kiln_layout layout = layout_of(of, A, geometry->strides[A].channel, geometry->strides[A].image);
+  layout.shape.at[CHANNEL] = (kiln_index)geometry->window_channels.size;
+  KILN_FOR (i, SPATIAL)
+    layout.shape.at[FIRST_SPATIAL + i] = (kiln_index)of->axis[i].size;
+  kiln_view view = kiln_view_of(layout);
+  kiln_tuple positions = kiln_flat(SPATIAL + 1), taps = positions;
+  positions.at[SPATIAL] = LAST;
+  taps.at[0] = CHANNEL;
+  kiln_set_extent(&view, CHANNEL, geometry->window_channels);
   KILN_FOR (i, SPATIAL) {
+    const conv_axis *axis = &geometry->axis[i];
     const axis_map *map = &of->axis[i];
-    const kiln_uindex corner = times(from->at[i], map->position_step) + (kiln_uindex)map->shift;
-    const kiln_uindex within = times(by->at[i], map->tap_reach);
-    start += corner * (kiln_uindex)strides->spatial[i];
-    reach += within * (kiln_uindex)strides->spatial[i];
-    valid &= corner + within < (kiln_uindex)map->size;
-    valid &= has_tap(of, i, by);
+    const kiln_tuple shape = KILN_TUPLE((kiln_index)axis->positions.size, (kiln_index)map->taps);
+    const kiln_tuple steps = KILN_TUPLE(PHASED ? 1 : (kiln_index)map->position_step, reach_of(map));
+    const kiln_index span = shape.at[0] * steps.at[0] + shape.at[1] * steps.at[1];
+    const int padded = kiln_reframe(&view, FIRST_SPATIAL + i, lowest_of(map), span);
+    const int along = kiln_embed(&view, padded, kiln_layout_of(shape, steps));
+    const int within =
+        PHASED ? kiln_reframe(&view, kiln_flip(&view, along + 1), 0, (kiln_index)axis->taps.size)
+               : along + 1;
+    kiln_set_extent(&view, along, axis->positions);
+    kiln_set_extent(&view, within, axis->taps);
+    positions.at[i] = along, taps.at[1 + i] = within;
   }
-  return (kiln_place){(kiln_index)(start + reach), valid};
+  kiln_merge(&view, positions);
+  kiln_merge(&view, taps);
+  return place_through(of, A, &view, KILN_TUPLE(position, tap));
 }
 
-static inline kiln_place in_filter(const places *of, int role, const tap *at, kiln_index channel) {
-  const kiln_conv_strides *strides = &of->geometry->strides[role];
-  kiln_uindex offset = times(of->group, strides->group) + times(at->channel, strides->tap_channel);
-  bool valid = true;
+/* A phase has every so manyth tap. */
+static inline kiln_place in_filters(const places *of, int role, kiln_index channel,
+                                    kiln_index tap) {
+  const conv_geometry *geometry = of->geometry;
+  const kiln_conv_strides *strides = &geometry->strides[role];
+  kiln_layout layout = layout_of(of, role, strides->tap_channel, strides->channel);
+  layout.shape.at[CHANNEL] = (kiln_index)geometry->window_channels.size;
+  KILN_FOR (i, SPATIAL)
+    layout.shape.at[FIRST_SPATIAL + i] = (kiln_index)geometry->axis[i].is.filter;
+  kiln_view view = kiln_view_of(layout);
+  kiln_tuple taps = kiln_flat(SPATIAL + 1);
+  taps.at[0] = CHANNEL;
+  kiln_set_extent(&view, CHANNEL, geometry->window_channels);
   KILN_FOR (i, SPATIAL) {
-    offset += filter_index(of, i, at) * (kiln_uindex)strides->spatial[i];
-    valid &= has_tap(of, i, at);
+    const conv_axis *axis = &geometry->axis[i];
+    const int within = PHASED ? every(&view, FIRST_SPATIAL + i, axis->is.tap_step,
+                                      of->axis[i].first_tap, axis->taps)
+                              : FIRST_SPATIAL + i;
+    kiln_set_extent(&view, within, axis->taps);
+    taps.at[1 + i] = within;
   }
-  return (kiln_place){(kiln_index)(offset + times(channel, strides->channel)), valid};
+  kiln_merge(&view, taps);
+  return place_through(of, role, &view, KILN_TUPLE(channel, tap));
 }
 
-/* A phase with fewer positions than the most has some past dx's end. */
-static inline kiln_place in_image(const places *of, int role, const position *at,
-                                  kiln_index channel) {
-  const kiln_conv_strides *strides = &of->geometry->strides[role];
-  kiln_uindex offset = times(of->group, strides->group) + times(at->image, strides->image);
-  bool valid = true;
+/* A phase has every so manyth position of dx. */
+static inline kiln_place in_images(const places *of, int role, kiln_index channel,
+                                   kiln_index position) {
+  const conv_geometry *geometry = of->geometry;
+  const kiln_conv_strides *strides = &geometry->strides[role];
+  kiln_layout layout = layout_of(of, role, strides->channel, strides->image);
+  KILN_FOR (i, SPATIAL)
+    layout.shape.at[FIRST_SPATIAL + i] =
+        (kiln_index)(PHASED ? geometry->axis[i].is.in : geometry->axis[i].positions.size);
+  kiln_view view = kiln_view_of(layout);
+  kiln_tuple positions = kiln_flat(SPATIAL + 1);
+  positions.at[SPATIAL] = LAST;
   KILN_FOR (i, SPATIAL) {
-    /* NOLINTNEXTLINE(clang-analyzer-deadcode.DeadStores): only backward data reads it */
-    const kiln_conv_axis *axis = &of->geometry->axis[i].is;
-    const kiln_uindex index = PHASED
-                                  ? times(at->at[i], axis->stride) + (kiln_uindex)of->axis[i].phase
-                                  : (kiln_uindex)at->at[i];
-    offset += index * (kiln_uindex)strides->spatial[i];
-    valid &= !PHASED || index < (kiln_uindex)axis->in;
+    const conv_axis *axis = &geometry->axis[i];
+    const int along = PHASED ? every(&view, FIRST_SPATIAL + i, axis->is.stride, of->axis[i].phase,
+                                     axis->positions)
+                             : FIRST_SPATIAL + i;
+    kiln_set_extent(&view, along, axis->positions);
+    positions.at[i] = along;
   }
-  return (kiln_place){(kiln_index)(offset + times(channel, strides->channel)), valid};
+  kiln_merge(&view, positions);
+  return place_through(of, role, &view, KILN_TUPLE(channel, position));
 }
 
-/* The coordinate is within the product's sizes. Padding is not valid. */
+/* The coordinate is within the product's sizes, so the views need no sizes for the images and for
+ * N. Padding is not valid. */
 static inline kiln_place place_in(const places *of, int role, kiln_index row, kiln_index column) {
-  if (role == A) {
-    const position from = position_at(of, OVER_POSITIONS ? column : row);
-    const tap by = tap_at(of, OVER_POSITIONS ? row : column);
-    return in_window(of, &from, &by);
-  }
+  if (role == A)
+    return in_windows(of, OVER_POSITIONS ? column : row, OVER_POSITIONS ? row : column);
   const kiln_index merged = role == B ? column : row, channel = role == B ? row : column;
-  if ((role == B) == OVER_POSITIONS) {
-    const position at = position_at(of, merged);
-    return in_image(of, role, &at, channel);
-  }
-  const tap at = tap_at(of, merged);
-  return in_filter(of, role, &at, channel);
+  return (role == B) == OVER_POSITIONS ? in_images(of, role, channel, merged)
+                                       : in_filters(of, role, channel, merged);
 }
 
 #endif

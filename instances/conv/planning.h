@@ -2,6 +2,7 @@
 #ifndef KILN_CONV_PLANNING_H
 #define KILN_CONV_PLANNING_H
 
+#include "kiln/algorithm.h"
 #include "kiln/ops/conv.h"
 
 /* Whether each filter's channels and taps are one contiguous run. `role` is that of w, or of dw. */
@@ -12,6 +13,36 @@ static inline bool has_packed_filters(const kiln_conv_form *form, int role) {
   for (int i = 0; i < KILN_CONV_RANK; taps *= form->axis[i++].filter)
     packed &= form->axis[i].filter == 1 || strides->spatial[i] == taps;
   return packed;
+}
+
+/* Those that it lacks, or that change nothing, do not count. */
+static inline int spatial_axes(const kiln_conv_form *form) {
+  int count = KILN_CONV_RANK;
+  for (const kiln_conv_axis *axis = &form->axis[count - 1];
+       count > 1 && axis->in == 1 && axis->out == 1 && axis->filter == 1 && axis->pad == 0; axis--)
+    count--;
+  return count;
+}
+
+static inline bool supports_work(const kiln_conv_form *form, kiln_why *why) {
+  KILN_REQUIRE(form->gemm.batches > 0 && form->gemm.k > 0,
+               "a size of 0 leaves nothing to multiply");
+  return true;
+}
+
+static inline bool supports_axes(const kiln_conv_form *form, int axes, kiln_why *why) {
+  KILN_REQUIRE(spatial_axes(form) <= axes, "it takes %d spatial axes, not %d", axes,
+               spatial_axes(form));
+  return supports_work(form, why);
+}
+
+/* Wider groups fill a GEMM's tiles well enough. */
+static inline bool supports_narrow_groups(const kiln_conv_form *form, kiln_why *why) {
+  enum { MOST_PAIRS = 64 };
+  KILN_REQUIRE(form->window_channels * form->gemm.n <= MOST_PAIRS,
+               "a group's channels times its filters are %" PRId64 ", more than %d",
+               form->window_channels * form->gemm.n, MOST_PAIRS);
+  return true;
 }
 
 #endif

@@ -136,9 +136,4 @@ static inline void bind_data(const kiln_request *request, const kiln_binding *bi
   }
 }
 
-static inline bool supports_everything(const kiln_request *request, kiln_why *why) {
-  (void)request, (void)why;
-  return true;
-}
-
 #endif

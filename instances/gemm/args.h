@@ -37,6 +37,13 @@ typedef struct gemm_data {
   gemm_tensor tensor[KILN_GEMM_ROLES];
 } gemm_data;
 
+/* Returns the quotient, and leaves the remainder. */
+static inline kiln_index take(kiln_index *index, kiln_extent by) {
+  const kiln_index quotient = kiln_divide(*index, by);
+  *index -= quotient * (kiln_index)by.size;
+  return quotient;
+}
+
 /* One product of the batch. */
 typedef struct gemm_batch {
   kiln_index index, at[BATCH_RANK];

@@ -1,17 +1,9 @@
 -- The parameters and rules that GEMM algorithms share.
+local common = require("common.parameters")
 local lists = require("kiln.lists")
 local types = require("kiln.types")
 
 local shared = {}
-
---- A parameter that specs cannot set.
----@param name string
----@param kind string
----@param value any
----@return kiln.Parameter
-function shared.derived(name, kind, value)
-  return { name = name, kind = kind, default = value, derived = true, doc = "" }
-end
 
 ---@param axes string[]
 ---@param ... integer
@@ -48,7 +40,7 @@ shared.epilogue_rule = {
   end,
 }
 
-shared.sum_type = shared.derived("sum_type", "type", function(p)
+shared.sum_type = common.derived("sum_type", "type", function(p)
   return p.type == "f64" and "f64" or p.type == "i8" and "i32" or "f32"
 end)
 
@@ -68,7 +60,7 @@ shared.head = {
     doc = "The type of d, c and the epilogue's inputs. Beside a 16-bit d, those may be f32 too.",
   },
   shared.sum_type,
-  shared.derived("compute", "type", function(p)
+  common.derived("compute", "type", function(p)
     return types.compute(p.epilogue, { p.type, p.d_type })
   end),
 }

@@ -60,11 +60,6 @@ static inline bool supports_types(const kiln_gemm_form *form, kiln_type type, ki
   return true;
 }
 
-static inline bool supports_everything(const kiln_request *request, kiln_why *why) {
-  (void)request, (void)why;
-  return true;
-}
-
 /* The least that must cross the memory bus. */
 static inline double least_bytes(const kiln_gemm_form *form) {
   double bytes = 0;

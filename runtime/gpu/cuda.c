@@ -56,21 +56,22 @@ static int launch_with(void *function, const kiln_launch_info *info, int cluster
 }
 
 static int encode_map(kiln_tensor_map *map) {
-  static const uint32_t every_element[KILN_TILING_RANK] = {1, 1, 1, 1};
   const kiln_tiling tiling = map->tiling;
   const int size = (int)tiling.element_bytes;
   /* The enum counts doublings, from 1 for 32 bytes. */
   const int swizzle = __builtin_ctz(tiling.box[0] * tiling.element_bytes) - 4;
   const int type = size == 1 ? MAP_UINT8 : size == 2 ? MAP_UINT16 : MAP_UINT32;
-  if (tiling.windows)
-    return cuda.encode_windows(map, type, KILN_TILING_RANK, tiling.data, tiling.shape,
-                               tiling.stride_bytes, tiling.first, tiling.last, tiling.box[0],
-                               tiling.box[1],
-                               (const uint32_t[]){1, tiling.step[0], tiling.step[1], 1},
-                               NO_INTERLEAVE, swizzle, FETCH_128_BYTES, FILL_ZEROS);
-  return cuda.encode_tiled(map, type, KILN_TILING_RANK, tiling.data, tiling.shape,
-                           tiling.stride_bytes, tiling.box, every_element, NO_INTERLEAVE, swizzle,
-                           FETCH_128_BYTES, FILL_ZEROS);
+  const uint32_t box[KILN_TILING_RANK] = {tiling.box[0], tiling.box[1], 1, 1, 1};
+  uint32_t steps[KILN_TILING_RANK] = {1, 1, 1, 1, 1};
+  if (!tiling.windows)
+    return cuda.encode_tiled(map, type, tiling.rank, tiling.data, tiling.shape, tiling.stride_bytes,
+                             box, steps, NO_INTERLEAVE, swizzle, FETCH_128_BYTES, FILL_ZEROS);
+  int first[KILN_TILING_RANK], last[KILN_TILING_RANK];
+  for (uint32_t i = 0; i + 2 < tiling.rank; i++)
+    first[i] = (int)tiling.first[i], last[i] = (int)tiling.last[i], steps[1 + i] = tiling.step[i];
+  return cuda.encode_windows(map, type, tiling.rank, tiling.data, tiling.shape, tiling.stride_bytes,
+                             first, last, box[0], box[1], steps, NO_INTERLEAVE, swizzle,
+                             FETCH_128_BYTES, FILL_ZEROS);
 }
 
 static bool bind(kiln_driver *driver, void *library) {

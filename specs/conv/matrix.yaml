@@ -4,13 +4,16 @@ instances:
     epilogue: [copy, relu]
     b_vector_dim: k
     variants:
-      # Channels last.
       - {a_vector_dim: k, tile: 128x128x32, waves: 2x4, axes: [2, 3]}
       - {a_vector_dim: k, tile: 128x64x32}
-      # Few channels, as in a network's first layer.
-      - {a_vector_dim: k, a_vector: 1, b_vector: 1, tile: [128x64x32, 64x64x32]}
-      # Channels first.
-      - {a_vector_dim: m, a_vector: 1, b_vector: 1, tile: 128x128x32, waves: 2x4, axes: [2, 3], resident: 1}
+      - {a_vector_dim: k, tile: 128x32x32, resident: 4}
+      # Narrow groups.
+      - {a_vector_dim: k, tile: 128x16x32, waves: 4x1}
+      # Few channels, as in a network's first layer, are padded to 4.
+      - {a_vector_dim: k, a_vector: 4, b_vector: 4, tile: [128x64x32, 128x32x32], resident: 4}
+      - {a_vector_dim: k, a_vector: 4, b_vector: 4, tile: 128x64x16, resident: 4, stages: 4}
+      # Any order, with no copies.
+      - {a_vector_dim: k, a_vector: 1, b_vector: 1, tile: 64x64x32}
       - {a_vector_dim: m, a_vector: 1, b_vector: 1, tile: [128x64x32, 64x64x32]}
   - {algorithm: conv_fwd/matrix, <<: *halves, a_vector_dim: m, b_vector_dim: k, a_vector: 1, b_vector: 1,
      tile: 128x128x32, waves: 2x4, axes: 3, index: 64, resident: 1}
@@ -20,7 +23,8 @@ instances:
     variants:
       - {a_vector_dim: k, b_vector_dim: n, tile: 128x128x32, waves: 2x4, axes: [2, 3]}
       - {a_vector_dim: k, b_vector_dim: n, tile: 128x64x32}
-      - {a_vector_dim: k, b_vector_dim: k, b_vector: 1, tile: 128x16x64, waves: 4x1}
+      - {a_vector_dim: k, b_vector_dim: n, tile: [128x32x32, 128x16x32], waves: 4x1, resident: 4}
+      - {a_vector_dim: k, b_vector_dim: n, tile: 128x16x64, waves: 4x1}
       - {a_vector_dim: [m, k], b_vector_dim: n, a_vector: 1, b_vector: 1, tile: 128x64x32}
 
   - algorithm: conv_bwd_weight/matrix
@@ -29,5 +33,7 @@ instances:
     variants:
       - {a_vector_dim: m, b_vector_dim: n, tile: 128x128x32, waves: 2x4, axes: [2, 3]}
       - {a_vector_dim: m, b_vector_dim: n, tile: 64x64x32, split: [false, true]}
-      - {a_vector_dim: [m, k], b_vector_dim: n, a_vector: 1, tile: 64x64x32, resident: 4}
+      - {a_vector_dim: m, b_vector_dim: n, a_vector: 4, tile: 64x64x32, resident: 4, stages: 3}
+      - {a_vector_dim: m, b_vector_dim: n, a_vector: 4, tile: 256x64x32, waves: 4x2, stages: 3}
+      - {a_vector_dim: m, b_vector_dim: n, tile: 128x16x32, waves: 4x1, resident: 4, stages: 3}
       - {a_vector_dim: k, b_vector_dim: k, a_vector: 1, b_vector: 1, tile: 64x64x32}

@@ -1,4 +1,4 @@
-# Channels last by vectors, and any other order by elements.
+# By vectors from channels last, which other orders are first copied to; or by elements, in place.
 instances:
   - algorithm: conv_fwd/tiled
     <<: &f32 {type: f32, tile: 128x64x16, resident: 2}

@@ -17,7 +17,7 @@ function definitions.of(op, general)
     kernels = { "run" },
     frames = { "batchnorm/cpu/frame.c" },
     parameters = shared.parameters(op, "cpu", general, {
-      shared.derived("inference", "boolean", op == "infer"),
+      common.derived("inference", "boolean", op == "infer"),
       shared.vector_dim("v", general and "k" or nil),
       {
         name = "channels",

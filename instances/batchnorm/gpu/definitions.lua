@@ -76,8 +76,8 @@ local function tiling(op, general)
     vector_of("x"),
     vector_of("dy", op ~= "bwd"),
     vector_of(result),
-    shared.derived("result_vector", "integer", shared.like(result .. "_vector")),
-    shared.derived("chunk", "integer", function(p)
+    common.derived("result_vector", "integer", shared.like(result .. "_vector")),
+    common.derived("chunk", "integer", function(p)
       return math.max(p.x_vector, p.result_vector, op == "bwd" and p.dy_vector or 1)
     end),
     {

@@ -50,13 +50,18 @@ static inline void kiln_mma_m8n8k4(double a, double b, void *sums) {
                    : "d"(a), "d"(b));
 }
 
-/* Starts to copy 16 bytes to shared memory, or, unless `valid`, to write zeros there and read
+/* Starts to copy 16 or 8 bytes to shared memory, or, unless `valid`, to write zeros there and read
  * nothing. */
-static inline void kiln_copy_async(void *to, const void *from, bool valid) {
-  __asm__ volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;"
-                   :
-                   : "r"(kiln_shared_address(to)), "l"(from), "r"(valid ? 16 : 0)
-                   : "memory");
+static inline void kiln_copy_async(void *to, const void *from, int bytes, bool valid) {
+#define KILN_COPY_ASYNC(cache, size)                                                               \
+  __asm__ volatile("cp.async." cache ".shared.global.L2::128B [%0], [%1], " #size ", %2;"          \
+                   :                                                                               \
+                   : "r"(kiln_shared_address(to)), "l"(from), "r"(valid ? (size) : 0)              \
+                   : "memory")
+  if (bytes == 16)
+    KILN_COPY_ASYNC("cg", 16);
+  else
+    KILN_COPY_ASYNC("ca", 8);
 }
 
 static inline void kiln_commit_copies(void) {

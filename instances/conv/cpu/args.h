@@ -11,4 +11,15 @@ typedef struct conv_args {
   conv_geometry geometry;
 } conv_args;
 
+/* Where few channels and a row of taps are one evenly spaced run of x, its stride. Otherwise 0. */
+static inline int64_t row_run_step(int64_t channels, const axis_map *map,
+                                   const kiln_conv_strides *of) {
+  enum { FEW = 32 };
+  if (channels > FEW || map->tap_reach != 1 || map->taps < 2)
+    return 0;
+  return channels == 1                              ? of->spatial[0]
+         : of->spatial[0] == channels * of->channel ? of->channel
+                                                    : 0;
+}
+
 #endif

@@ -37,60 +37,104 @@ static void pack_piece(const gathering *from, kiln_place place, lines piece, int
                                 size));
 }
 
-static inline int64_t positions_left(const places *in, const position *at, int64_t most) {
-  return kiln_min(most, in->geometry->axis[0].positions.size - at->at[0]);
+/* What is left of an index's run, up to `most`. */
+static inline int64_t left_of(int64_t index, kiln_extent run, int64_t most) {
+  take(&index, run);
+  return kiln_min(most, run.size - index);
 }
 
-static inline int64_t channels_left(const places *in, const tap *at, int64_t most) {
-  return kiln_min(most, in->geometry->window_channels.size - at->channel);
+/* Positions of one row by neighbouring taps, and their place in the block. */
+typedef struct patch {
+  int64_t position, positions, tap, taps;
+  int64_t at;
+} patch;
+
+/* Where along W a position reads for a tap. */
+static inline int64_t column_read(const places *in, int64_t position, int64_t tap) {
+  const conv_axis *axis = &in->geometry->axis[0];
+  int64_t within = kiln_divide(tap, in->geometry->window_channels);
+  take(&position, axis->positions);
+  take(&within, axis->taps);
+  return position * in->axis[0].position_step + within * in->axis[0].tap_reach + in->axis[0].shift;
 }
 
-/* Some positions of one row, with `channels` of one tap: the padding before, the rest, and the
- * padding after. `row` and `k` are the piece's place in the block. */
-static void pack_window(const gathering *from, position start, const tap *by, int64_t positions,
-                        int64_t channels, int64_t row, int64_t k) {
-  const axis_map *map = &from->in.axis[0];
-  const int64_t first = window_index(&from->in, 0, &start, by), step = map->position_step;
-  const int64_t begin = first < 0 ? kiln_min(kiln_ceil_div(-first, step), positions) : 0;
-  const bool all = first + (positions - 1) * step < map->size;
-  const int64_t end =
-      all ? positions : kiln_max(kiln_ceil_div(kiln_max(map->size - first, 0), step), begin);
-  const int64_t edges[] = {0, begin, end, positions}, pitch = from->to->pitch;
-  start.at[0] += begin;
-  const kiln_place inside = in_window(&from->in, &start, by);
-  for (int part = 0; part < 3; part++) {
-    const int64_t count = edges[part + 1] - edges[part];
-    const lines piece = {.count = count,
-                         .length = channels,
-                         .stride = count > 1 ? step * from->strides->spatial[0] : 0,
-                         .step = from->strides->channel};
-    pack_piece(from, (kiln_place){inside.offset, inside.valid && part == 1},
-               OVER_POSITIONS ? turned(piece) : piece,
-               row * pitch + k + edges[part] * (OVER_POSITIONS ? 1 : pitch));
+/* The patch's positions at which none of its taps is in the padding along W. */
+static kiln_span interior_of(const places *in, const patch *of) {
+  const int64_t step = in->axis[0].position_step, first = column_read(in, of->position, of->tap);
+  const int64_t room = in->axis[0].size - column_read(in, of->position, of->tap + of->taps - 1);
+  const int64_t begin = first < 0 ? kiln_min(kiln_ceil_div(-first, step), of->positions) : 0;
+  const bool all = (of->positions - 1) * step < room;
+  return (kiln_span){begin,
+                     all ? of->positions : kiln_max(kiln_ceil_div(kiln_max(room, 0), step), begin)};
+}
+
+static inline patch part_of_patch(const gathering *from, patch of, int64_t begin, int64_t end) {
+  return (patch){of.position + begin, end - begin, of.tap, of.taps,
+                 of.at + begin * (OVER_POSITIONS ? 1 : from->to->pitch)};
+}
+
+/* `step` is the stride from each of its taps to the next. */
+static void pack_patch(const gathering *from, patch of, int64_t step, bool inside) {
+  if (of.positions == 0)
+    return;
+  const int64_t stride = from->in.axis[0].position_step;
+  const lines piece = {.count = of.positions,
+                       .length = of.taps,
+                       .stride = of.positions > 1 ? stride * from->strides->spatial[0] : 0,
+                       .step = step};
+  pack_piece(from, inside ? in_windows(&from->in, of.position, of.tap) : (kiln_place){0},
+             OVER_POSITIONS ? turned(piece) : piece, of.at);
+}
+
+/* One tap's channels at a time: the padding before, the rest, and the padding after. */
+static void pack_by_taps(const gathering *from, patch all) {
+  const kiln_extent channels = from->in.geometry->window_channels;
+  patch one = all;
+  for (; all.positions > 0 && one.tap < all.tap + all.taps; one.tap += one.taps) {
+    one.taps = left_of(one.tap, channels, all.tap + all.taps - one.tap);
+    one.at = all.at + (one.tap - all.tap) * (OVER_POSITIONS ? from->to->pitch : 1);
+    const kiln_span inside = interior_of(&from->in, &one);
+    const int64_t edges[] = {0, inside.begin, inside.end, one.positions};
+    for (int part = 0; part < 3; part++)
+      pack_patch(from, part_of_patch(from, one, edges[part], edges[part + 1]),
+                 from->strides->channel, part == 1);
+  }
+}
+
+/* With few channels, a whole row of the filter is one run, away from the edges. */
+static void pack_by_rows(const gathering *from, patch all, int64_t step) {
+  const int64_t row = from->in.geometry->window_channels.size * from->in.axis[0].taps;
+  patch one = all;
+  for (; one.tap < all.tap + all.taps; one.tap += one.taps) {
+    one.taps = kiln_min(row - one.tap % row, all.tap + all.taps - one.tap);
+    one.at = all.at + (one.tap - all.tap) * (OVER_POSITIONS ? from->to->pitch : 1);
+    const kiln_span inside = interior_of(&from->in, &one);
+    pack_by_taps(from, part_of_patch(from, one, 0, inside.begin));
+    pack_patch(from, part_of_patch(from, one, inside.begin, inside.end), step, true);
+    pack_by_taps(from, part_of_patch(from, one, inside.end, one.positions));
   }
 }
 
 static void gather_windows(const gathering *from, kiln_span positions, kiln_span taps) {
-  for (int64_t p = positions.begin, count = 0; p < positions.end; p += count) {
-    const position start = position_at(&from->in, p);
-    count = positions_left(&from->in, &start, positions.end - p);
-    for (int64_t t = taps.begin, channels = 0; t < taps.end; t += channels) {
-      const tap by = tap_at(&from->in, t);
-      channels = channels_left(&from->in, &by, taps.end - t);
-      const int64_t down = p - positions.begin, along = t - taps.begin;
-      pack_window(from, start, &by, count, channels, OVER_POSITIONS ? along : down,
-                  OVER_POSITIONS ? down : along);
-    }
+  const conv_geometry *geometry = from->in.geometry;
+  const int64_t step =
+      row_run_step(geometry->window_channels.size, &from->in.axis[0], from->strides);
+  patch row = {.position = positions.begin, .tap = taps.begin, .taps = taps.end - taps.begin};
+  for (; row.position < positions.end; row.position += row.positions) {
+    row.positions =
+        left_of(row.position, geometry->axis[0].positions, positions.end - row.position);
+    row.at = (row.position - positions.begin) * (OVER_POSITIONS ? 1 : from->to->pitch);
+    step ? pack_by_rows(from, row, step) : pack_by_taps(from, row);
   }
 }
 
-/* The filters, or for backward weight dy. */
+/* The filters, or for backward weight dy. Packed filters are one run. */
 static void gather_channels(const gathering *from, kiln_span channels, kiln_span k) {
+  const conv_geometry *geometry = from->in.geometry;
+  const kiln_extent run = OVER_POSITIONS ? geometry->axis[0].positions : geometry->window_channels;
+  const bool packed = from->tensor->strides[DEPTH] == 1;
   for (int64_t at = k.begin, count = 0; at < k.end; at += count) {
-    const position start = position_at(&from->in, at);
-    const tap by = tap_at(&from->in, at);
-    count = OVER_POSITIONS ? positions_left(&from->in, &start, k.end - at)
-                           : channels_left(&from->in, &by, k.end - at);
+    count = packed ? k.end - at : left_of(at, run, k.end - at);
     const lines piece = {.count = count,
                          .length = channels.end - channels.begin,
                          .stride = OVER_POSITIONS ? from->strides->spatial[0]

@@ -10,6 +10,9 @@ static double cost_conv(const kiln_request *request) {
 }
 
 #define CONV_PLANNER                                                                               \
-  {.supports = supports_everything, .cost = cost_conv, .schedule = schedule_conv, .bind = bind_conv}
+  {.supports = kiln_supports_everything,                                                           \
+   .cost = cost_conv,                                                                              \
+   .schedule = schedule_conv,                                                                      \
+   .bind = bind_conv}
 
 #endif

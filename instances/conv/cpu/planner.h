@@ -16,7 +16,7 @@ static void schedule_conv(const kiln_request *request, kiln_schedule *out) {
   args->gemm.finish_axis = AXIS_N;
   for (int role = D; role < KILN_GEMM_ROLES; role++)
     args->gemm.data.tensor[role].strides[AXIS_N] = form->strides[role].channel;
-  /* With strides, the loops fetch the next block of filters ahead. */
+  /* With strides, the filters are packed whole, and the loops fetch their next block ahead. */
   gemm_tensor *w = &args->gemm.data.tensor[B];
   if (form->direction == KILN_CONV_FORWARD && has_packed_filters(form, B)) {
     w->strides[OUTER] = form->strides[B].channel;
@@ -35,9 +35,11 @@ static void bind_conv(const kiln_request *request, const kiln_binding *binding, 
  * of its lines a hundred. */
 static inline double gathering_factor(const kiln_conv_form *form) {
   const double pieces = 1.0 / (double)kiln_max(form->axis[0].positions, 1) + 0.1;
-  return 1.01 +
-         1000 * pieces /
-             ((double)kiln_max(form->window_channels, 1) * (double)kiln_max(form->gemm.n, 8));
+  const axis_map map = map_of(form, 0, 0);
+  const int64_t taps = row_run_step(form->window_channels, &map, &form->strides[A]) ? map.taps : 1;
+  return 1.01 + 1000 * pieces /
+                    ((double)kiln_max(form->window_channels * taps, 1) *
+                     (double)kiln_max(form->gemm.n, 8));
 }
 
 #endif

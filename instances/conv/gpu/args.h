@@ -3,11 +3,13 @@
 #define KILN_CONV_GPU_ARGS_H
 
 #include "conv/geometry.h"
+#include "conv/reorder/args.h"
 #include "gemm/gpu/walk.h"
 
 typedef struct conv_args {
   gemm_args gemm;
   conv_geometry geometry;
+  reorders reorders;
 } conv_args;
 
 #endif

@@ -10,4 +10,6 @@ KILN_KERNEL(finish, conv_args) {
   finish_splits(&args.gemm);
 }
 
+#include "conv/reorder/kernels.h"
+
 #endif

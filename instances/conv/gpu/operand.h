@@ -31,9 +31,10 @@ static inline const type_t *operand_data(const gemm_args *args, const gemm_job *
 
 static inline kiln_place operand_place(const operands *of, int role, kiln_index outer,
                                        kiln_index k) {
-  kiln_place place = place_in(&of->in, role, outer, k);
-  place.valid &= outer < (kiln_index)of->data->size[role];
-  place.valid &= k < (kiln_index)of->data->k;
+  const kiln_index last = (kiln_index)of->data->size[role] - 1,
+                   last_k = (kiln_index)of->data->k - 1;
+  kiln_place place = place_in(&of->in, role, kiln_min(outer, last), kiln_min(k, last_k));
+  place.valid &= (outer <= last) & (k <= last_k);
   return place;
 }
 

@@ -32,6 +32,6 @@ static void bind(const kiln_request *request, const kiln_binding *binding, void 
 }
 
 #define CONV_PLANNER                                                                               \
-  {.supports = supports_everything, .cost = cost, .schedule = schedule, .bind = bind}
+  {.supports = kiln_supports_everything, .cost = cost, .schedule = schedule, .bind = bind}
 
 #endif

@@ -1,34 +1,47 @@
-/* The argument of the Hopper convolution kernels. Pairs are along W and H. */
+/* The argument of the Hopper convolution kernels. Spatial axes go W, H, D. */
 #ifndef KILN_CONV_HOPPER_ARGS_H
 #define KILN_CONV_HOPPER_ARGS_H
 
+#include "conv/reorder/args.h"
 #include "gemm/hopper/args.h"
-#include "kiln/ops/conv.h"
 
 /* A step along K, or a panel of backward weight's N, is one line of channels of one tap. */
 enum { CHANNEL_BLOCK = 64, MOST_PHASES = 16 };
 
+/* An im2col map has 16 bits for a tap's offsets along all its axes, and as many for a corner. */
+static inline int most_offset(int axes) {
+  return (1 << 16 / axes) - 1;
+}
+
 /* Only backward data has more than one. */
 typedef struct phase {
-  kiln_extent taps_across;
+  kiln_extent taps[KILN_CONV_RANK - 1];
   int steps;
-  int first_tap[2], first_offset[2]; /* in the filter, and from a position to the window's tensor */
-  int positions[2];                  /* that are within dx */
+  int first_tap[KILN_CONV_RANK];    /* in the filter */
+  int first_offset[KILN_CONV_RANK]; /* from a position to the window's tensor */
+  int positions[KILN_CONV_RANK];    /* that are within dx */
   int64_t dx_offset;
 } phase;
 
+typedef struct windows_axis {
+  kiln_extent positions;
+  int first, step;         /* the positions' coordinates in the window's tensor */
+  int tap_step, tap_reach; /* from tap to tap, in the filter and in that tensor */
+  int64_t dx_stride;       /* from position to position of a phase */
+} windows_axis;
+
 typedef struct windows {
-  kiln_extent positions[2], channel_blocks;
-  int first[2], step[2];         /* the positions' coordinates in the window's tensor */
-  int tap_step[2], tap_reach[2]; /* from tap to tap, in the filter and in that tensor */
+  windows_axis axis[KILN_CONV_RANK];
+  kiln_extent channel_blocks;
   int group_channels, group_filters;
-  int64_t dx_strides[3]; /* from position to position of a phase, and from image to image */
+  int64_t dx_image_stride;
   phase phases[MOST_PHASES];
 } windows;
 
 typedef struct conv_args {
   hopper_args hopper;
   windows windows;
+  reorders reorders;
 } conv_args;
 
 #endif

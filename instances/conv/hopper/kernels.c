@@ -20,26 +20,22 @@ static inline gemm_steps steps_in(const gemm_args *args, const gemm_job *job, ki
   return whole ? (gemm_steps){0, phase_of(args, job)->steps} : steps_of(&args->walk, part);
 }
 
-typedef struct position {
-  kiln_index at[2], image;
-} position;
-
-static inline position position_at(const windows *of, kiln_index index) {
-  position found = {.at = {index}};
-  found.at[1] = take(&found.at[0], of->positions[0]);
-  found.image = take(&found.at[1], of->positions[1]);
+/* TMA applies the padding and the strides, which leaves the kernel only the two merges. */
+static inline kiln_tuple position_at(const windows *of, kiln_index index) {
+  kiln_tuple found = kiln_flat(CONV_AXES + 1);
+  found.at[0] = index;
+  KILN_FOR (i, CONV_AXES)
+    found.at[i + 1] = take(&found.at[i], of->axis[i].positions);
   return found;
 }
 
-typedef struct tap {
-  kiln_index channel, at[2];
-} tap;
-
-static inline tap tap_at(const windows *of, const phase *in, kiln_index index) {
-  tap found = {.channel = kiln_div(index, CHANNEL_BLOCK)};
-  found.at[0] = take(&found.channel, of->channel_blocks);
-  found.at[1] = take(&found.at[0], in->taps_across);
-  found.channel = found.channel * CHANNEL_BLOCK + kiln_mod(index, CHANNEL_BLOCK);
+/* The channel, and then the filter's axes. */
+static inline kiln_tuple tap_at(const windows *of, const phase *in, kiln_index index) {
+  kiln_tuple found = kiln_flat(CONV_AXES + 1);
+  found.at[0] = kiln_div(index, CHANNEL_BLOCK);
+  KILN_FOR (i, CONV_AXES)
+    found.at[i + 1] = take(&found.at[i], i == 0 ? of->channel_blocks : in->taps[i - 1]);
+  found.at[0] = found.at[0] * CHANNEL_BLOCK + kiln_mod(index, CHANNEL_BLOCK);
   return found;
 }
 
@@ -48,24 +44,25 @@ static inline box box_of(const gemm_args *args, const task *of, int role, int ou
     return plain_box(args, of, role, outer, k);
   const windows *all = windows_of(args);
   const phase *in = phase_of(args, &of->job);
-  const tap by = tap_at(all, in, OVER_POSITIONS ? outer : k);
+  const kiln_tuple tap = tap_at(all, in, OVER_POSITIONS ? outer : k);
   const int group = of->job.batch.at[1];
-  if (role == B && !OVER_POSITIONS)
-    return (box){.map = maps_of_run() + B,
-                 .at = {PHASED ? outer : by.channel,
-                        group * all->group_filters + (PHASED ? by.channel : outer),
-                        in->first_tap[0] + by.at[0] * all->tap_step[0],
-                        in->first_tap[1] + by.at[1] * all->tap_step[1]}};
-  const position from = position_at(all, OVER_POSITIONS ? k : outer);
-  box found = {.map = maps_of_run() + role,
-               .at = {group * (PHASED ? all->group_filters : all->group_channels) + by.channel, 0,
-                      0, from.image},
-               .windows = true};
-  KILN_FOR (i, 2) {
-    found.at[1 + i] = all->first[i] + from.at[i] * all->step[i];
-    /* A panel past the last tap is never stored, but its offset must still be one that TMA takes.
-     */
-    found.offset[i] = (uint8_t)(in->first_offset[i] + by.at[i] * all->tap_reach[i]);
+  box found = {
+      .map = maps_of_run() + role, .windows = role == A || OVER_POSITIONS, .deep = CONV_AXES > 2};
+  if (!found.windows) {
+    found.at[0] = PHASED ? outer : tap.at[0];
+    found.at[1] = group * all->group_filters + (PHASED ? tap.at[0] : outer);
+    KILN_FOR (i, CONV_AXES)
+      found.at[2 + i] = in->first_tap[i] + tap.at[1 + i] * all->axis[i].tap_step;
+    return found;
+  }
+  const kiln_tuple from = position_at(all, OVER_POSITIONS ? k : outer);
+  found.at[0] = group * (PHASED ? all->group_filters : all->group_channels) + tap.at[0];
+  found.at[1 + CONV_AXES] = from.at[CONV_AXES];
+  KILN_FOR (i, CONV_AXES) {
+    found.at[1 + i] = all->axis[i].first + from.at[i] * all->axis[i].step;
+    /* A panel past the last tap is never stored, but TMA must still be able to take its offset. */
+    found.offset[i] = (uint16_t)((in->first_offset[i] + tap.at[1 + i] * all->axis[i].tap_reach) &
+                                 most_offset(CONV_AXES));
   }
   return found;
 }
@@ -79,14 +76,17 @@ static inline void emit(const gemm_args *args, const gemm_job *job, int row, int
   }
   const windows *all = windows_of(args);
   const phase *in = phase_of(args, job);
-  const position at = position_at(all, row);
-  if (row >= (int)args->data.size[AXIS_M] || column >= (int)args->data.size[AXIS_N] ||
-      at.at[0] >= in->positions[0] || at.at[1] >= in->positions[1])
-    return;
+  const kiln_tuple at = position_at(all, row);
   const gemm_tensor *dx = &args->data.tensor[D];
-  const int64_t offset = job->batch.at[1] * dx->batch_strides[1] + in->dx_offset +
-                         at.at[0] * all->dx_strides[0] + at.at[1] * all->dx_strides[1] +
-                         at.image * all->dx_strides[2] + column;
+  bool within = row < (int)args->data.size[AXIS_M] && column < (int)args->data.size[AXIS_N];
+  int64_t offset = job->batch.at[1] * dx->batch_strides[1] + in->dx_offset +
+                   at.at[CONV_AXES] * all->dx_image_stride + column;
+  KILN_FOR (i, CONV_AXES) {
+    within &= at.at[i] < in->positions[i];
+    offset += at.at[i] * all->axis[i].dx_stride;
+  }
+  if (!within)
+    return;
   compute_t values[RUN];
   KILN_FOR (i, RUN)
     values[i] = sums[i];
@@ -101,3 +101,5 @@ KILN_KERNEL(run, conv_args) {
 KILN_KERNEL(finish, conv_args) {
   finish_splits(&args.hopper.gemm);
 }
+
+#include "conv/reorder/kernels.h"

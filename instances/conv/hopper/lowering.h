@@ -45,23 +45,19 @@ static inline kiln_gemm_form lowered(const kiln_conv_form *form) {
                          : weight  ? 1
                                    : of->channel;
   }
+  const int64_t taps = form->axis[0].filter * form->axis[1].filter * form->axis[2].filter;
   if (weight) {
     gemm.m = form->gemm.n;
-    gemm.n = form->gemm.m;
+    gemm.n = taps * channel_blocks(form) * CHANNEL_BLOCK;
     gemm.tensor[A] = gemm.tensor[B];
     gemm.tensor[B] = form->gemm.tensor[A];
   } else {
-    const int64_t taps = form->axis[0].filter * form->axis[1].filter;
     gemm.k = kiln_ceil_div(taps * channel_blocks(form), kiln_max(gemm.batch_shape[0], 1)) *
              CHANNEL_BLOCK;
     gemm.m_name = "the positions";
   }
   gemm.n_name = weight ? "the taps" : "a group's channels";
   return gemm;
-}
-
-static inline int64_t taps_in(const kiln_conv_axis *axis, const axis_map *map) {
-  return kiln_ceil_div(kiln_max(axis->filter - map->first_tap, 0), axis->tap_step);
 }
 
 /* Along one axis of the window's tensor: the first position's least coordinate, how far past the
@@ -75,7 +71,7 @@ static inline corners corners_of(const kiln_conv_form *form, int axis) {
   int64_t least = INT64_MAX, most = INT64_MIN;
   for (int64_t index = 0; index < along->phases; index++) {
     const axis_map map = map_of(form, axis, index);
-    const int64_t taps = taps_in(along, &map), end = map.shift + (taps - 1) * map.tap_reach;
+    const int64_t taps = map.taps, end = map.shift + (taps - 1) * map.tap_reach;
     least = taps > 0 ? kiln_min(least, kiln_min(map.shift, end)) : least;
     most = taps > 0 ? kiln_max(most, kiln_max(map.shift, end)) : most;
   }
@@ -86,18 +82,18 @@ static inline corners corners_of(const kiln_conv_form *form, int axis) {
                    most - least};
 }
 
-static inline phase phase_at(const kiln_conv_form *form, const int first[2], int64_t index) {
+static inline phase phase_at(const kiln_conv_form *form, const windows *of, int64_t index) {
   phase found = {.steps = (int)channel_blocks(form)};
-  for (int i = 0; i < 2; index /= form->axis[i++].phases) {
+  for (int i = 0; i < KILN_CONV_RANK; index /= form->axis[i++].phases) {
     const kiln_conv_axis *axis = &form->axis[i];
     const axis_map map = map_of(form, i, index % axis->phases);
-    found.steps *= (int)taps_in(axis, &map);
+    found.steps *= (int)map.taps;
     found.first_tap[i] = (int)map.first_tap;
-    found.first_offset[i] = (int)(map.shift - first[i]);
+    found.first_offset[i] = (int)(map.shift - of->axis[i].first);
     found.positions[i] = (int)kiln_ceil_div(axis->in - map.phase, axis->stride);
     found.dx_offset += map.phase * form->strides[D].spatial[i];
-    if (i == 0)
-      found.taps_across = kiln_extent_of(taps_in(axis, &map));
+    if (i < KILN_CONV_RANK - 1)
+      found.taps[i] = kiln_extent_of(map.taps);
   }
   return found;
 }
@@ -107,19 +103,20 @@ static inline void fill_windows(const kiln_conv_form *form, windows *out) {
   out->channel_blocks = kiln_extent_of(channel_blocks(form));
   out->group_channels = (int)(data ? form->gemm.n : form->window_channels);
   out->group_filters = (int)(data ? form->window_channels : form->gemm.n);
-  out->dx_strides[2] = form->strides[D].image;
-  for (int i = 0; i < 2; i++) {
+  out->dx_image_stride = form->strides[D].image;
+  for (int i = 0; i < KILN_CONV_RANK; i++) {
+    const kiln_conv_axis *axis = &form->axis[i];
     const axis_map map = map_of(form, i, 0);
-    out->positions[i] = kiln_extent_of(form->axis[i].positions);
-    out->first[i] = (int)corners_of(form, i).first;
-    out->step[i] = (int)map.position_step;
-    out->tap_step[i] = (int)form->axis[i].tap_step;
-    out->tap_reach[i] = (int)map.tap_reach;
-    out->dx_strides[i] =
-        form->axis[i].positions > 1 ? form->axis[i].stride * form->strides[D].spatial[i] : 0;
+    out->axis[i] = (windows_axis){
+        .positions = kiln_extent_of(axis->positions),
+        .first = (int)corners_of(form, i).first,
+        .step = (int)map.position_step,
+        .tap_step = (int)axis->tap_step,
+        .tap_reach = (int)map.tap_reach,
+        .dx_stride = axis->positions > 1 ? axis->stride * form->strides[D].spatial[i] : 0};
   }
   for (int64_t index = 0; index < form->gemm.batch_shape[0]; index++)
-    out->phases[index] = phase_at(form, out->first, index);
+    out->phases[index] = phase_at(form, out, index);
 }
 
 #endif

@@ -28,4 +28,4 @@ static void schedule(const kiln_request *request, kiln_schedule *out) {
 }
 
 const kiln_planner elementwise_general_planner = {
-    .supports = supports_everything, .cost = cost, .schedule = schedule, .bind = bind_data};
+    .supports = kiln_supports_everything, .cost = cost, .schedule = schedule, .bind = bind_data};

@@ -2,4 +2,4 @@
 #include "gemm/cpu_general/design.h"
 
 const kiln_planner gemm_cpu_general_planner = {
-    .supports = supports_everything, .cost = cost, .schedule = schedule, .bind = bind};
+    .supports = kiln_supports_everything, .cost = cost, .schedule = schedule, .bind = bind};

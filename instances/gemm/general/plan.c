@@ -19,4 +19,4 @@ static void bind(const kiln_request *request, const kiln_binding *binding, void 
 }
 
 const kiln_planner gemm_general_planner = {
-    .supports = supports_everything, .cost = cost, .schedule = schedule, .bind = bind};
+    .supports = kiln_supports_everything, .cost = cost, .schedule = schedule, .bind = bind};

@@ -34,13 +34,6 @@ typedef struct gemm_steps {
   kiln_index first, count;
 } gemm_steps;
 
-/* Returns the quotient, and leaves the remainder. */
-static inline kiln_index take(kiln_index *index, kiln_extent by) {
-  const kiln_index quotient = kiln_divide(*index, by);
-  *index -= quotient * (kiln_index)by.size;
-  return quotient;
-}
-
 static inline gemm_job job_at(const gemm_args *args, kiln_index index) {
   const gemm_walk *walk = &args->walk;
   gemm_job job = {.split = take(&index, walk->tiles_in_all)};

@@ -1,3 +1,4 @@
+local common = require("common.parameters")
 local gpu = require("gemm.gpu.parameters")
 local lists = require("kiln.lists")
 local shared = require("gemm.parameters")
@@ -150,8 +151,8 @@ return shared.tuned({
       default_doc = "where the registers allow",
       doc = "Keep a tile's results in registers, and store them during the next tile's steps.",
     },
-    shared.derived("chunk", "integer", chunk_of),
-    shared.derived("warp_bytes", "integer", warp_bytes),
+    common.derived("chunk", "integer", chunk_of),
+    common.derived("warp_bytes", "integer", warp_bytes),
     {
       name = "stages",
       kind = "integer",
@@ -166,13 +167,13 @@ return shared.tuned({
       doc = "Steps in shared memory.",
     },
     -- The consumers take registers from the producer, which must then be a whole warpgroup.
-    shared.derived("rebalanced", "boolean", function(p)
+    common.derived("rebalanced", "boolean", function(p)
       return p.consumers > 1 and registers_of(p) > (p.consumers == 2 and 112 or 80)
     end),
-    shared.derived("block", "integer", function(p)
+    common.derived("block", "integer", function(p)
       return 128 * p.consumers + (p.rebalanced and 128 or 32)
     end),
-    shared.derived("shared_bytes", "integer", shared_bytes),
+    common.derived("shared_bytes", "integer", shared_bytes),
   },
   rules = {
     {

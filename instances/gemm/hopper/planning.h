@@ -103,12 +103,13 @@ static inline kiln_tiling tiling_of(const kiln_gemm_form *form, const params *p,
   kiln_tiling tiling = {
       .shape = {axis_size(form, role, axis), lines_of(form, p, role), matrices_of(form, role, 0),
                 matrices_of(form, role, 1)},
-      .box = {role == D ? p->chunk : LINE_BYTES / size, role == D ? 16 : lines / sharers, 1, 1},
-      .element_bytes = size};
+      .box = {role == D ? p->chunk : LINE_BYTES / size, role == D ? 16 : lines / sharers},
+      .element_bytes = size,
+      .rank = 2 + BATCH_RANK};
   const int64_t strides[] = {tensor->strides[!axis], tensor->batch_strides[0],
                              tensor->batch_strides[1]};
   int64_t packed = realigned_pitch(form, p, role);
-  for (int i = 0; i < KILN_TILING_RANK - 1; packed *= (int64_t)tiling.shape[++i])
+  for (int i = 0; i < 1 + BATCH_RANK; packed *= (int64_t)tiling.shape[++i])
     tiling.stride_bytes[i] =
         is_mappable(form, p, role) ? kiln_max(strides[i] * size, MAP_ALIGNMENT) : packed;
   return tiling;

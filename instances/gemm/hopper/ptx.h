@@ -84,20 +84,23 @@ static inline void barrier_await(uint32_t barrier, int parity) {
 typedef struct box {
   const kiln_tensor_map *map;
   int at[KILN_TILING_RANK];
-  bool windows;       /* the map has them. It is a constant */
-  uint16_t offset[2]; /* of the tap from each position, along W and H */
+  /* Both are constants: the map has windows, and it has five axes instead of four. */
+  bool windows, deep;
+  uint16_t offset[KILN_TILING_RANK - 2]; /* of the tap from each position */
 } box;
 
-#define BOX_TEXT "[%0, {%1, %2, %3, %4}]"
-#define BOX_OPERANDS(b) "l"((b).map), "r"((b).at[0]), "r"((b).at[1]), "r"((b).at[2]), "r"((b).at[3])
+#define BOX_4D "[%0, {%1, %2, %3, %4}]"
+#define BOX_5D "[%0, {%1, %2, %3, %4, %5}]"
+#define BOX_OPERANDS(b)                                                                            \
+  "l"((b).map), "r"((b).at[0]), "r"((b).at[1]), "r"((b).at[2]), "r"((b).at[3]), "r"((b).at[4])
 
 static inline void prefetch_map(const kiln_tensor_map *map) {
   PTX("prefetch.tensormap [%0];" ::"l"(map));
 }
 
 static inline void prefetch_box(box from) {
-  if (!from.windows)
-    PTX("cp.async.bulk.prefetch.tensor.4d.L2.global " BOX_TEXT ";" ::BOX_OPERANDS(from));
+  if (!from.windows && !from.deep)
+    PTX("cp.async.bulk.prefetch.tensor.4d.L2.global " BOX_4D ";" ::BOX_OPERANDS(from));
 }
 
 static inline uint64_t cache_policy(bool streamed) {
@@ -110,28 +113,35 @@ static inline uint64_t cache_policy(bool streamed) {
 }
 
 #define LOAD_OPERANDS                                                                              \
-  BOX_OPERANDS(from), "r"(to), "r"(barrier), "l"(policy), "h"(from.offset[0]),                     \
-      "h"(from.offset[1]), "h"(ranks)
-#define LOAD(mode, options, operands)                                                              \
-  PTX("cp.async.bulk.tensor.4d.shared::cluster.global" mode                                        \
-      ".mbarrier::complete_tx::bytes" options ".L2::cache_hint [%5], " BOX_TEXT                    \
-      ", [%6], " operands "%7;" ::LOAD_OPERANDS)
+  BOX_OPERANDS(from), "r"(to), "r"(barrier), "l"(policy), "h"(ranks), "h"(from.offset[0]),         \
+      "h"(from.offset[1]), "h"(from.offset[2])
+#define LOAD_AS(rank, mode, options, operands)                                                     \
+  PTX("cp.async.bulk.tensor." #rank "d.shared::cluster.global" mode                                \
+      ".mbarrier::complete_tx::bytes" options ".L2::cache_hint [%6], " BOX_##rank##D               \
+      ", [%7], " operands "%8;" ::LOAD_OPERANDS)
+#define LOAD(rank, mode, offsets)                                                                  \
+  do {                                                                                             \
+    if (multicasts)                                                                                \
+      LOAD_AS(rank, mode, ".multicast::cluster", offsets "%9, ");                                  \
+    else                                                                                           \
+      LOAD_AS(rank, mode, "", offsets);                                                            \
+  } while (0)
 
 /* If it `multicasts`, to the same place in each block that `ranks` has a bit for. */
 static inline void load_box(box from, uint32_t to, uint32_t barrier, uint64_t policy,
                             bool multicasts, uint16_t ranks) {
-  if (from.windows && multicasts)
-    LOAD(".im2col", ".multicast::cluster", "{%8, %9}, %10, ");
+  if (from.windows && from.deep)
+    LOAD(5, ".im2col", "{%10, %11, %12}, ");
   else if (from.windows)
-    LOAD(".im2col", "", "{%8, %9}, ");
-  else if (multicasts)
-    LOAD("", ".multicast::cluster", "%10, ");
+    LOAD(4, ".im2col", "{%10, %11}, ");
+  else if (from.deep)
+    LOAD(5, "", "");
   else
-    LOAD("", "", "");
+    LOAD(4, "", "");
 }
 
 static inline void store_box(box to, uint32_t from) {
-  PTX("cp.async.bulk.tensor.4d.global.shared::cta.bulk_group " BOX_TEXT ", [%5];"
+  PTX("cp.async.bulk.tensor.4d.global.shared::cta.bulk_group " BOX_4D ", [%6];"
       " cp.async.bulk.commit_group;" ::BOX_OPERANDS(to),
       "r"(from));
 }

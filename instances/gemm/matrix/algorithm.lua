@@ -50,17 +50,17 @@ return shared.tuned({
       least = 2,
       most = 8,
       tag = "s",
-      doc = "Steps in shared memory. More than 2 helps only `cp.async`, which needs 16-byte loads.",
+      doc = "Steps in shared memory. More than 2 helps only `cp.async`, with 8 bytes a load or 16.",
     },
     gpu.vector("a"),
     gpu.vector("b"),
     gpu.split,
     gpu.resident,
     common.index,
-    shared.derived("block", "integer", function(p)
+    common.derived("block", "integer", function(p)
       return p.waves.m * p.waves.n * p.lanes
     end),
-    shared.derived("shared_bytes", "integer", shared_bytes),
+    common.derived("shared_bytes", "integer", shared_bytes),
   },
   rules = {
     {

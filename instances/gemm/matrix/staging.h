@@ -13,8 +13,6 @@
 
 enum { STAGE_BYTES = (TILE_M + TILE_N) * TILE_K * SIZE };
 
-#define LEAST(a, b) ((int)(a) < (int)(b) ? (int)(a) : (int)(b))
-
 /* A stage's lines run as the factor's do, if the fragments' loads can transpose it. Otherwise each
  * thread transposes its slices on their way in, so that the lines run along K. */
 #define TURNS(axis) ((int)(axis) == OUTER && !(HAS_ASYNC_COPIES && SIZE > 1))
@@ -25,10 +23,10 @@ static inline loader copy_plan(int role, int outer, int axis, int vector, bool t
   loader plan = {
       .role = role, .tile = {outer, TILE_K}, .first = axis, .axis = axis, .vector = vector};
   plan.slice[axis] = vector;
-  plan.slice[!axis] = turns ? LEAST(share, 8 / SIZE) : 1;
-  plan.threads[axis] = LEAST(plan.tile[axis] / vector, KILN_THREADS);
+  plan.slice[!axis] = turns ? (int)kiln_min(share, 8 / SIZE) : 1;
+  plan.threads[axis] = (int)kiln_min(plan.tile[axis] / vector, KILN_THREADS);
   plan.threads[!axis] =
-      LEAST(plan.tile[!axis] / plan.slice[!axis], KILN_THREADS / plan.threads[axis]);
+      (int)kiln_min(plan.tile[!axis] / plan.slice[!axis], KILN_THREADS / plan.threads[axis]);
   return plan;
 }
 
@@ -47,7 +45,7 @@ static inline bool lines_run_along_k(int role) {
 
 static inline bool is_async(int role) {
   return HAS_ASYNC_COPIES && !turns(role) &&
-         (role == A ? (int)A_VECTOR : (int)B_VECTOR) * SIZE == 16;
+         (role == A ? (int)A_VECTOR : (int)B_VECTOR) * SIZE >= 8;
 }
 
 /* The 16-byte pieces of a line are permuted, so that those of 8 neighbouring lines are in different
@@ -85,7 +83,7 @@ KILN_GLUE void begin_copy(int role, const source *from, kiln_index step, char *s
     const kiln_place place = place_of(plan, from, step, at);
     if (takes_part(plan))
       kiln_copy_async(stage + shared_offset(role, at.at[OUTER], at.at[DEPTH]),
-                      from->data[role] + place.offset, place.valid);
+                      from->data[role] + place.offset, plan.vector * SIZE, place.valid);
   }
 #else
   (void)stage;

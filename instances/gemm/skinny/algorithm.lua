@@ -66,13 +66,13 @@ return shared.tuned({
       derived = true,
       doc = "",
     },
-    shared.derived("step", "integer", function(p)
+    common.derived("step", "integer", function(p)
       return threads_k(p) * p.patch.k
     end),
-    shared.derived("reduced_rows", "integer", function(p)
+    common.derived("reduced_rows", "integer", function(p)
       return gpu.gcd(p.tile.m, 4)
     end),
-    shared.derived("shared_bytes", "integer", shared_bytes),
+    common.derived("shared_bytes", "integer", shared_bytes),
   },
   rules = {
     {

@@ -175,10 +175,10 @@ return shared.tuned({
     gpu.split,
     gpu.resident,
     common.index,
-    shared.derived("padding", "integer", function(p)
+    common.derived("padding", "integer", function(p)
       return 16 // shared.size(p)
     end),
-    shared.derived("shared_bytes", "integer", shared_bytes),
+    common.derived("shared_bytes", "integer", shared_bytes),
   },
   rules = {
     {
