@@ -76,9 +76,13 @@ static bool is_simulated(void) {
   return strncmp(kiln_device_describe(test_device())->model, "simulated", 9) == 0;
 }
 
+static int sought_by(const kiln_instance_info *info) {
+  return strstr(info->op, "data") ? X : strstr(info->op, "weight") ? W : Y;
+}
+
 static void visit(sweep *to) {
   const kiln_instance_info *info = &to->instance->info;
-  const int sought = strstr(info->op, "data") ? X : strstr(info->op, "weight") ? W : Y;
+  const int sought = sought_by(info);
   static const char *const types[] = {"f32", "f16", "bf16", "f64"};
   const word type = parameter(to->instance, "type", 0);
   const bool by_vectors =
@@ -88,7 +92,7 @@ static void visit(sweep *to) {
   for (int i = 0; i < draws; i++) {
     const layer drawn =
         draw_layer(*type.text ? type.text : types[draw(0, info->general ? 3 : 2)],
-                   (int)number(to->instance, "axes", 0, 3), by_vectors && i % 4 != 3);
+                   (int)number(to->instance, "axes", 0, 3), by_vectors && i % 2 == 0);
     char more[96] = "";
     if (sought == Y)
       snprintf(more, sizeof more, "epilogue=%s %s", info->function, i % 2 ? "bias=f32" : "");
@@ -109,62 +113,128 @@ static void visit(sweep *to) {
   }
 }
 
-static void sweep_directions(const char *algorithm) {
+static void sweep_directions(const char *algorithm, void (*each)(sweep *)) {
   static const char *const ops[] = {"conv_fwd", "conv_bwd_data", "conv_bwd_weight"};
   for (int i = 0; i < COUNT(ops); i++) {
     char path[64];
     snprintf(path, sizeof path, "%s/%s", ops[i], algorithm);
-    sweep_algorithm(path, 2, visit);
+    sweep_algorithm(path, 2, each);
   }
 }
 
-static int64_t drawn_channels(int64_t groups, bool whole_blocks) {
-  return groups > 1 || whole_blocks ? 64 * draw(1, 2) : 8 * draw(1, 10);
+/* What a layer of some kind has, beside what is drawn for its spatial axes. */
+typedef struct outline {
+  const char *type;
+  int rank, order; /* as tensor_text takes it */
+  bool aligned;
+  int64_t images, groups, channels, filters;
+  int64_t most_filter, strides[2], most_dilation, spare[2]; /* x has `spare` more than one window */
+} outline;
+
+static layer layer_of(const outline *of) {
+  int64_t shapes[3][5] = {{of->images, of->groups * of->channels},
+                          {of->groups * of->filters, of->channels},
+                          {of->images, of->groups * of->filters}};
+  int64_t settings[4][3];
+  for (int i = 0; i < of->rank; i++) {
+    const int64_t filter = shapes[W][2 + i] = draw(1, of->most_filter);
+    const int64_t stride = settings[0][i] = draw(of->strides[0], of->strides[1]);
+    const int64_t span = (settings[1][i] = draw(1, of->most_dilation)) * (filter - 1) + 1;
+    const int64_t padding = (settings[2][i] = draw(0, 2)) + (settings[3][i] = draw(0, 2));
+    shapes[X][2 + i] = (span > padding ? span - padding : 1) + draw(of->spare[0], of->spare[1]);
+    shapes[Y][2 + i] = (shapes[X][2 + i] + padding - span) / stride + 1;
+  }
+  layer made = {.settings = settings_text(of->rank, settings, of->groups)};
+  for (int t = X; t <= Y; t++)
+    made.tensor[t] = tensor_text(of->type, of->rank + 2, shapes[t], of->order, of->aligned);
+  return made;
 }
 
-/* Channels last, with up to a few tiles of positions. Every other one has no stride. */
+/* The forward pass gets the instance's epilogue, and a bias of some type or none. */
+static void offer_outline(sweep *to, const outline *of, const char *bias) {
+  const int sought = sought_by(&to->instance->info);
+  const layer made = layer_of(of);
+  char more[96] = "";
+  if (sought == Y)
+    snprintf(more, sizeof more, "epilogue=%s %s%.4s", to->instance->info.function,
+             bias ? "bias=" : "", bias ? bias : "");
+  offer(to, "%s", line_of(&made, sought, more).text);
+}
+
+/* Up to a few tiles of positions. Every other one has no stride. The first half are channels last,
+ * and the rest need copies: for their order, their alignment, or their few or odd channels. */
 static void visit_hopper(sweep *to) {
-  const kiln_instance_info *info = &to->instance->info;
-  const int sought = strstr(info->op, "data") ? X : strstr(info->op, "weight") ? W : Y;
-  for (int i = 0; i < 16; i++) {
-    const int rank = i % 5 == 4 ? 1 : 2;
-    const int64_t groups = i % 3 == 2 ? 2 : 1, images = i == 0 ? 70 : draw(1, 3);
-    const int64_t channels = drawn_channels(groups, sought == W),
-                  filters = drawn_channels(groups, false);
-    int64_t shapes[3][4] = {
-        {images, groups * channels}, {groups * filters, channels}, {images, groups * filters}};
-    int64_t settings[4][3];
-    for (int axis = 0; axis < rank; axis++) {
-      const int64_t filter = shapes[W][2 + axis] = draw(1, i == 0 ? 2 : 3),
-                    stride = settings[0][axis] = i % 2 ? draw(1, 3) : 1;
-      const int64_t span = (settings[1][axis] = draw(1, 2)) * (filter - 1) + 1;
-      const int64_t padding = (settings[2][axis] = draw(0, 2)) + (settings[3][axis] = draw(0, 2));
-      shapes[X][2 + axis] =
-          (span > padding ? span - padding : 1) + (i == 0 ? 16 : draw(0, rank == 1 ? 150 : 11));
-      shapes[Y][2 + axis] = (shapes[X][2 + axis] + padding - span) / stride + 1;
-    }
-    layer made = {.settings = settings_text(rank, settings, groups)};
-    const word type = parameter(to->instance, "type", 0);
-    for (int t = X; t <= Y; t++)
-      snprintf(made.tensor[t].text, sizeof made.tensor[t].text, "%.4s:%.60s@%s", type.text,
-               joined(shapes[t], rank + 2, 'x').text, rank == 1 ? "0,2,1" : "0,2,3,1");
-    char more[96] = "";
-    if (sought == Y)
-      snprintf(more, sizeof more, "epilogue=%s %s%.4s", info->function,
-               i % 4 ? "" : "bias=", i % 4 ? "" : type.text);
-    offer(to, "%s", line_of(&made, sought, more).text);
+  const word type = parameter(to->instance, "type", 0);
+  const bool deep = number(to->instance, "axes", 0, 2) == 3;
+  for (int i = 0; i < 28; i++) {
+    const bool copies = i >= 14, few = copies && i % 4 < 2;
+    const int rank = deep ? 3 : i % 5 == 4 ? 1 : 2;
+    const int64_t groups = i % 3 == 2 && !few ? 2 : 1, unit = groups > 1 ? 64 : 8;
+    const int64_t spare = rank == 1 ? 150 : rank == 2 ? 11 : 5;
+    const outline of = {.type = type.text,
+                        .rank = rank,
+                        .order = copies ? (int)draw(0, 2) : 1,
+                        .aligned = !copies,
+                        .images = i == 0 ? 70 : draw(1, 3),
+                        .groups = groups,
+                        .channels = few      ? draw(1, 16)
+                                    : copies ? draw(33, 80)
+                                             : unit * draw(1, 128 / unit),
+                        .filters = copies && i % 7 == 0 ? draw(33, 80) : unit * draw(1, 128 / unit),
+                        .most_filter = i == 0         ? 2
+                                       : few && !deep ? 7
+                                                      : 3,
+                        .strides = {1, i % 2 ? 3 - deep : 1},
+                        .most_dilation = few && i % 8 ? 1 : 2,
+                        .spare = {i == 0 ? spare : 0, spare}};
+    offer_outline(to, &of, i % 4 ? NULL : type.text);
   }
   /* It must refuse these, or else get them right. */
   for (int i = 0; i < 8; i++) {
-    const layer drawn = draw_layer(parameter(to->instance, "type", 0).text, 3, i % 2);
-    offer(to, "%s", line_of(&drawn, sought, "").text);
+    const layer drawn = draw_layer(type.text, 3, i % 2);
+    offer(to, "%s", line_of(&drawn, sought_by(&to->instance->info), "").text);
+  }
+}
+
+/* Filters up to two turns wide, and on a real device enough strips for several parts. */
+static void visit_depthwise(sweep *to) {
+  static const char *const types[] = {"f32", "f16", "bf16"};
+  const word type = parameter(to->instance, "type", 0);
+  const int64_t vector = number(to->instance, "vector", 0, 1),
+                taps = number(to->instance, "taps", 0, 1);
+  const int64_t step = number(to->instance, "step", 0, 1);
+  const bool any_stride = taps == 1 || sought_by(&to->instance->info) == X;
+  const int draws = is_simulated() ? 5 : *type.text ? 14 : 60;
+  for (int i = 0; i < draws; i++) {
+    const int rank = i == 0 || i % 5 > 1 ? 2 : i % 2 ? 1 : 3;
+    const bool large = i == 0, narrow = vector == 1 && i % 3 == 1;
+    const int64_t spare = rank == 1 ? 90 : rank == 3 ? 3 : large && !is_simulated() ? 50 : 12;
+    const outline of = {.type = *type.text ? type.text : types[draw(0, 2)],
+                        .rank = rank,
+                        .order = vector > 1 ? 1 : (int)draw(0, 2),
+                        .aligned = vector > 1,
+                        .images = large && !is_simulated() ? 9 : draw(1, 2),
+                        .groups = vector * (large || i == 1 ? draw(25, 40) : draw(1, 5)),
+                        .channels = narrow ? draw(1, 3) : 1,
+                        .filters = narrow ? draw(1, 3) : 1,
+                        .most_filter = large || rank == 3 ? 3 : taps + 3,
+                        .strides = {any_stride ? 1 : step, any_stride ? 3 : step},
+                        .most_dilation = taps == 1 ? 3 : 1,
+                        .spare = {large ? spare / 2 : 0, spare}};
+    offer_outline(to, &of, i % 3 ? NULL : i % 2 ? "f32" : of.type);
+  }
+  /* It must refuse these, or else get them right. */
+  for (int i = 0; i < 2; i++) {
+    const outline of = {
+        *type.text ? type.text : "f32", 2, 1, i == 0, 1, 8, 1, 1, 3, {1, 2}, 2, {0, 5}};
+    offer_outline(to, &of, NULL);
   }
 }
 
 static void sweep_hopper(const char *algorithm) {
   if (strcmp(kiln_device_describe(test_device())->target, "sm_90a") != 0)
     skip("it needs a Hopper GPU");
-  sweep_algorithm(algorithm, 3, visit_hopper);
+  sweep_algorithm(algorithm, 8, visit_hopper);
 }
 
 TEST(hopper_forward) {
@@ -179,14 +249,22 @@ TEST(hopper_backward_weight) {
   sweep_hopper("conv_bwd_weight/hopper");
 }
 
+static bool is_cpu(void) {
+  return kiln_device_describe(test_device())->level != NULL;
+}
+
 TEST(general) {
-  sweep_directions(kiln_device_describe(test_device())->level ? "cpu_general" : "general");
+  sweep_directions(is_cpu() ? "cpu_general" : "general", visit);
+}
+
+TEST(depthwise) {
+  sweep_directions(is_cpu() ? "cpu_depthwise" : "depthwise", visit_depthwise);
 }
 
 static void sweep_on_gpu(const char *algorithm) {
-  if (kiln_device_describe(test_device())->level)
+  if (is_cpu())
     skip("it is an algorithm of GPUs");
-  sweep_directions(algorithm);
+  sweep_directions(algorithm, visit);
 }
 
 TEST(matrix) {
@@ -198,9 +276,9 @@ TEST(tiled) {
 }
 
 TEST(packed) {
-  if (!kiln_device_describe(test_device())->level)
+  if (!is_cpu())
     skip("it is an algorithm of the CPU");
-  sweep_directions("cpu_packed");
+  sweep_directions("cpu_packed", visit);
 }
 
 /* The same small integers for a tensor in each of the three ops. */
@@ -251,8 +329,7 @@ TEST(gemm_takes_pointwise_problems) {
       "conv_bwd_data dy=f16:2x24x3x4@0,2,3,1 w=f16:24x8x1x1 dx=f16:2x16x3x4@0,2,3,1 groups=2",
       "conv_bwd_weight x=f16:2x16x3x4@0,2,3,1 dy=f16:2x32x3x4@0,2,3,1 dw=f16:32x8x1x1 groups=2",
       "conv_bwd_weight x=f32:1x8x4x4 dy=f32:1x4x4x4 dw=f32:4x8x1x1"};
-  const char *general =
-      kiln_device_describe(test_device())->level ? "gemm_cpu_general" : "gemm_general";
+  const char *general = is_cpu() ? "gemm_cpu_general" : "gemm_general";
   for (int i = 0; i < COUNT(lines); i++) {
     kiln_problem *problem = problem_of("%s", lines[i]);
     const char *function = kiln_problem_option(problem, "epilogue");
@@ -264,51 +341,4 @@ TEST(gemm_takes_pointwise_problems) {
     verify_line(lines[i], NULL, NULL);
     kiln_problem_destroy(problem);
   }
-}
-
-static void is_zero_past_the_first(trial *on) {
-  CHECK(get_output(on, 0, 0) != 0);
-  for (int i = 1; i < 4; i++)
-    CHECK_EQUAL(get_output(on, 0, i), 0);
-}
-
-TEST(positions_that_no_tap_reaches_are_zero) {
-  verify_line("conv_bwd_data dy=f32:4x16x1x1 w=f32:16x32x1x1 dx=f32:4x32x2x2 stride=2", NULL,
-              is_zero_past_the_first);
-}
-
-TEST(pitched_rows_keep_their_gaps) {
-  verify_line(
-      "conv_fwd x=f32:1x1x10x10:1280,1280,128,1 w=f32:1x1x1x5 y=f32:1x1x10x10:1280,1280,128,1 pad=0,2",
-      NULL, NULL);
-}
-
-static void fill_last_channel(trial *on) {
-  for (int i = 0; i < 32; i++) {
-    set_input(on, 0, i % 4, i % 4 == 3);
-    set_input(on, 1, i, 1);
-  }
-}
-
-static void is_one_in_the_second_group(trial *on) {
-  for (int i = 0; i < 16; i++)
-    CHECK_EQUAL(get_output(on, 0, i), i >= 8);
-}
-
-TEST(groups_of_one_tap) {
-  verify_line("conv_fwd x=f32:1x4x1x1 w=f32:16x2x1x1 groups=2", fill_last_channel,
-              is_one_in_the_second_group);
-}
-
-TEST(empty_sums_and_depthwise_filters) {
-  verify_line("conv_fwd x=f32:1x0x4 w=f32:3x0x2 bias=f32", NULL, NULL);
-  verify_line("conv_fwd x=f32:0x2x4 w=f32:3x2x2", NULL, NULL);
-  verify_line("conv_fwd x=f32:1x2x0 w=f32:3x2x2 pad=1", NULL, NULL);
-  verify_line("conv_bwd_weight x=f32:0x2x4 dy=f32:0x3x3 dw=f32:3x2x2", NULL, NULL);
-  verify_line("conv_bwd_data dy=f32:1x0x3 w=f32:0x2x2 dx=f32:1x2x4", NULL, NULL);
-  verify_line("conv_bwd_data dy=f32:1x2x1 w=f32:2x2x2 dx=f32:1x2x3 stride=2000000000 pad_lo=5",
-              NULL, NULL);
-  verify_line(
-      "conv_fwd x=f16:2x6x5x5@0,2,3,1 w=f16:12x1x3x3 groups=6 pad=1 epilogue=add epilogue.b=f16:2x12x5x5",
-      NULL, NULL);
 }

@@ -1,0 +1,124 @@
+-- The depthwise algorithms of all three directions.
+local common = require("common.parameters")
+local conv = require("conv.definitions")
+local cpu = require("gemm.cpu.parameters")
+local gpu = require("gemm.gpu.parameters")
+local lists = require("kiln.lists")
+local shared = require("gemm.parameters")
+
+local definitions = {}
+
+---@type kiln.Parameter[]
+local parameters = {
+  {
+    name = "vector",
+    kind = "integer",
+    headline = true,
+    tag = "v",
+    doc = "A thread's channels. More than 1 is for channels last, and groups of one channel.",
+  },
+  {
+    name = "strip",
+    kind = "integer",
+    most = 16,
+    headline = true,
+    tag = "p",
+    doc = "A thread's neighbouring positions.",
+  },
+  {
+    name = "taps",
+    kind = "integer",
+    most = 16,
+    headline = true,
+    tag = "t",
+    doc = "Neighbouring taps that share their reads. Wider filters take several turns. "
+      .. "With 1, it takes any stride and dilation.",
+  },
+  {
+    name = "step",
+    kind = "integer",
+    default = 1,
+    most = 4,
+    tag = "s",
+    doc = "The stride along the strip. It is 1 for any stride of backward data.",
+  },
+  gpu.block,
+  gpu.resident,
+  common.index,
+}
+
+---@param direction "forward"|"data"|"weight"
+---@return kiln.Definition
+function definitions.gpu(direction)
+  local weight = direction == "weight"
+  return shared.tuned({
+    doc = "For depthwise filters and other narrow groups, in any memory order. A thread sums a "
+      .. "strip of positions, and reads what their windows share once.",
+    runs_on = "gpu",
+    kernels = weight and { "run", "finish" } or { "run" },
+    threads = gpu.threads,
+    resident = gpu.resident_of,
+    shared_bytes = function(p)
+      return weight and 4 * p.block * (p.taps * p.vector | 1) or 32768
+    end,
+    defines = function()
+      return { conv.macro_of(direction) }
+    end,
+    parameters = parameters,
+    rules = {
+      conv.floats_rule(direction),
+      {
+        name = "it computes in f32, and stores floats",
+        holds = function(p)
+          return p.compute == "f32" and p.d_type:find("f") ~= nil
+        end,
+      },
+      {
+        name = "the vector and the strip are powers of two, and the vector has at most 16 bytes",
+        holds = function(p)
+          return gpu.is_vector(p, p.vector) and common.is_power_of_two(p.strip)
+        end,
+      },
+      {
+        name = "a step other than 1 has several taps, and is not for backward data",
+        holds = function(p)
+          return p.step == 1 or p.taps > 1 and direction ~= "data"
+        end,
+      },
+      {
+        name = "backward weight's sums fit 48 KiB",
+        holds = function(p)
+          return not weight or 4 * p.block * (p.taps * p.vector | 1) <= 49152
+        end,
+      },
+    },
+  })
+end
+
+---@param direction "forward"|"data"|"weight"
+---@return kiln.Definition
+function definitions.cpu(direction)
+  return {
+    doc = "For depthwise filters and other narrow groups, in any memory order. Its vectors go "
+      .. "across the groups. It reads the tensors' types at run time, and sums in f32.",
+    runs_on = "cpu",
+    kernels = { "run" },
+    frames = lists.join(cpu.frames, { "conv/depthwise/cpu_frame.c" }),
+    parameters = {
+      shared.epilogue,
+      common.derived("sum_type", "type", "f32"),
+      {
+        name = "groups",
+        kind = "integer",
+        least = 16,
+        most = 256,
+        headline = true,
+        tag = "g",
+        doc = "The most groups that are summed together.",
+      },
+    },
+    rules = { shared.epilogue_rule, conv.floats_rule(direction) },
+  }
+end
+
+return definitions

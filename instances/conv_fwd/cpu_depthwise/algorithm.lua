@@ -1,0 +1,1 @@
+return require("conv.depthwise.definitions").cpu("forward")

@@ -1,0 +1,1 @@
+#include "conv/depthwise/sweep.c"
