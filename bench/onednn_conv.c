@@ -38,11 +38,12 @@ peer *onednn_conv(const layer *of, void *x, void *w, void *y) {
   dnnl_engine_t engine = NULL;
   dnnl_memory_desc_t given[TENSORS], any;
   CHECK(dnnl_engine_create(&engine, dnnl_cpu, 0));
+  /* With groups, the filters have an axis more. */
+  const int w_rank = (int)of->rank + (of->shape[W][of->rank] > 0);
   for (int t = X; t <= Y; t++)
-    CHECK(dnnl_memory_desc_init_by_strides(&given[t], (int)of->rank, of->shape[t], dnnl_f32,
-                                           of->strides[t]));
-  CHECK(dnnl_memory_desc_init_by_tag(&any, (int)of->rank, of->shape[W], dnnl_f32,
-                                     dnnl_format_tag_any));
+    CHECK(dnnl_memory_desc_init_by_strides(&given[t], t == W ? w_rank : (int)of->rank, of->shape[t],
+                                           dnnl_f32, of->strides[t]));
+  CHECK(dnnl_memory_desc_init_by_tag(&any, w_rank, of->shape[W], dnnl_f32, dnnl_format_tag_any));
   dnnl_convolution_desc_t op;
   dnnl_primitive_desc_t chosen = NULL;
   CHECK(dnnl_dilated_convolution_forward_desc_init(

@@ -163,11 +163,14 @@ def onednn_conv_peers(problem, platform, build):
     path, tensors = build / "lib/libkiln_onednn.so", problem.inputs + problem.outputs
     if not path.exists():
         raise SystemExit("Convolution's peer on the CPU is oneDNN: install libdnnl-dev, and build again")
-    if problem.op != "conv_fwd" or problem.option("groups") != "1" or any(each.type != "f32" for each in tensors):
+    if problem.op != "conv_fwd" or any(each.type != "f32" for each in tensors):
         return []
     library, (stride, dilation, *pads) = ctypes.CDLL(str(path)), settings_of(problem)
     library.onednn_conv.restype = ctypes.c_void_p
     lists = [each.shape for each in tensors] + [each.strides for each in tensors] + [stride, [step - 1 for step in dilation], *pads]
+    groups, w = int(problem.option("groups")), tensors[1]
+    if groups > 1:
+        lists[1], lists[4] = [groups, w.shape[0] // groups, *w.shape[1:]], [w.shape[0] // groups * w.strides[0], *w.strides]
     # Each is a dnnl_dims_t, of 12.
     fields = [len(stride) + 2] + [value for values in lists for value in (values + [0] * 12)[:12]]
     layer = (ctypes.c_int64 * len(fields))(*fields)

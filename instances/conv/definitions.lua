@@ -59,7 +59,7 @@ function definitions.of(name, direction)
     runs_on = gemm.runs_on,
     general = gemm.general,
     kernels = gemm.kernels,
-    frames = gemm.frames,
+    frames = gemm.frames and lists.join(gemm.frames, { ("conv/cpu/frame_%s.c"):format(direction) }),
     threads = gemm.threads,
     resident = gemm.resident,
     shared_bytes = gemm.shared_bytes,

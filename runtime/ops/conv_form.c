@@ -19,6 +19,7 @@ static int64_t euclid(int64_t a, int64_t b, int64_t *factor) {
 
 static kiln_conv_axis with_phases(kiln_conv_axis axis, kiln_conv_direction direction) {
   const bool phased = direction == KILN_CONV_DATA;
+  axis.dilation = axis.filter > 1 ? axis.dilation : 1;
   axis.tap_step = phased ? axis.stride / euclid(axis.dilation, axis.stride, &axis.tap_factor) : 1;
   axis.taps = (axis.filter + axis.tap_step - 1) / axis.tap_step;
   axis.positions = phased ? (axis.in + axis.stride - 1) / axis.stride : axis.out;

@@ -26,6 +26,7 @@ instances:
       - {a_vector_dim: k, b_vector_dim: n, tile: [128x32x32, 128x16x32], waves: 4x1, resident: 4}
       - {a_vector_dim: k, b_vector_dim: n, tile: 128x16x64, waves: 4x1}
       - {a_vector_dim: [m, k], b_vector_dim: n, a_vector: 1, b_vector: 1, tile: 128x64x32}
+      - {a_vector_dim: m, b_vector_dim: n, a_vector: 1, b_vector: 1, tile: 64x64x32, axes: 3, index: 64}
 
   - algorithm: conv_bwd_weight/matrix
     <<: *halves
@@ -37,3 +38,4 @@ instances:
       - {a_vector_dim: m, b_vector_dim: n, a_vector: 4, tile: 256x64x32, waves: 4x2, stages: 3}
       - {a_vector_dim: m, b_vector_dim: n, tile: 128x16x32, waves: 4x1, resident: 4, stages: 3}
       - {a_vector_dim: k, b_vector_dim: k, a_vector: 1, b_vector: 1, tile: 64x64x32}
+      - {a_vector_dim: k, b_vector_dim: k, a_vector: 1, b_vector: 1, tile: 64x64x32, axes: 3, index: 64}

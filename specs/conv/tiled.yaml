@@ -7,6 +7,12 @@ instances:
     variants:
       - {a_vector_dim: k, tile: [128x64x16, 128x128x8]}
       - {a_vector_dim: [m, k], a_vector: 1, b_vector: 1, axes: [2, 3]}
+  - algorithm: conv_fwd/tiled
+    <<: &huge {type: f32, tile: 64x64x16, a_vector: 1, b_vector: 1, axes: 3, index: 64}
+    a_vector_dim: m
+    b_vector_dim: k
+  - {algorithm: conv_bwd_data/tiled, <<: *huge, a_vector_dim: m, b_vector_dim: n}
+  - {algorithm: conv_bwd_weight/tiled, <<: *huge, a_vector_dim: k, b_vector_dim: k, split: [false, true]}
 
   - algorithm: conv_bwd_data/tiled
     <<: *f32

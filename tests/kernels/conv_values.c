@@ -40,6 +40,10 @@ TEST(groups_of_one_tap) {
 TEST(empty_sums_and_depthwise_filters) {
   verify_line("conv_fwd x=f32:1x0x4 w=f32:3x0x2 bias=f32", NULL, NULL);
   verify_line("conv_fwd x=f32:0x2x4 w=f32:3x2x2", NULL, NULL);
+  verify_line("conv_fwd x=f16:1x8x0+1 w=f16:8x8x2 pad=1", NULL, NULL);
+  verify_line("conv_bwd_data dy=f16:1x8x3x2 w=f16:8x3x7x6 dx=f16:1x3x19x12 stride=6", NULL, NULL);
+  verify_line("conv_bwd_data dy=f32:1x4x2 w=f32:4x4x1 dx=f32:1x4x10 stride=5 dilation=2", NULL,
+              NULL);
   verify_line("conv_fwd x=f32:1x2x0 w=f32:3x2x2 pad=1", NULL, NULL);
   verify_line("conv_bwd_weight x=f32:0x2x4 dy=f32:0x3x3 dw=f32:3x2x2", NULL, NULL);
   verify_line("conv_bwd_data dy=f32:1x0x3 w=f32:0x2x2 dx=f32:1x2x4", NULL, NULL);
@@ -87,4 +91,20 @@ TEST(an_infinity_stays_in_its_windows) {
     infinite_at = cases[i].at, reached = cases[i].reached;
     verify_line(cases[i].line, fill_one_infinity, only_its_windows_are_infinite);
   }
+}
+
+static void fill_infinite_tap(trial *on) {
+  for (int i = 0; i < 4; i++)
+    set_input(on, 0, i, 1), set_input(on, 1, i, i == 0 ? INFINITY : 1);
+}
+
+static void other_taps_stay_finite(trial *on) {
+  CHECK(isinf(get_output(on, 0, 0)));
+  CHECK_EQUAL(get_output(on, 0, 1), 1);
+  CHECK_EQUAL(get_output(on, 0, 5), 1);
+}
+
+TEST(an_infinite_tap_may_meet_the_padding) {
+  verify_line("conv_bwd_data dy=f32:1x1x2x2 w=f32:1x1x2x2 dx=f32:1x1x5x5 stride=2",
+              fill_infinite_tap, other_taps_stay_finite);
 }

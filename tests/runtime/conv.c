@@ -56,5 +56,7 @@ TEST(huge_problems_keep_to_hips_grid) {
   check_plans_everywhere("conv_fwd x=f16:1x128x4096x4096 w=f16:3x128x1x1");
   check_plans_everywhere("conv_fwd x=f16:1x256x19x146x258 w=f16:256x256x3x3x3");
   check_plans_everywhere(
+      "conv_bwd_weight x=f16:1x42000000x1x1 dy=f16:1x42000000x1x1 dw=f16:42000000x1x7x7 groups=42000000 pad=3");
+  check_plans_everywhere(
       "conv_bwd_data dy=f16:9000x1x4000x4000 w=f16:1x1x2x2 dx=f16:9000x1x8000x8000 stride=2");
 }

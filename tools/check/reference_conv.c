@@ -13,6 +13,7 @@ typedef struct prepared_conv {
   int rank;
   int64_t stride[KILN_MAX_RANK], dilation[KILN_MAX_RANK], pad[KILN_MAX_RANK], groups[KILN_MAX_RANK];
   const double *values[3]; /* of the inputs, by offset */
+  bool infinite;           /* w, or for dw dy, has an infinity or a NaN */
 } prepared_conv;
 
 static prepared_conv describe(const trial *on) {
@@ -45,6 +46,8 @@ static void *prepare(const trial *on) {
     for (int64_t i = 0; i < inputs[input]->span; i++)
       values[i] = input_value(on, input, i);
     conv->values[t] = values;
+    for (int64_t i = 0; input == 1 && i < inputs[1]->span && !conv->infinite; i++)
+      conv->infinite = !isfinite(values[i]);
   }
   return conv;
 }
@@ -135,6 +138,21 @@ static void add_terms(const prepared_conv *conv, const int64_t *coord, const int
   *sum = mine;
 }
 
+/* A kernel may skip a term in the padding, or multiply by a zero there, which makes NaN of these.
+ */
+static bool meets_infinity(const prepared_conv *conv, const int64_t *coord, int64_t term) {
+  const int summed = conv->sought == W ? Y : W;
+  int64_t spatial = 0, offsets[3];
+  for (int i = conv->rank - 1; i >= 0; term /= conv->tensor[summed]->shape[2 + i--])
+    spatial += term % conv->tensor[summed]->shape[2 + i] * conv->tensor[summed]->strides[2 + i];
+  for (int64_t i = 0; i < other_terms(conv); i++) {
+    offsets_of(conv, coord, i, offsets);
+    if (!isfinite(conv->values[summed][spatial + offsets[summed]]))
+      return true;
+  }
+  return false;
+}
+
 static kiln_range expect(const trial *on, const void *prepared, int output, const int64_t *coord) {
   (void)output;
   const prepared_conv *conv = prepared;
@@ -144,6 +162,8 @@ static kiln_range expect(const trial *on, const void *prepared, int output, cons
     int64_t offsets[3] = {0};
     if (locate(conv, coord, term, offsets))
       add_terms(conv, coord, offsets, &sum);
+    else if (conv->infinite && meets_infinity(conv, coord, term))
+      return range_of((estimate){0, INFINITY});
   }
   estimate value = after_step(estimate_sum(&sum, info->compute), info->compute);
   const bool has_bias = info->input_count > 2 && strcmp(info->inputs[2]->name, "bias") == 0;

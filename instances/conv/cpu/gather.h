@@ -5,9 +5,8 @@
 #ifndef KILN_CONV_CPU_GATHER_H
 #define KILN_CONV_CPU_GATHER_H
 
-#include "conv/cpu/args.h"
+#include "conv/cpu/frame.h"
 #include "conv/places.h"
-#include "gemm/cpu/frame.h"
 
 typedef struct gathering {
   places in;
@@ -74,7 +73,8 @@ static inline patch part_of_patch(const gathering *from, patch of, int64_t begin
 }
 
 /* `step` is the stride from each of its taps to the next. */
-static void pack_patch(const gathering *from, patch of, int64_t step, bool inside) {
+__attribute__((noinline)) static void pack_patch(const gathering *from, patch of, int64_t step,
+                                                 bool inside) {
   if (of.positions == 0)
     return;
   const int64_t stride = from->in.axis[0].position_step;
@@ -87,7 +87,7 @@ static void pack_patch(const gathering *from, patch of, int64_t step, bool insid
 }
 
 /* One tap's channels at a time: the padding before, the rest, and the padding after. */
-static void pack_by_taps(const gathering *from, patch all) {
+__attribute__((noinline)) static void pack_by_taps(const gathering *from, patch all) {
   const kiln_extent channels = from->in.geometry->window_channels;
   patch one = all;
   for (; all.positions > 0 && one.tap < all.tap + all.taps; one.tap += one.taps) {
@@ -145,8 +145,8 @@ static void gather_channels(const gathering *from, kiln_span channels, kiln_span
   }
 }
 
-static void gather(const cpu_args *args, const gemm_batch *batch, int role, kiln_span outer,
-                   kiln_span k, const packing *to) {
+void CONV_GATHER(const cpu_args *args, const gemm_batch *batch, int role, kiln_span outer,
+                 kiln_span k, const packing *to) {
   const conv_geometry *geometry = args->geometry;
   const gathering from = {places_of(&args->data, geometry, batch), &args->data.tensor[role],
                           &geometry->strides[role], to};
@@ -154,6 +154,12 @@ static void gather(const cpu_args *args, const gemm_batch *batch, int role, kiln
     gather_channels(&from, outer, k);
   else
     gather_windows(&from, OVER_POSITIONS ? k : outer, OVER_POSITIONS ? outer : k);
+}
+
+kiln_place CONV_RESULT_PLACE(const conv_geometry *geometry, const gemm_batch *batch, int role,
+                             int64_t row, int64_t column) {
+  const places in = places_of(NULL, geometry, batch);
+  return OVER_POSITIONS ? in_filters(&in, role, column, row) : in_images(&in, role, column, row);
 }
 
 #endif

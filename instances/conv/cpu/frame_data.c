@@ -1,0 +1,2 @@
+#define DIRECTION KILN_CONV_DATA
+#include "conv/cpu/gather.h"

@@ -1,0 +1,2 @@
+#define DIRECTION KILN_CONV_WEIGHT
+#include "conv/cpu/gather.h"
