@@ -2,6 +2,7 @@
 #include "device.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -75,6 +76,7 @@ static kiln_status open_with(kiln_status (*open)(const char *, kiln_device *), c
   device->info.target = device->target->name;
   device->info.units = device->machine.units;
   device->info.cache_bytes = device->machine.cache_bytes;
+  device->info.gb_per_s = device->machine.bytes_per_us / 1e3;
   status = kiln_groups_build(device->target, &device->groups);
   if (status == KILN_OK)
     status = kiln_chooser_open(device);
@@ -90,6 +92,32 @@ kiln_status kiln_device_open(const char *name, kiln_device **device) {
 
 kiln_status kiln_device_open_target(const char *target, kiln_device **device) {
   return open_with(open_typical, target, device);
+}
+
+kiln_status kiln_device_open_like(const kiln_device_info *like, kiln_device **result) {
+  KILN_NOT_NULL(result);
+  *result = NULL;
+  KILN_NOT_NULL(like);
+  KILN_CHECK(like->units > 0 && like->units <= 1 << 16 && like->cache_bytes > 0 &&
+                 like->gb_per_s >= 1e-3 && like->gb_per_s <= 1e9,
+             "no device has %d units, %" PRId64 " bytes of cache and %g GB/s", like->units,
+             like->cache_bytes, like->gb_per_s);
+  kiln_device *device = NULL;
+  KILN_TRY(kiln_device_open_target(like->target, &device));
+  const kiln_status status =
+      device->target->family == KILN_CPU ? kiln_cpu_assume(like->level, device) : KILN_OK;
+  if (status != KILN_OK) {
+    kiln_device_close(device);
+    return status;
+  }
+  device->backend = NULL;
+  device->info.units = device->machine.units = like->units;
+  device->info.cache_bytes = device->machine.cache_bytes = like->cache_bytes;
+  device->info.gb_per_s = like->gb_per_s;
+  device->machine.bytes_per_us = like->gb_per_s * 1e3;
+  snprintf(device->model, sizeof device->model, "a described %s device", device->target->name);
+  *result = device;
+  return KILN_OK;
 }
 
 kiln_device *kiln_device_retain(kiln_device *device) {

@@ -66,6 +66,8 @@ kiln_status kiln_check_real(const kiln_device *device);
 /* Each fills in a zeroed device. `older` is the suffix of its name, or NULL. */
 kiln_status kiln_cpu_open(const char *older, kiln_device *device);
 kiln_status kiln_gpu_open(const char *vendor, int ordinal, const char *older, kiln_device *device);
+/* Gives an open CPU an instruction set, whether or not it has that. */
+kiln_status kiln_cpu_assume(const char *level, kiln_device *device);
 
 /* The instance's entries for the best instruction set that the device has, or NULL. */
 kiln_cpu_entry *const *kiln_cpu_entries(const kiln_device *device, const kiln_instance *instance);

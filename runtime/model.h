@@ -5,7 +5,6 @@
 #include "kiln/algorithm.h"
 
 /* In microseconds, for a request that the instance supports. */
-double kiln_estimate(const kiln_device *device, const kiln_instance *instance,
-                     const kiln_request *request);
+double kiln_estimate(const kiln_instance *instance, const kiln_request *request);
 
 #endif

@@ -117,7 +117,7 @@ kiln_status kiln_rank(const kiln_device *device, const kiln_problem *problem,
       aim_at(device, instance, &request);
       if (!fits(device, instance, &request, NULL))
         continue;
-      const double estimate = kiln_estimate(device, instance, &request);
+      const double estimate = kiln_estimate(instance, &request);
       insert(candidates, (*count)++, capacity,
              (kiln_candidate){.instance = instance, .estimate_us = estimate});
     }

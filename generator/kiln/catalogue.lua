@@ -12,6 +12,7 @@ local catalogue = {}
 ---@field instances kiln.Instance[] those in any build
 ---@field algorithms kiln.Algorithm[] those with an instance
 ---@field functions kiln.Function[]
+---@field corrections kiln.Correction[]
 
 --- An instance's settable parameters, as "key=value".
 ---@param instance kiln.Instance
@@ -144,6 +145,7 @@ function catalogue.select(specs, merged, options)
     instances = lists.sorted_values(instances),
     algorithms = lists.sorted_values(algorithms),
     functions = lists.sorted_values(specs.functions),
+    corrections = specs.corrections,
   }
 end
 

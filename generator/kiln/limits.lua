@@ -12,4 +12,6 @@ return {
   tensors = 12,
   outputs = 8,
   scalars = 8,
+  traits = 40,
+  units = { first = 32, second = 16 },
 }

@@ -75,6 +75,17 @@ end
 
 ---@param node kiln.Node
 ---@param key string
+---@return number
+function read.number(node, key)
+  local number = tonumber(read.text(node, key, "a number", "^[-+.%deE]+$"))
+  if not number or math.abs(number) > 1e6 then
+    mismatch(node, key, "a number within a million of zero")
+  end
+  return number --[[@as number]]
+end
+
+---@param node kiln.Node
+---@param key string
 ---@return boolean
 function read.boolean(node, key)
   local word = read.text(node, key, "true or false"):lower()

@@ -1,4 +1,5 @@
 -- Loads every spec under some folders, and expands their entries.
+local corrections = require("kiln.corrections")
 local entries = require("kiln.entries")
 local errors = require("kiln.errors")
 local expand = require("kiln.expand")
@@ -19,9 +20,10 @@ local specs = {}
 ---@field targets table<string, kiln.Target>
 ---@field builds kiln.Build[]
 ---@field expansions kiln.Expansion[]
+---@field corrections kiln.Correction[]
 ---@field short_names table<string, string> each file's path within its folder
 
-local sections = { "instances", "functions", "targets" }
+local sections = { "instances", "functions", "targets", "tuning" }
 
 ---@param path string
 ---@param found kiln.Errors
@@ -104,6 +106,13 @@ function specs.load(folders, algorithms, found)
   local target_maps = each_section(documents, "targets", "map", found)
   loaded.targets = read_declarations(target_maps, "target", targets.read, found)
   loaded.builds = targets.builds(loaded.targets)
+
+  loaded.corrections = {}
+  for _, list in ipairs(each_section(documents, "tuning", "list", found)) do
+    for _, node in ipairs(list.items) do
+      loaded.corrections[#loaded.corrections + 1] = found:try(corrections.read, node, loaded, found)
+    end
+  end
 
   -- Expanding an entry against a broken declaration would only add errors that follow from it.
   local sound = #found.list == 0

@@ -21,7 +21,18 @@ typedef struct kiln_request {
   const kiln_machine *machine;
   const kiln_options *options;
   int lanes; /* the machine's wave, or fewer where the instance has only older CPU code */
+  kiln_forecast *forecast; /* only `cost` has one */
 } kiln_request;
+
+/* In `cost`: a quantity, 0 or more, that its error may depend on. Measurements then correct it by
+ * these. An algorithm gives the same traits in the same order for every request. */
+static inline void kiln_trait(const kiln_request *request, const char *name, double value) {
+  kiln_forecast *to = request->forecast;
+  if (to->trait_count == KILN_MAX_TRAITS)
+    return;
+  to->trait_names[to->trait_count] = name;
+  to->traits[to->trait_count++] = (float)value;
+}
 
 /* Where a refusal's reason goes. It is NULL when nobody asks. */
 typedef struct kiln_why {

@@ -52,6 +52,7 @@ typedef struct kiln_device_info {
   const char *level;   /* the CPU's instruction set; NULL on a GPU */
   int32_t units;       /* threads on the CPU; multiprocessors on a GPU */
   int64_t cache_bytes; /* the last level */
+  double gb_per_s;     /* of its memory, as the cost model takes it */
 } kiln_device_info;
 
 /* Counts the GPUs of "hip" or "cuda". With none it fails, and the error says why. */
@@ -61,6 +62,9 @@ KILN_API kiln_status kiln_device_count(const char *vendor, int *count);
 KILN_API kiln_status kiln_device_open(const char *name, kiln_device **device);
 /* Opens a typical device of a built target. A GPU opened so ranks and plans, but cannot run. */
 KILN_API kiln_status kiln_device_open_target(const char *target, kiln_device **device);
+/* Opens a device that ranks as another does, and cannot run. It takes the description's target,
+ * level, units, cache_bytes and gb_per_s. */
+KILN_API kiln_status kiln_device_open_like(const kiln_device_info *like, kiln_device **device);
 /* Plans keep their device alive. */
 KILN_API void kiln_device_close(kiln_device *device);
 KILN_API const kiln_device_info *kiln_device_describe(const kiln_device *device);
@@ -282,6 +286,23 @@ typedef struct kiln_candidate {
 KILN_API kiln_status kiln_rank(const kiln_device *device, const kiln_problem *problem,
                                const kiln_options *options, kiln_candidate *candidates,
                                size_t capacity, size_t *count);
+
+#define KILN_MAX_TRAITS 40
+
+/* How the cost model came to an estimate. */
+typedef struct kiln_forecast {
+  double planner_us;  /* from the algorithm's own counts of work */
+  double estimate_us; /* as kiln_rank gives it */
+  bool corrected;     /* by measurements, which go by the traits */
+  int32_t trait_count;
+  const char *trait_names[KILN_MAX_TRAITS];
+  float traits[KILN_MAX_TRAITS];
+  uint64_t reserved[4];
+} kiln_forecast;
+
+/* It fails as kiln_supports does. */
+KILN_API kiln_status kiln_instance_forecast(const kiln_device *device, const kiln_problem *problem,
+                                            const kiln_instance *instance, kiln_forecast *forecast);
 
 typedef enum kiln_layer {
   KILN_LAYER_NAMED = 0,  /* the caller named the instance */

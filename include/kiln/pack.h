@@ -76,12 +76,26 @@ typedef struct kiln_algorithm {
   const struct kiln_planner *planner;
 } kiln_algorithm;
 
+#define KILN_FIRST_UNITS 32
+#define KILN_SECOND_UNITS 16
+
+/* A network from a planner's traits to the doublings by which its estimate was off. Each layer has
+ * its biases, and then the weights of each input. */
+typedef struct kiln_correction {
+  int trait_count;
+  float centres[KILN_MAX_TRAITS], gains[KILN_MAX_TRAITS]; /* of their logarithms */
+  _Alignas(32) float first[1 + KILN_MAX_TRAITS][KILN_FIRST_UNITS];
+  float second[1 + KILN_FIRST_UNITS][KILN_SECOND_UNITS];
+  float last[1 + KILN_SECOND_UNITS];
+} kiln_correction;
+
 struct kiln_instance {
   kiln_instance_info info;
   const kiln_algorithm *algorithm;
   const kiln_function *function;
-  const void *params; /* the algorithm's own struct */
-  int threads;        /* in a GPU block */
+  const void *params;                /* the algorithm's own struct */
+  const kiln_correction *correction; /* NULL where nobody has measured the algorithm */
+  int threads;                       /* in a GPU block */
   kiln_image image;
   /* On the CPU, one entry for each kernel; NULL for a level that it was not built for. */
   kiln_cpu_entry *const *entries[KILN_LEVELS];

@@ -147,4 +147,22 @@ static inline void bind_data(const kiln_request *request, const kiln_binding *bi
     args->function_scalars[i] = binding->scalars[form->function_scalar + i];
 }
 
+/* What the measured correction is told of any problem and instance. */
+static inline void describe_problem(const kiln_request *request) {
+  const problem_form *form = request->form;
+  const params *p = request->params;
+  const kiln_batchnorm_tensor *x = &form->tensor[KILN_BN_X];
+  kiln_trait(request, "cache_share",
+             64 * tensor_bytes(form, KILN_BN_X) / (double)request->machine->cache_bytes);
+  kiln_trait(request, "element_bytes", kiln_type_size(x->type));
+  kiln_trait(request, "channels", (double)form->m.size);
+  kiln_trait(request, "values", (double)form->k.size);
+  kiln_trait(request, "run", (double)(x->m_strides[0] == 1 ? form->m : form->k).shape[0]);
+  kiln_trait(request, "channels_last", x->m_strides[0] == 1);
+  kiln_trait(request, "passes", form->measures + form->sums + writes(form));
+  kiln_trait(request, "backward", p->backward);
+  kiln_trait(request, "general", p->general);
+  kiln_trait(request, "along_m", along_m(p));
+}
+
 #endif

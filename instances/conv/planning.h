@@ -36,6 +36,20 @@ static inline bool supports_axes(const kiln_conv_form *form, int axes, kiln_why 
   return supports_work(form, why);
 }
 
+/* What the measured correction is told of any layer. */
+static inline void describe_layer(const kiln_request *request) {
+  const kiln_conv_form *form = request->form;
+  const kiln_conv_strides *windows = &form->strides[KILN_GEMM_A];
+  kiln_trait(request, "backward_data", form->direction == KILN_CONV_DATA);
+  kiln_trait(request, "backward_weight", form->direction == KILN_CONV_WEIGHT);
+  kiln_trait(request, "window_channels", (double)form->window_channels);
+  kiln_trait(request, "taps",
+             (double)(form->axis[0].filter * form->axis[1].filter * form->axis[2].filter));
+  kiln_trait(request, "stride", (double)form->axis[0].stride);
+  kiln_trait(request, "row_positions", (double)form->axis[0].positions);
+  kiln_trait(request, "channels_first", windows->spatial[0] == 1);
+}
+
 /* Wider groups fill a GEMM's tiles well enough. */
 static inline bool supports_narrow_groups(const kiln_conv_form *form, kiln_why *why) {
   enum { MOST_PAIRS = 64 };

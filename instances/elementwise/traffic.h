@@ -45,4 +45,32 @@ static inline double arithmetic_of(const kiln_request *request) {
   return (request->function->cost + form->tensors) * (form->compute == KILN_F32 ? 1.0 : 2.5);
 }
 
+/* What the measured correction is told of any problem. `moved` is the bytes that the instance is
+ * expected to move. */
+static inline void describe_problem(const kiln_request *request, double moved) {
+  const problem_form *form = request->form;
+  const double least = fmax(least_bytes(form), 1);
+  /* The first input's contiguous axis, and what the output has before it. */
+  int nearest = 0;
+  for (int i = 1; i < form->rank; i++)
+    nearest = form->tensor[0].strides[i] == 1 ? i : nearest;
+  int64_t between = 1;
+  for (int i = 0; i < nearest; i++)
+    between *= form->shape[i];
+  const int64_t stride = form->tensor[0].strides[0] * element_size(form, 0);
+  kiln_trait(request, "cache_share", 64 * least / (double)request->machine->cache_bytes);
+  kiln_trait(request, "waste", moved / least);
+  kiln_trait(request, "element_bytes", element_size(form, 0));
+  kiln_trait(request, "arithmetic", arithmetic_of(request));
+  kiln_trait(request, "tensors", form->tensors);
+  kiln_trait(request, "rank", form->rank);
+  kiln_trait(request, "output_run", (double)form->shape[0]);
+  kiln_trait(request, "input_run", (double)form->shape[nearest]);
+  kiln_trait(request, "between_reads", (double)between);
+  kiln_trait(request, "input_stride", (double)stride);
+  kiln_trait(request, "stride_power", (double)(stride & -stride));
+  kiln_trait(request, "input_alignment", (double)kiln_min(form->tensor[0].alignment, 32));
+  kiln_trait(request, "last_input_stride", (double)form->tensor[form->inputs - 1].strides[0]);
+}
+
 #endif

@@ -54,18 +54,20 @@ static kiln_status cpu_equal(kiln_device *device, const void *a, const void *b, 
   return KILN_OK;
 }
 
-kiln_cpu_entry *const *kiln_cpu_entries(const kiln_device *device, const kiln_instance *instance) {
-  for (int level = (int)device->level; level >= 0; level--)
-    if (instance->entries[level])
-      return instance->entries[level];
-  return NULL;
-}
-
-int kiln_cpu_lanes(const kiln_device *device, const kiln_instance *instance) {
+/* The device's own, or the next below it that the instance was built for. */
+static int level_for(const kiln_device *device, const kiln_instance *instance) {
   int level = (int)device->level;
   while (level > 0 && !instance->entries[level])
     level--;
-  return levels[level].lanes;
+  return level;
+}
+
+kiln_cpu_entry *const *kiln_cpu_entries(const kiln_device *device, const kiln_instance *instance) {
+  return instance->entries[level_for(device, instance)];
+}
+
+int kiln_cpu_lanes(const kiln_device *device, const kiln_instance *instance) {
+  return levels[level_for(device, instance)].lanes;
 }
 
 static kiln_status cpu_load(kiln_device *device, const kiln_instance *instance, int kernel,
@@ -132,36 +134,37 @@ static void identify(kiln_device *device) {
 #endif
 }
 
-static kiln_status lower_level(const char *name, kiln_device *device) {
+/* The target describes one thread with 8 lanes. */
+kiln_status kiln_cpu_assume(const char *name, kiln_device *device) {
   kiln_level level = KILN_GENERIC;
-  while (level < KILN_LEVELS && strcmp(levels[level].name, name) != 0)
+  while (level < KILN_LEVELS && (!name || strcmp(levels[level].name, name) != 0))
     level++;
   KILN_CHECK(level < KILN_LEVELS,
-             "unknown instruction set \"%.60s\" (expected generic, x86-64-v3 or x86-64-v4)", name);
-  if (level > device->level)
-    return KILN_FAIL(KILN_NO_DEVICE, "this CPU runs %s at best, not %s", levels[device->level].name,
-                     name);
+             "unknown instruction set \"%.60s\" (expected generic, x86-64-v3 or x86-64-v4)",
+             name ? name : "");
   device->level = level;
+  device->info.level = levels[level].name;
+  device->machine.wave = levels[level].lanes;
+  device->machine.instructions_per_us =
+      device->target->machine.instructions_per_us * levels[level].lanes / 8;
   return KILN_OK;
 }
 
 kiln_status kiln_cpu_open(const char *older, kiln_device *device) {
   KILN_TRY(kiln_target_find("cpu", &device->target));
   identify(device);
-  if (older)
-    KILN_TRY(lower_level(older, device));
+  const kiln_level best = device->level;
+  kiln_machine *machine = &device->machine;
+  *machine = device->target->machine;
+  KILN_TRY(kiln_cpu_assume(older ? older : levels[best].name, device));
+  if (device->level > best)
+    return KILN_FAIL(KILN_NO_DEVICE, "this CPU runs %s at best, not %s", levels[best].name, older);
   snprintf(device->name, sizeof device->name, "cpu%s%s", older ? "/" : "", older ? older : "");
-  device->info.level = levels[device->level].name;
   device->backend = &backend;
 
-  /* The target describes one thread with 8 lanes. */
-  kiln_machine *machine = &device->machine;
   const long cache = sysconf(_SC_LEVEL3_CACHE_SIZE);
-  *machine = device->target->machine;
   machine->units = omp_get_max_threads();
-  machine->wave = levels[device->level].lanes;
   machine->bytes_per_us *= machine->units;
-  machine->instructions_per_us *= machine->wave / 8.0;
   machine->cache_bytes = cache > 0 ? cache : machine->cache_bytes;
   return KILN_OK;
 }

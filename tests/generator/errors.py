@@ -1,4 +1,6 @@
 """Bad specs: each error has a place and a cause."""
+import json
+
 from support import programs
 
 STREAM = "instances:\n  - algorithm: elementwise/stream\n    fn: relu\n"
@@ -92,3 +94,23 @@ class Limits(programs.Case):
         ):
             with self.subTest(cause):
                 check(self, text, "", cause)
+
+
+class Corrections(programs.Case):
+    def test_each_kind(self):
+        good = {"target": "cpu", "algorithms": ["elementwise/cpu_stream"], "traits": {"planner_us": [0, 9]},
+                "first": [[0, 1]] * 32, "second": [[0.5] * 33] * 16, "last": [-1e-3] * 17}
+        self.write("specs/x.yaml", json.dumps({"tuning": [good]}))
+        self.generate("--dry-run")
+        for change, cause in (
+            ({"target": "cpo"}, 'did you mean "cpu"'),
+            ({"algorithms": ["elementwise/cpu_strem"]}, "unknown algorithm"),
+            ({"traits": {"planner_us": [9, 0]}}, "ends before it starts"),
+            ({"traits": {f"t{i}": [0, 1] for i in range(41)}}, "limit of 40"),
+            ({"first": [[0, 1, 2]] * 32}, "a unit of first must have 2 items, but it has 3"),
+            ({"second": []}, "second must have 16 items"),
+            ({"last": ["1};//"] * 17}, "last must be a number"),
+            ({"last": ["1e999"] * 17}, "within a million"),
+        ):
+            with self.subTest(cause):
+                check(self, json.dumps({"tuning": [{**good, **change}]}), "1:", cause)

@@ -27,9 +27,11 @@ json_t *result_object(const contest *of) {
   json_t *instances = json_array();
   for (const entrant *one = of->entrants; one < of->entrants + of->count; one++)
     json_array_append_new(instances, entrant_object(one, bytes, flops));
-  return json_pack("{s:s, s:s, s:s, s:s, s:s, s:s, s:s?, s:f, s:f, s:I, s:o}", "problem",
-                   kiln_problem_describe(of->problem)->line, "device", device->name, "target",
-                   device->target, "model", device->model, "picked", of->pick->name, "layer",
+  return json_pack("{s:s, s:s, s:s, s:s, s:s*, s:i, s:I, s:f, s:s, s:s, s:s?, s:f, s:f, s:I, s:o}",
+                   "problem", kiln_problem_describe(of->problem)->line, "device", device->name,
+                   "target", device->target, "model", device->model, "level", device->level,
+                   "units", device->units, "cache_bytes", (json_int_t)device->cache_bytes,
+                   "memory_gb_per_s", device->gb_per_s, "picked", of->pick->name, "layer",
                    layer_name(&of->choice), "winner", of->winner ? of->winner->name : NULL, "bytes",
                    bytes, "flops", flops, "supporting", (json_int_t)of->supporting, "instances",
                    instances);

@@ -1,6 +1,7 @@
 -- The registry's tables: one file of rows for each target, and one for the pack that joins them.
 -- Every name that reaches a C string here has been checked to be letters, digits and underscores.
 local catalogue = require("kiln.catalogue")
+local corrections = require("kiln.emit.corrections")
 local images = require("kiln.emit.images")
 local lists = require("kiln.lists")
 local parameters = require("kiln.parameters")
@@ -105,7 +106,11 @@ function tables.target(built, target, options)
   for _, fn in ipairs(built.functions) do
     head:add("extern const kiln_function kiln_function_%s;", fn.name)
   end
-  local rows = lists.sorted_values(rows_of(built, target))
+  local rows, present = lists.sorted_values(rows_of(built, target)), {}
+  for _, row in ipairs(rows) do
+    present[row.instance.algorithm.path] = true
+  end
+  local corrected = corrections(body, built.corrections, target.name, present)
   body:add("static const kiln_instance rows[] = {")
   for _, row in ipairs(rows) do
     local instance, algorithm, fn = row.instance, row.instance.algorithm, row.instance.fn
@@ -116,6 +121,9 @@ function tables.target(built, target, options)
     body:add("   .algorithm = &%s_algorithm,", algorithm.symbol)
     body:add("   .function = %s,", fn and "&kiln_function_" .. fn.name or "NULL")
     body:add("   .params = %s,", params_of(instance))
+    if corrected[algorithm.path] then
+      body:add("   .correction = &%s,", corrected[algorithm.path])
+    end
     if on_cpu then
       body:add("   .entries = %s},", entries_of(head, instance, row.builds))
     else

@@ -56,7 +56,9 @@ static double serial_us(const kiln_request *request) {
 }
 
 static double cost(const kiln_request *request) {
-  return kiln_cpu_time(request->machine, serial_us(request));
+  describe_problem(request);
+  kiln_trait(request, "bypass_cache", ((const params *)request->params)->bypass_cache);
+  return kiln_cpu_time(request, serial_us(request));
 }
 
 /* Tiles do not cross the fastest kept axis. Along M they are as wide as they can be, since whole

@@ -99,9 +99,29 @@ static inline double estimate(const kiln_request *request, bool apart) {
   const double start_us = 1.2, launch_us = 0.5;
   const grid cut = gpu_grid(request);
   const occupancy fill = occupancy_of(request, cut, apart);
-  return start_us + launch_us * fill.launches +
-         kiln_overlap(memory_us(request, fill),
-                      waiting_us(request->params, cut, fill) + issue_us(request, fill));
+  const params *p = request->params;
+  const double memory = memory_us(request, fill), waiting = waiting_us(p, cut, fill),
+               issue = issue_us(request, fill);
+  const double time = start_us + launch_us * fill.launches + kiln_overlap(memory, waiting + issue);
+  describe_problem(request);
+  kiln_trait(request, "launches", fill.launches);
+  kiln_trait(request, "threads_m", p->threads.m);
+  kiln_trait(request, "threads_k", p->threads.k);
+  kiln_trait(request, "slice_m", p->slice.m);
+  kiln_trait(request, "slice_k", p->slice.k);
+  kiln_trait(request, "chunk", p->chunk);
+  kiln_trait(request, "rank", p->rank);
+  kiln_trait(request, "wide_index", p->index);
+  kiln_trait(request, "folded", p->folded);
+  kiln_trait(request, "ragged", p->ragged);
+  kiln_trait(request, "groups", (double)cut.groups);
+  kiln_trait(request, "rounds", fill.rounds);
+  kiln_trait(request, "jobs_per_unit", 8 * fill.jobs / request->machine->units);
+  kiln_trait(request, "waves", fill.waves);
+  kiln_trait(request, "memory_share", 16 * memory / time);
+  kiln_trait(request, "waiting_share", 16 * waiting / time);
+  kiln_trait(request, "issue_share", 16 * issue / time);
+  return time;
 }
 
 #endif

@@ -6,6 +6,7 @@
 #include "gemm/cpu_general/design.h"
 
 static double cost_conv(const kiln_request *request) {
+  describe_layer(request);
   return gathering_factor(request->form) * cost(request);
 }
 

@@ -25,7 +25,8 @@ static bool supports(const kiln_request *request, kiln_why *why) {
 
 static double cost(const kiln_request *request) {
   const cpu_design design = design_of(request);
-  return gathering_factor(request->form) * packed_time(request->machine, &design);
+  describe_layer(request);
+  return gathering_factor(request->form) * packed_time(request, &design);
 }
 
 #define CONV_PLANNER                                                                               \

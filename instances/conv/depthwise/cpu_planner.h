@@ -89,7 +89,12 @@ static double cost(const kiln_request *request) {
   const kiln_conv_form *form = request->form;
   depthwise_args args;
   fill_lines(request, &args);
-  return kiln_overlap(kiln_cpu_time(request->machine, serial_time(request, &args)),
+  describe_layer(request);
+  kiln_trait(request, "element_bytes", kiln_type_size(form->gemm.tensor[A].type));
+  kiln_trait(request, "groups", (double)form->groups);
+  kiln_trait(request, "group_channels", (double)form->gemm.n);
+  kiln_trait(request, "width", (double)args.width);
+  return kiln_overlap(kiln_cpu_time(request, serial_time(request, &args)),
                       form->bytes / request->machine->bytes_per_us);
 }
 

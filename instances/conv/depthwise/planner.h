@@ -125,7 +125,7 @@ static bool supports(const kiln_request *request, kiln_why *why) {
                "a vector of filters has %" PRId64 " bytes, more than %d", filter_bytes(&of, p),
                MOST_FILTER_BYTES);
   const double longest =
-      fmax((double)of.strips,
+      fmax(2 * (double)of.strips,
            (double)of.channels * (double)(of.rows * p->taps + form->gemm.batch_shape[0]));
   KILN_REQUIRE(wide || longest <= MOST_IN_32_BITS,
                "%.0f strips or taps are too many for 32-bit indices", longest);
@@ -162,8 +162,26 @@ static double cost(const kiln_request *request) {
   const double issue =
       blocks * threads * (200 + turns * each) / (0.7 * machine->instructions_per_us);
   const double waiting = ceil(blocks / p->resident) * (1.5 + turns * (0.7 + each * 3e-3));
-  return (weight ? 4 : 1.5) +
-         kiln_overlap(fmax(issue, waiting), of.form.bytes / (0.85 * machine->bytes_per_us));
+  const double memory = of.form.bytes / (0.85 * machine->bytes_per_us);
+  const double time = (weight ? 4 : 1.5) + kiln_overlap(fmax(issue, waiting), memory);
+  describe_layer(request);
+  kiln_trait(request, "element_bytes", kiln_type_size(p->type));
+  kiln_trait(request, "vector", p->vector);
+  kiln_trait(request, "strip", p->strip);
+  kiln_trait(request, "unrolled_taps", p->taps);
+  kiln_trait(request, "chunks", (double)of.chunks);
+  kiln_trait(request, "resident", p->resident);
+  kiln_trait(request, "group_channels", (double)of.form.gemm.n);
+  kiln_trait(request, "result_stride",
+             (double)of.form.strides[role_beside_windows(&of.form)].spatial[1]);
+  kiln_trait(request, "lanes", (double)of.lanes);
+  kiln_trait(request, "slots", (double)of.slots);
+  kiln_trait(request, "turns", turns);
+  kiln_trait(request, "jobs_per_unit", 8 * (double)of.jobs / machine->units);
+  kiln_trait(request, "issue_share", 16 * issue / time);
+  kiln_trait(request, "waiting_share", 16 * waiting / time);
+  kiln_trait(request, "memory_share", 16 * memory / time);
+  return time;
 }
 
 static size_t workspace(const kiln_request *request) {
@@ -226,7 +244,7 @@ static void schedule(const kiln_request *request, kiln_schedule *out) {
   if (weight)
     out->launches[out->launch_count++] = (kiln_launch){
         .kernel = FINISH_KERNEL,
-        .blocks = kiln_ceil_div(of.channels * of.rows * p->taps, p->block / FINISH_THREADS),
+        .blocks = safe_blocks(of.channels * of.rows * p->taps, p->block / FINISH_THREADS),
         .awaits_all = true};
 }
 

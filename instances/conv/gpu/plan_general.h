@@ -5,11 +5,13 @@
 #include "gemm/general/design.h"
 
 #include "conv/gpu/args.h"
+#include "conv/planning.h"
 
 /* Locating an element takes several times as long as a plain GEMM's does. */
 static double cost(const kiln_request *request) {
   const gpu_design design = design_of(request);
-  return 3 * time_of(request->machine, &design, 1);
+  describe_layer(request);
+  return 3 * estimate(request, &design);
 }
 
 static void schedule(const kiln_request *request, kiln_schedule *out) {

@@ -63,6 +63,16 @@ static bool supports(const kiln_request *request, kiln_why *why) {
          supports_design(request->machine, &of.design, wide, why);
 }
 
+/* The bytes that every run along N, whose stride is 1, starts at a multiple of. */
+static int run_alignment(const kiln_conv_form *form, int role) {
+  const kiln_conv_strides *of = &form->strides[role];
+  const int64_t strides =
+      of->spatial[0] | of->spatial[1] | of->spatial[2] | of->image | of->group | of->tap_channel;
+  const int64_t bits =
+      strides * kiln_type_size(form->gemm.tensor[role].type) | form->gemm.tensor[role].alignment;
+  return (int)(bits & -bits);
+}
+
 /* A load costs more instructions than a plain GEMM's, and more again if its neighbours are far. */
 static double cost(const kiln_request *request) {
   const kiln_machine *machine = request->machine;
@@ -77,25 +87,23 @@ static double cost(const kiln_request *request) {
     design->step_us += more_us;
     design->step_latency_us += more_us;
   }
-  return copies_time(machine, &of.plan) +
-         kiln_overlap(time_of(machine, design, splits_of(machine, design)),
-                      of.plan.form.bytes / machine->bytes_per_us);
+  const params *p = request->params;
+  kiln_trait(request, "a_vector", p->a_vector);
+  kiln_trait(request, "b_vector", p->b_vector);
+  kiln_trait(request, "a_stride", (double)reading_stride(&of.plan.form, p, A));
+  kiln_trait(request, "b_stride", (double)reading_stride(&of.plan.form, p, B));
+  kiln_trait(request, "d_alignment", (double)kiln_min(run_alignment(&of.plan.form, D), 32));
+  kiln_trait(request, "d_stride", (double)of.plan.form.strides[D].channel);
+  kiln_trait(request, "threads", design->threads);
+  kiln_trait(request, "axes", p->axes);
+  kiln_trait(request, "wide_index", p->index);
+  return time_with_copies(request, &of.plan, design);
 }
 
 static size_t workspace(const kiln_request *request) {
   gathering of;
   gathering_for(request, &of);
   return copies_bytes(&of.plan) + partials_bytes(request->machine, &of.design);
-}
-
-/* The bytes that every run along N, whose stride is 1, starts at a multiple of. */
-static int run_alignment(const kiln_conv_form *form, int role) {
-  const kiln_conv_strides *of = &form->strides[role];
-  const int64_t strides =
-      of->spatial[0] | of->spatial[1] | of->spatial[2] | of->image | of->group | of->tap_channel;
-  const int64_t bits =
-      strides * kiln_type_size(form->gemm.tensor[role].type) | form->gemm.tensor[role].alignment;
-  return (int)(bits & -bits);
 }
 
 static void schedule(const kiln_request *request, kiln_schedule *out) {

@@ -89,14 +89,19 @@ static bool supports(const kiln_request *request, kiln_why *why) {
          supports_result(&of, p, why) && supports_design(request->machine, &of.design, false, why);
 }
 
-/* The windows' tensor is read once from memory, and its taps from the cache. */
 static double cost(const kiln_request *request) {
-  const kiln_machine *machine = request->machine;
   lowering of;
   lower(request, &of);
-  return copies_time(machine, &of.plan) +
-         kiln_overlap(time_of(machine, &of.design, splits_of(machine, &of.design)),
-                      of.plan.form.bytes / machine->bytes_per_us);
+  const int64_t channels = of.plan.form.window_channels;
+  describe_instance(request, &of.design);
+  kiln_trait(request, "axes", ((const params *)request->params)->axes);
+  kiln_trait(request, "spare_channels",
+             8 * (double)(kiln_round_up(channels, CHANNEL_BLOCK) - channels) / (double)channels);
+  kiln_trait(
+      request, "pixel_alignment",
+      (double)kiln_min(of.plan.form.strides[A].spatial[0] & -of.plan.form.strides[A].spatial[0],
+                       CHANNEL_BLOCK));
+  return time_with_copies(request, &of.plan, &of.design);
 }
 
 static size_t workspace(const kiln_request *request) {

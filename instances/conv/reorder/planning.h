@@ -2,6 +2,7 @@
 #ifndef KILN_CONV_REORDER_PLANNING_H
 #define KILN_CONV_REORDER_PLANNING_H
 
+#include "conv/planning.h"
 #include "conv/reorder/form.h"
 #include "gemm/gpu/planning.h"
 
@@ -28,6 +29,8 @@ static inline bool supports_copies(const reordered *plan, kiln_why *why) {
                  "a group's %" PRId64 " channels of %s would be padded to %" PRId64
                  ", more than twice as many",
                  own, name, padded);
+    KILN_REQUIRE(plan->elements[role] > 0, "%s is empty, and would need a copy to channels last",
+                 name);
     /* Threads are rounded up to whole runs of pixels. */
     const double elements =
         fmax(plan->elements[role] + NEAR_PIXELS * (double)padded, span_of(&plan->own[role]));
@@ -49,10 +52,19 @@ static inline size_t copies_bytes(const reordered *plan) {
   return bytes ? (size_t)bytes + COPY_ALIGNMENT : 0;
 }
 
-static inline double copies_time(const kiln_machine *machine, const reordered *plan) {
-  const double launch_us = 2.5, usable_bandwidth = 0.7;
-  return launch_us * ((plan->copied[A] || plan->copied[B]) + plan->copied[D]) +
-         2 * (double)copies_bytes(plan) / (usable_bandwidth * machine->bytes_per_us);
+/* The kernel's time with that of the copies. Its windows are read once from memory, and then from
+ * the cache. */
+static inline double time_with_copies(const kiln_request *request, const reordered *plan,
+                                      const gpu_design *design) {
+  const double launch_us = 2.5, usable_bandwidth = 0.7, bandwidth = request->machine->bytes_per_us;
+  const double copying = launch_us * ((plan->copied[A] || plan->copied[B]) + plan->copied[D]) +
+                         2 * (double)copies_bytes(plan) / (usable_bandwidth * bandwidth);
+  const double time =
+      copying + kiln_overlap(estimate(request, design), plan->form.bytes / bandwidth);
+  describe_layer(request);
+  kiln_trait(request, "copying_share", 16 * copying / time);
+  kiln_trait(request, "tensors_share", 16 * plan->form.bytes / bandwidth / time);
+  return time;
 }
 
 static inline reorder reorder_of(const reordered *plan, int role) {
@@ -84,7 +96,7 @@ static inline reorder reorder_of(const reordered *plan, int role) {
 
 static inline void add_copy_launch(int kernel, int64_t items, int threads, kiln_schedule *out) {
   out->launches[out->launch_count++] =
-      (kiln_launch){.kernel = kernel, .blocks = kiln_ceil_div(items, threads), .awaits_all = true};
+      (kiln_launch){.kernel = kernel, .blocks = safe_blocks(items, threads), .awaits_all = true};
 }
 
 /* Before the kernel's own launches. */

@@ -7,7 +7,8 @@ static double serial(const kiln_request *request) {
 }
 
 static double cost(const kiln_request *request) {
-  return kiln_cpu_time(request->machine, serial(request));
+  describe_problem(request, linear_bytes(request->form, KILN_CACHE_LINE, 64));
+  return kiln_cpu_time(request, serial(request));
 }
 
 static void schedule(const kiln_request *request, kiln_schedule *out) {

@@ -14,7 +14,9 @@ static double serial(const kiln_request *request) {
 }
 
 static double cost(const kiln_request *request) {
-  return kiln_cpu_time(request->machine, serial(request));
+  describe_problem(request, linear_bytes(request->form, KILN_CACHE_LINE, 64));
+  kiln_trait(request, "bypass_cache", ((const params *)request->params)->bypass_cache);
+  return kiln_cpu_time(request, serial(request));
 }
 
 static void schedule(const kiln_request *request, kiln_schedule *out) {

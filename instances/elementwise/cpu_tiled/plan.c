@@ -76,7 +76,15 @@ static double serial(const kiln_request *request) {
 }
 
 static double cost(const kiln_request *request) {
-  return kiln_cpu_time(request->machine, serial(request));
+  const params *p = request->params;
+  const tiling t = tiling_of(request->form, p);
+  describe_problem(request, least_bytes(request->form));
+  kiln_trait(request, "bypass_cache", p->bypass_cache);
+  kiln_trait(request, "capacity", p->tile.a * p->tile.b);
+  kiln_trait(request, "tile_a", (double)kiln_min(t.a, t.both.a.size));
+  kiln_trait(request, "tile_b", (double)kiln_min(t.b, t.both.b.size));
+  kiln_trait(request, "rows_adjoin", t.rows_adjoin);
+  return kiln_cpu_time(request, serial(request));
 }
 
 static void schedule(const kiln_request *request, kiln_schedule *out) {

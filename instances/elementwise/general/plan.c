@@ -13,10 +13,11 @@ static double cost(const kiln_request *request) {
   const double per_element =
       arithmetic_of(request) + 60 + 16.0 * form->rank + form->tensors * (40 + 4.0 * form->rank);
   /* Even one block must wait for its long, branching code to be fetched. */
-  const double fetch_us = 1;
-  return fetch_us + kiln_gpu_time(request->machine,
-                                  (kiln_gpu_work){
-                                      .bytes = linear_bytes(form, 32, 256),
+  const double fetch_us = 1, bytes = linear_bytes(form, 32, 256);
+  describe_problem(request, bytes);
+  return fetch_us +
+         kiln_gpu_time(
+             request, (kiln_gpu_work){.bytes = bytes,
                                       .instructions = (double)form->elements * per_element,
                                       .blocks = (double)blocks_of(request),
                                       .threads = ((const params *)request->params)->block_threads});

@@ -161,11 +161,21 @@ static double cost(const kiln_request *request) {
   const double per_tile =
       params->block * (100 + 30.0 * params->loads) * wide +
       (double)(t.a * t.b) * (arithmetic_of(request) + 6 + 35 * wide / (double)p.y_width);
-  return kiln_gpu_time(request->machine, (kiln_gpu_work){.bytes = bytes,
-                                                         .instructions = tiles * per_tile,
-                                                         .blocks = tiles,
-                                                         .threads = params->block,
-                                                         .shared_bytes = params->staged_bytes});
+  describe_problem(request, bytes);
+  kiln_trait(request, "tile_a", (double)t.a);
+  kiln_trait(request, "tile_b", (double)t.b);
+  kiln_trait(request, "side_a", (double)p.a);
+  kiln_trait(request, "side_b", (double)p.b);
+  kiln_trait(request, "batch", (double)batch_of(form, &p.both));
+  kiln_trait(request, "read_run", x_run);
+  kiln_trait(request, "written_run", y_run);
+  kiln_trait(request, "loads", params->loads);
+  kiln_trait(request, "wide_index", params->index);
+  return kiln_gpu_time(request, (kiln_gpu_work){.bytes = bytes,
+                                                .instructions = tiles * per_tile,
+                                                .blocks = tiles,
+                                                .threads = params->block,
+                                                .shared_bytes = params->staged_bytes});
 }
 
 static void schedule(const kiln_request *request, kiln_schedule *out) {

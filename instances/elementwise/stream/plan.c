@@ -43,8 +43,15 @@ static double cost(const kiln_request *request) {
   const double per_element =
       arithmetic_of(request) + accesses + (p->rank - 1) * per_axis / finest + 24.0 / p->elements;
   const double tiles = (double)tiles_of(form, p);
-  return kiln_gpu_time(request->machine,
-                       (kiln_gpu_work){.bytes = linear_bytes(form, 32, 256),
+  const double bytes = linear_bytes(form, 32, 256);
+  describe_problem(request, bytes);
+  kiln_trait(request, "thread_elements", p->elements);
+  kiln_trait(request, "chunk", p->chunk);
+  kiln_trait(request, "finest_access", finest);
+  kiln_trait(request, "most_rank", p->rank);
+  kiln_trait(request, "wide_index", p->index);
+  return kiln_gpu_time(request,
+                       (kiln_gpu_work){.bytes = bytes,
                                        .instructions = tiles * p->block * p->elements * per_element,
                                        .blocks = tiles,
                                        .threads = p->block});

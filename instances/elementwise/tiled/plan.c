@@ -60,7 +60,15 @@ static double cost(const kiln_request *request) {
   }
   const double tiles = (double)(kiln_ceil_div(both.a.size, p->tile.a) *
                                 kiln_ceil_div(both.b.size, p->tile.b) * batch_of(form, &both));
-  return kiln_gpu_time(request->machine,
+  describe_problem(request, bytes);
+  kiln_trait(request, "tile_a", p->tile.a);
+  kiln_trait(request, "tile_b", p->tile.b);
+  kiln_trait(request, "side_a", (double)both.a.size);
+  kiln_trait(request, "side_b", (double)both.b.size);
+  kiln_trait(request, "padding", tiles * p->tile.a * p->tile.b / fmax((double)form->elements, 1));
+  kiln_trait(request, "chunk", p->chunk);
+  kiln_trait(request, "wide_index", p->index);
+  return kiln_gpu_time(request,
                        (kiln_gpu_work){.bytes = bytes,
                                        .instructions = tiles * p->tile.a * p->tile.b * per_element,
                                        .blocks = tiles,

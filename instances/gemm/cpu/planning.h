@@ -116,28 +116,48 @@ static inline void fill_blocking(const kiln_machine *machine, const cpu_design *
 }
 
 /* `efficiency` is the share of the peak that the instance's inner loop reaches. */
-static inline double cpu_time(const kiln_machine *machine, const cpu_design *design,
+static inline double cpu_time(const kiln_request *request, const cpu_design *design,
                               double efficiency) {
+  const kiln_machine *machine = request->machine;
+  const kiln_gemm_form *form = design->form;
   cpu_args args;
   fill_blocking(machine, design, &args);
   const int threads = threads_of(machine, design->form);
   const double peak = 2 * machine->instructions_per_us * design->lanes / machine->wave;
   const double memory = least_bytes(design->form) / machine->bytes_per_us;
-  return (threads > 1 ? 2 : 0) +
-         kiln_overlap(work_of(design, &args, threads) / (efficiency * peak), memory);
+  const double time = (threads > 1 ? 2 : 0) +
+                      kiln_overlap(work_of(design, &args, threads) / (efficiency * peak), memory);
+  kiln_trait(request, "threads", threads);
+  kiln_trait(request, "lanes", design->lanes);
+  kiln_trait(request, "element_bytes", kiln_type_size(form->tensor[A].type));
+  kiln_trait(request, "rows", (double)form->m);
+  kiln_trait(request, "columns", (double)form->n);
+  kiln_trait(request, "terms", (double)form->k);
+  kiln_trait(request, "a_along_k", nearest_axis(form, A) == DEPTH);
+  kiln_trait(request, "b_along_k", nearest_axis(form, B) == DEPTH);
+  kiln_trait(request, "micro_rows", (double)design->micro[AXIS_M]);
+  kiln_trait(request, "micro_columns", (double)design->micro[AXIS_N]);
+  kiln_trait(request, "region_rows", (double)args.region[AXIS_M]);
+  kiln_trait(request, "width", (double)args.width);
+  kiln_trait(request, "depth", (double)args.depth);
+  kiln_trait(request, "packs_a", design->packs_a);
+  kiln_trait(request, "swapped", form != request->form);
+  kiln_trait(request, "efficiency", 8 * efficiency);
+  kiln_trait(request, "memory_share", 16 * memory / fmax(time, 1e-3));
+  return time;
 }
 
 /* Of a region, so that packing a once for each costs little. */
 enum { MOST_COLUMNS = 1024 };
 
 /* Two multipliers of four or five stages each need about ten independent sums. */
-static inline double packed_time(const kiln_machine *machine, const cpu_design *design) {
+static inline double packed_time(const kiln_request *request, const cpu_design *design) {
   const int64_t columns = kiln_max(design->form->n, 1),
                 rows = kiln_round_up(kiln_max(design->form->m, 1), 2);
   const double vectors = (double)kiln_ceil_div(columns, design->lanes) /
                          (double)kiln_ceil_div(columns, design->micro[AXIS_N]);
   const double sums = vectors * (double)kiln_min(design->micro[AXIS_M], rows);
-  return cpu_time(machine, design, 0.95 * fmin(1, sums / 11) * (1 - 8.0 / (double)design->depth));
+  return cpu_time(request, design, 0.95 * fmin(1, sums / 11) * (1 - 8.0 / (double)design->depth));
 }
 
 #endif

@@ -26,7 +26,7 @@ static cpu_design design_of(const kiln_request *request) {
 
 static double cost(const kiln_request *request) {
   const cpu_design design = design_of(request);
-  return cpu_time(request->machine, &design, 0.75);
+  return cpu_time(request, &design, 0.75);
 }
 
 #endif

@@ -36,7 +36,7 @@ static bool supports(const kiln_request *request, kiln_why *why) {
 
 static double cost(const kiln_request *request) {
   const cpu_design design = design_of(request);
-  return packed_time(request->machine, &design);
+  return packed_time(request, &design);
 }
 
 const kiln_planner gemm_cpu_packed_planner = {

@@ -45,7 +45,7 @@ static double cost(const kiln_request *request) {
   const cpu_design design = design_of(request);
   /* Each pass over a tile of sums pays for loading or for totalling them. */
   const double steps = p->b_vector_dim == DEPTH ? (double)design.form->k / design.lanes : p->lines;
-  return cpu_time(request->machine, &design,
+  return cpu_time(request, &design,
                   0.8 * (steps + 1) / (steps + (p->b_vector_dim == DEPTH ? 12 : 3)));
 }
 

@@ -3,7 +3,7 @@
 
 static double cost(const kiln_request *request) {
   const gpu_design design = design_of(request);
-  return time_of(request->machine, &design, 1);
+  return estimate(request, &design);
 }
 
 static void schedule(const kiln_request *request, kiln_schedule *out) {

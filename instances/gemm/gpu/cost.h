@@ -51,36 +51,59 @@ static inline int64_t split_sums(const gpu_design *design) {
          kiln_round_up(axis_size(form, D, design->run_axis), design->run);
 }
 
-static inline double time_of(const kiln_machine *machine, const gpu_design *design, int splits) {
-  const double finish_us = 1.9, usable_bandwidth = 0.83;
-  const double jobs = (double)tiles_of(design) * splits;
-  const double slots = (double)clusters_at_once(machine, design);
-  const double steps = ceil((double)steps_in_all(design) / (splits * design->cluster[AXIS_K]));
+/* An estimate, and its parts. */
+typedef struct gpu_time {
+  double us, busy_us, waiting_us, memory_us;
+  double steps, fill; /* of one job; and the jobs for each that can run at once */
+  int splits;
+} gpu_time;
+
+/* What does not depend on the splits. */
+typedef struct gpu_load {
+  int64_t tiles, slots, steps;
+  double memory_us, split_us;
+} gpu_load;
+
+static inline gpu_time time_with(const gpu_design *design, const gpu_load *load, int splits) {
+  const double finish_us = 1.9;
+  const double jobs = (double)load->tiles * splits, slots = (double)load->slots;
+  const double steps = (double)kiln_ceil_div(load->steps, splits * design->cluster[AXIS_K]);
   const double rounds = ceil(jobs / slots), turns = ceil(jobs * design->resident / slots);
   const double busy = turns * (steps * design->step_us + design->tile_us / design->resident);
   const double waiting = rounds * (steps * design->step_latency_us + design->tile_us);
-  const double bandwidth = usable_bandwidth * machine->bytes_per_us;
-  const double partials = (double)split_sums(design) * design->sum_bytes * splits;
-  const double finish = splits > 1 ? finish_us + 0.04 * splits + partials / bandwidth : 0;
-  return design->launch_us + finish +
-         kiln_overlap(fmax(busy, waiting), least_bytes(design->form) / bandwidth);
+  const double finish = splits > 1 ? finish_us + splits * load->split_us : 0;
+  return (gpu_time){design->launch_us + finish + kiln_overlap(fmax(busy, waiting), load->memory_us),
+                    busy,
+                    waiting,
+                    load->memory_us,
+                    steps,
+                    jobs / slots,
+                    splits};
 }
 
-/* The best of the counts that just fill the device once, or a few times. */
-static inline int splits_of(const kiln_machine *machine, const gpu_design *design) {
+/* With the best of the splits that just fill the device once, or a few times. */
+static inline gpu_time time_of(const kiln_machine *machine, const gpu_design *design) {
+  const double usable_bandwidth = 0.83, bandwidth = usable_bandwidth * machine->bytes_per_us;
+  gpu_load load = {tiles_of(design), clusters_at_once(machine, design), steps_in_all(design),
+                   least_bytes(design->form) / bandwidth, 0};
   if (!design->split)
-    return 1;
-  const int64_t most = kiln_min(MOST_SPLITS, steps_in_all(design) / design->cluster[AXIS_K]);
-  const int64_t slots = clusters_at_once(machine, design), tiles = kiln_max(tiles_of(design), 1);
-  int best = 2;
-  double least = time_of(machine, design, best);
-  for (int fills = 1; fills <= 2 * design->resident + 1; fills++) {
-    const int splits = (int)kiln_min(most, fills * slots / design->resident / tiles);
-    const double time = splits > 2 ? time_of(machine, design, splits) : least;
-    best = time < least ? splits : best;
-    least = fmin(least, time);
+    return time_with(design, &load, 1);
+  load.split_us = 0.04 + (double)split_sums(design) * design->sum_bytes / bandwidth;
+  const int64_t most = kiln_min(MOST_SPLITS, load.steps / design->cluster[AXIS_K]);
+  gpu_time best = time_with(design, &load, 2);
+  for (int fills = 1, tried = 2; fills <= 2 * design->resident + 1; fills++) {
+    const int splits =
+        (int)kiln_min(most, fills * load.slots / design->resident / kiln_max(load.tiles, 1));
+    if (splits <= tried)
+      continue;
+    const gpu_time time = time_with(design, &load, tried = splits);
+    best = time.us < best.us ? time : best;
   }
   return best;
+}
+
+static inline int splits_of(const kiln_machine *machine, const gpu_design *design) {
+  return design->split ? time_of(machine, design).splits : 1;
 }
 
 #endif

@@ -13,7 +13,15 @@ static int vector_of(const kiln_request *request, int role);
 
 static double cost(const kiln_request *request) {
   const gpu_design design = design_of(request);
-  return time_of(request->machine, &design, splits_of(request->machine, &design));
+  describe_layouts(request, design.form);
+  kiln_trait(request, "threads", design.threads);
+  kiln_trait(request, "shared_bytes", design.shared_bytes);
+  kiln_trait(request, "a_vector", vector_of(request, A));
+  kiln_trait(request, "b_vector", vector_of(request, B));
+  kiln_trait(request, "run", design.run);
+  kiln_trait(request, "swapped", design.form != request->form);
+  kiln_trait(request, "step_ns", 1e3 * design.step_us);
+  return estimate(request, &design);
 }
 
 static size_t workspace(const kiln_request *request) {

@@ -2,7 +2,7 @@
 #ifndef KILN_GEMM_GPU_PLANNING_H
 #define KILN_GEMM_GPU_PLANNING_H
 
-#include "gemm/gpu/cost.h"
+#include "gemm/gpu/traits.h"
 #include "gemm/gpu/walk.h"
 
 /* Their places in each algorithm.lua's list. */
@@ -10,6 +10,11 @@ enum { RUN_KERNEL, FINISH_KERNEL };
 
 /* Leaves room for an index to step past its end. */
 #define MOST_IN_32_BITS (INT32_MAX - (1 << 24))
+
+/* The blocks for so many items, which a kernel strides through, without stepping past that room. */
+static inline int64_t safe_blocks(int64_t items, int per_block) {
+  return kiln_min(kiln_ceil_div(items, per_block), (INT32_MAX - MOST_IN_32_BITS) / per_block);
+}
 
 static inline bool supports_design(const kiln_machine *machine, const gpu_design *design,
                                    bool wide_index, kiln_why *why) {

@@ -41,11 +41,12 @@ static bool supports_factor(const kiln_gemm_form *form, const params *p, int rol
 
 static bool supports(const kiln_request *request, kiln_why *why) {
   const params *p = request->params;
-  const kiln_gemm_form *form = form_of(request);
-  if (!supports_types(form, p->type, p->d_type, p->compute, why) ||
-      !supports_factor(form, p, A, why) || !supports_factor(form, p, B, why))
+  if (!supports_types(request->form, p->type, p->d_type, p->compute, why))
     return false;
-  const gpu_design design = design_for(request, form_of(request));
+  const kiln_gemm_form *form = form_of(request);
+  if (!supports_factor(form, p, A, why) || !supports_factor(form, p, B, why))
+    return false;
+  const gpu_design design = outline_of(p, form);
   return supports_design(request->machine, &design, false, why) &&
          (p->store != STORE_TMA || supports_tma_store(form, p, why));
 }
@@ -54,8 +55,13 @@ static double cost(const kiln_request *request) {
   const gpu_design design = design_for(request, form_of(request));
   const double copied = realigned_bytes(design.form, request->params, A) +
                         realigned_bytes(design.form, request->params, B);
-  return time_of(request->machine, &design, splits_of(request->machine, &design)) +
-         (copied > 0 ? 2 + 3 * copied / request->machine->bytes_per_us : 0);
+  const double time = estimate(request, &design);
+  const double copying = copied > 0 ? 2 + 3 * copied / request->machine->bytes_per_us : 0;
+  describe_instance(request, &design);
+  describe_layouts(request, design.form);
+  kiln_trait(request, "swapped", design.form != request->form);
+  kiln_trait(request, "copying_share", 16 * copying / (time + copying));
+  return time + copying;
 }
 
 /* The workspace has the copies of a and of b, each starting a line, and then the partial sums. */

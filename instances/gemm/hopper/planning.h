@@ -52,13 +52,8 @@ static inline double load_clocks(const params *p) {
   return lines * p->tile.k * kiln_type_size(p->type) / 54;
 }
 
-/* The constants are fitted to an H200's times. */
-static inline gpu_design design_for(const kiln_request *request, const kiln_gemm_form *form) {
-  const params *p = request->params;
-  const double clocks_per_us = 0.84 * request->machine->instructions_per_us / 128;
-  const double step_us = kiln_overlap(product_clocks(p), load_clocks(p)) / clocks_per_us;
-  const double turn_us = (115 + product_clocks(p) / p->consumers) / clocks_per_us;
-  const double element_us = p->store == STORE_DIRECT ? 2e-4 : p->overlap ? 1.6e-5 : 1e-4;
+/* Without its times, which no rule needs. */
+static inline gpu_design outline_of(const params *p, const kiln_gemm_form *form) {
   return (gpu_design){.form = form,
                       .tile = {p->tile.m, p->tile.n, p->tile.k},
                       .cluster = {p->cluster.m, p->cluster.n, p->cluster.k},
@@ -68,12 +63,35 @@ static inline gpu_design design_for(const kiln_request *request, const kiln_gemm
                       .split = p->split,
                       .sum_bytes = kiln_type_size(p->sum_type),
                       .run = 4,
-                      .run_axis = AXIS_N,
-                      .step_us = step_us,
-                      .step_latency_us = fmax(kiln_overlap(step_us, turn_us), 1.2 / p->stages),
-                      .tile_us = 0.27 + element_us * p->tile.m * p->tile.n / p->cluster.k +
-                                 (p->cluster.k > 1 ? 1.4 : 0),
-                      .launch_us = p->cluster.m * p->cluster.n > 1 ? 1.3 : 1.05};
+                      .run_axis = AXIS_N};
+}
+
+/* The constants are fitted to an H200's times. */
+static inline gpu_design design_for(const kiln_request *request, const kiln_gemm_form *form) {
+  const params *p = request->params;
+  const double clocks_per_us = 0.84 * request->machine->instructions_per_us / 128;
+  const double turn_us = (115 + product_clocks(p) / p->consumers) / clocks_per_us;
+  const double element_us = p->store == STORE_DIRECT ? 2e-4 : p->overlap ? 1.6e-5 : 1e-4;
+  gpu_design design = outline_of(p, form);
+  design.step_us = kiln_overlap(product_clocks(p), load_clocks(p)) / clocks_per_us;
+  design.step_latency_us = fmax(kiln_overlap(design.step_us, turn_us), 1.2 / p->stages);
+  design.tile_us =
+      0.27 + element_us * p->tile.m * p->tile.n / p->cluster.k + (p->cluster.k > 1 ? 1.4 : 0);
+  design.launch_us = p->cluster.m * p->cluster.n > 1 ? 1.3 : 1.05;
+  return design;
+}
+
+/* TMA takes about 20 ns to fill a line with zeros, which makes an edge's tile the slowest. */
+static inline void describe_instance(const kiln_request *request, const gpu_design *design) {
+  const params *p = request->params;
+  const double lines = overhang(design, AXIS_M) / (p->cluster.m * p->cluster.n) +
+                       overhang(design, AXIS_N) / (p->cluster.m * p->cluster.n);
+  kiln_trait(request, "cluster_m", p->cluster.m);
+  kiln_trait(request, "cluster_n", p->cluster.n);
+  kiln_trait(request, "cluster_k", p->cluster.k);
+  kiln_trait(request, "stages", p->stages);
+  kiln_trait(request, "direct", p->store == STORE_DIRECT);
+  kiln_trait(request, "filling_zeros", 0.02 * lines * p->tile.k / 64 / design->step_us);
 }
 
 static inline bool supports_tma_store(const kiln_gemm_form *form, const params *p, kiln_why *why) {
