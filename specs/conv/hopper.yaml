@@ -28,7 +28,7 @@ instances:
     store: direct
     variants:
       - {tile: [128x256x64, 128x128x64], cluster: 2x1x1}
-      - {tile: 64x128x64, resident: [2, 3]}
+      - {tile: 64x128x64, resident: 2}
       - {tile: 256x64x64}
 
   - algorithm: conv_bwd_weight/hopper

@@ -25,8 +25,15 @@ instances:
       - {a_vector_dim: k, b_vector_dim: n, tile: 128x64x32}
       - {a_vector_dim: k, b_vector_dim: n, tile: [128x32x32, 128x16x32], waves: 4x1, resident: 4}
       - {a_vector_dim: k, b_vector_dim: n, tile: 128x16x64, waves: 4x1}
-      - {a_vector_dim: [m, k], b_vector_dim: n, a_vector: 1, b_vector: 1, tile: 128x64x32}
+      - {a_vector_dim: m, b_vector_dim: n, a_vector: 1, b_vector: 1, tile: 128x64x32}
       - {a_vector_dim: m, b_vector_dim: n, a_vector: 1, b_vector: 1, tile: 64x64x32, axes: 3, index: 64}
+
+  # Few positions. Hopper has its own.
+  - algorithm: conv_fwd/matrix
+    <<: &few {<<: *halves, targets: [amd, sm_80], a_vector_dim: k, tile: 64x64x32, split: true}
+    epilogue: [copy, relu]
+    b_vector_dim: k
+  - {algorithm: conv_bwd_data/matrix, <<: *few, b_vector_dim: n}
 
   - algorithm: conv_bwd_weight/matrix
     <<: *halves

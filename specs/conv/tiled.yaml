@@ -6,6 +6,7 @@ instances:
     b_vector_dim: k
     variants:
       - {a_vector_dim: k, tile: [128x64x16, 128x128x8]}
+      - {a_vector_dim: k, split: true}
       - {a_vector_dim: [m, k], a_vector: 1, b_vector: 1, axes: [2, 3]}
   - algorithm: conv_fwd/tiled
     <<: &huge {type: f32, tile: 64x64x16, a_vector: 1, b_vector: 1, axes: 3, index: 64}
@@ -19,6 +20,7 @@ instances:
     b_vector_dim: n
     variants:
       - {a_vector_dim: k, tile: [128x64x16, 128x128x8]}
+      - {a_vector_dim: k, split: true}
       - {a_vector_dim: [m, k], a_vector: 1, b_vector: 1, axes: [2, 3]}
 
   - algorithm: conv_bwd_weight/tiled

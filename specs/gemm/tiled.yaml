@@ -7,7 +7,7 @@ instances:
       - {tile: 128x128x8, resident: 2, epilogue: [copy, bias, bias_relu, bias_gelu]}
       - {tile: 128x128x16, resident: 2, exact: [false, true]}
       - {tile: 128x128x8, resident: 2, index: 64}
-      - {tile: 128x128x8, resident: 2, split: true, epilogue: [copy, bias]}
+      - {tile: 128x128x8, resident: 2, split: true, epilogue: [copy, bias, bias_relu, bias_gelu]}
       - {tile: [128x64x16, 64x128x16], block: 128, resident: 3, split: [false, true]}
       - {tile: 64x64x16, block: 128, resident: 4, split: [false, true]}
       - {tile: 32x256x16, block: 128, resident: 2, split: true}
