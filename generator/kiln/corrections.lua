@@ -10,6 +10,7 @@ local corrections = {}
 ---@class kiln.Correction
 ---@field target string
 ---@field algorithms string[]
+---@field names string[] the traits'
 ---@field ranges number[][] each trait's least and most
 ---@field first number[][] each unit's bias and weights
 ---@field second number[][]
@@ -79,6 +80,9 @@ function corrections.read(node, specs, found)
     target = read.choice(target, "target", lists.sorted_keys(specs.targets)),
     algorithms = lists.map(algorithms, function(item)
       return read.choice(item, "algorithm", lists.sorted_keys(specs.algorithms))
+    end),
+    names = lists.map(node.fields.traits.keys, function(key)
+      return read.name(key, "a trait's name")
     end),
     ranges = ranges,
     first = layer(node, "first", #ranges),

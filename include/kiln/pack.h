@@ -83,6 +83,7 @@ typedef struct kiln_algorithm {
  * its biases, and then the weights of each input. */
 typedef struct kiln_correction {
   int trait_count;
+  const char *trait_names[KILN_MAX_TRAITS];
   float centres[KILN_MAX_TRAITS], gains[KILN_MAX_TRAITS]; /* of their logarithms */
   _Alignas(32) float first[1 + KILN_MAX_TRAITS][KILN_FIRST_UNITS];
   float second[1 + KILN_FIRST_UNITS][KILN_SECOND_UNITS];

@@ -17,7 +17,8 @@
 typedef struct tuned {
   char *path;
   kiln_records records;
-  char trouble[320]; /* why it gave no records; it starts every choice's note */
+  char trouble[320]; /* why it gave no records, or one that no query finds; it starts every choice's
+                        note */
 } tuned;
 
 struct kiln_chooser {
@@ -46,8 +47,12 @@ static kiln_status tuned_read(const kiln_device *device, const char *path, tuned
   /* No query will ever find these, so this is the time to report them. */
   for (size_t i = 0; i < file->records.count; i++) {
     const kiln_entry *entry = file->records.entries[i];
-    if (!entry->parsed && kiln_record_check(device, &entry->record, NULL) != KILN_OK)
-      kiln_log(NULL, "%s:%d: skipped: %s", path, entry->record.line, kiln_last_error());
+    if (entry->parsed || kiln_record_check(device, &entry->record, NULL) == KILN_OK)
+      continue;
+    kiln_log(NULL, "%s:%d: skipped: %s", path, entry->record.line, kiln_last_error());
+    if (!*file->trouble)
+      kiln_append(file->trouble, sizeof file->trouble, "%s:%d: skipped: %s", path,
+                  entry->record.line, kiln_last_error());
   }
   return KILN_OK;
 }

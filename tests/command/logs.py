@@ -47,6 +47,18 @@ class Translation(programs.Case):
         self.check(f"{NORM} -m 1 -F 0 -b 1", f"batchnorm_bwd {x}")
         self.check("bnormfp16 -D 7 -m 1 -b 1 -s 1", "batchnorm_bwd x=f16:32x3x7x32x32 stats=saved")
 
+    def test_miopens_own_log_has_its_quirks(self):
+        log, x = "MIOpen(HIP): Command [LogCmdBNorm] ./bin/", "x=f32:2x3x4x5"
+        self.check(f"{log}{NORM} -m 1 --forw 1 -b 0 -r 1", f"batchnorm_fwd {x}")
+        self.check(f"{log}{NORM} -m 1 --forw 1 -b 0 -s 1", f"batchnorm_fwd {x} save=no running_variance=unbiased")
+        self.check(f"{log}{NORM} -m 1 --forw 0 -b 1 -r 1", f"batchnorm_bwd {x} stats=saved")
+        self.check(f"[LogCmdConvolution] {CONV} -m trans -g 2 -F 2", "conv_fwd x=f32:2x12x11x9 w=f32:4x6x3x2 groups=2")
+
+    def test_options_that_go_unused_are_named(self):
+        for command, name in ((f"{CONV} --in_d 8", "--in_d 8"), ("rocblas-bench -f gemm --batch_count 7", "no batch"),
+                              ("hipblaslt-bench --c_equal_d --beta 1 --c_type f32_r", "--c_equal_d")):
+            self.assertIn(name, self.kiln("workload -", stdin=command).stderr)
+
     def test_rocblas(self):
         factors = "a=f32:200x400@1,0 b=f32:400x300@1,0"
         self.check(f"rocblas-bench -f gemm {SIZES} --batch_count 9", f"gemm {factors} d=f32:200x300@1,0")

@@ -49,6 +49,8 @@ class Files(programs.Case):
             self.refused("report results.jsonl bad.jsonl --html report.html", "bad.jsonl:2: ")
         self.refused("report results.jsonl --html results.jsonl", "would replace")
         self.assertEqual(self.page(), "precious")
+        self.write("cut.jsonl", (self.folder / "results.jsonl").read_text() + '{"problem": "x')
+        self.assertIn("cut off", self.kiln("report cut.jsonl --html report.html").stderr)
 
 
 class Browser(programs.Case):

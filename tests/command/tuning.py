@@ -93,6 +93,14 @@ class Records(programs.Case):
         self.assertEqual(tuned(self), [0, 1, 2, 3, 4])
         self.assertTrue(all(row["instances"] for row in self.kiln_json(f"{TUNE} --retune")))
 
+    def test_a_note_outlasts_retuning_and_an_unreadable_record_is_reported(self):
+        self.kiln(f"tune {GEMM} -o t.yaml --device cpu --budget 20")
+        path = self.folder / "t.yaml"
+        path.write_text(path.read_text() + '    note: mine\n  - {problem: "elementwise fn=rlu x=f32:3", instance: a, time_us: 1}\n')
+        self.kiln(f"tune {GEMM} -o t.yaml --device cpu --budget 20 --retune")
+        self.assertIn("mine", path.read_text())
+        self.assertRegex(self.kiln(f"explain {GEMM} --device cpu", KILN_TUNING="t.yaml").stdout, r"t.yaml:\d+: skipped: .*rlu")
+
     def test_timing_the_top_few_is_a_layer(self):
         self.assertEqual(self.kiln_json(f"explain {GEMM}")[0]["layer"], "model")
         for command in ("explain", "run --verify"):

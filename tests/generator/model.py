@@ -67,7 +67,10 @@ class Fitting(programs.Case):
         sweep = self.results("elementwise", "--count", 500)
         for result in sweep:
             result["instances"] = [{"name": each.name, "time_us": time_of(each)} for each in self.library.contest(result).entrants]
-        self.fit("\ufeff" + "\r\n\r\n".join(map(json.dumps, sweep)))
+        other = (programs.ROOT / "specs/tuning/cpu_batchnorm.yaml").read_text()
+        self.write("specs/cpu_elementwise.yaml", other)
+        self.fit("\ufeff" + "\r\n\r\n".join(map(json.dumps, [*sweep, {"resumed": True}])))
+        self.assertTrue((self.folder / "specs/cpu_elementwise.yaml").read_text().startswith(other))
         self.generate("--dry-run")
         fitted, shares = corrections_in(self.folder / "specs", "cpu"), []
         for result in self.results("elementwise", "--count", 200, "--seed", 2):

@@ -43,7 +43,12 @@ static outcome add_lines(reports *to, FILE *file, const char *path) {
   for (int number = 1; result == SUCCEEDED && (length = getline(&line, &capacity, file)) >= 0;
        number++) {
     const char *text = number == 1 ? past_byte_order_mark(line) : line;
-    if (add_line(to, text, (size_t)(line + length - text)) != SUCCEEDED)
+    if (add_line(to, text, (size_t)(line + length - text)) == SUCCEEDED)
+      continue;
+    /* A sweep that was killed ends within a line. */
+    if (line[length - 1] != '\n' && *text == '{' && number > 1)
+      fprintf(stderr, "kiln: %s:%d: left out the last line, which is cut off\n", path, number);
+    else
       result = FAIL(BAD_INPUT, "%s:%d: expected what profile or tune prints with --json: %s", path,
                     number, last_failure());
   }

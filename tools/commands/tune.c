@@ -1,3 +1,5 @@
+#include <stdlib.h>
+
 #include "commands/sweep.h"
 
 typedef struct tuner {
@@ -57,13 +59,18 @@ static outcome record_winner(sweep *base, const contest *held) {
   if (!held->winner)
     return SUCCEEDED;
   const kiln_device_info *device = kiln_device_describe(held->device);
+  const kiln_record *old = kiln_tuning_find(self->file, held->device, held->problem, 0);
+  char *note = old && old->note ? format_text("%s", old->note) : NULL;
   const kiln_record record = {.model = device->model,
                               .target = device->target,
                               .level = device->level,
                               .problem = kiln_problem_describe(held->problem)->line,
                               .instance = held->winner->name,
-                              .time_us = held->winner->time_us};
-  if (kiln_tuning_replace(self->file, &record, 1) != KILN_OK)
+                              .time_us = held->winner->time_us,
+                              .note = note};
+  const kiln_status status = kiln_tuning_replace(self->file, &record, 1);
+  free(note);
+  if (status != KILN_OK)
     return FAIL(FAILED, "cannot record %s for %s: %s", record.instance, record.problem,
                 kiln_last_error());
   self->recorded++;

@@ -6,6 +6,7 @@ import json
 import math
 import os
 import pathlib
+import re
 import sys
 from collections.abc import Iterable
 
@@ -69,6 +70,16 @@ def fit(contests: list[Contest], steps: int) -> str:
     return "\n".join(sorted(texts))
 
 
+def algorithms_in(entries: str) -> set[str]:
+    return {name for names in re.findall(r"algorithms: \[(.*)\]", entries) for name in names.split(", ")}
+
+
+def with_earlier(path: pathlib.Path, entries: str) -> str:
+    """Keeps the file's entries for algorithms that the sweeps did not reach. The later of two counts."""
+    earlier = re.findall(r"^- target:.*?(?=^- target:|\Z)", path.read_text(encoding="utf-8"), re.M | re.S) if path.exists() else []
+    return "".join(entry for entry in earlier if not algorithms_in(entry) <= algorithms_in(entries)) + entries
+
+
 def save(path: pathlib.Path, entries: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     unfinished = path.with_suffix(".new")
@@ -93,7 +104,7 @@ def main() -> int:
             path, entries = options.out / f"{target}_{family}.yaml", fit(contests, options.steps)
             if not entries:
                 raise BadSweep(f"no {family} algorithm of {target} has the {LEAST_TIMINGS} timings that a fit needs")
-            save(path, entries)
+            save(path, with_earlier(path, entries))
             print(f"{path}: from {len(contests)} problems")
     except (BadSweep, OSError) as error:
         print(f"fit: {error}", file=sys.stderr)

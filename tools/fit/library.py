@@ -47,6 +47,7 @@ class Contest:
     model: str
     picked: str
     entrants: list[Entrant]
+    whole: bool  # the sweep considered every supporting instance
 
 
 class BadSweep(Exception):
@@ -90,14 +91,16 @@ class Library:
         times = {each["name"]: float(each["time_us"]) for each in result["instances"] if each["time_us"] and "fault" not in each}
         entrants = [self.entrant(device, problem, c.c_void_p(each.instance), times) for each in ranked]
         self.lib.kiln_problem_destroy(problem)
-        return Contest(result["problem"], result["target"], result["model"], result["picked"], entrants)
+        return Contest(result["problem"], result["target"], result["model"], result["picked"], entrants,
+                       len(result["instances"]) >= result.get("supporting", 0))
 
     def contests(self, paths: list[pathlib.Path]) -> Iterator[Contest]:
         """Instances that this build lacks are left out, and so are problems with no time left."""
         for path in paths:
             for number, text in enumerate(path.read_text(encoding="utf-8-sig", errors="replace").splitlines(), 1):
                 try:
-                    found = self.contest(json.loads(text)) if text.strip() else None
+                    result = json.loads(text) if text.strip() else {"resumed": True}
+                    found = None if result.get("resumed") else self.contest(result)
                 except BadSweep as error:
                     raise BadSweep(f"{path}:{number}: {error}") from error
                 except (AttributeError, KeyError, TypeError, ValueError) as error:

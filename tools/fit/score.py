@@ -31,10 +31,11 @@ def main() -> int:
     parser.add_argument("--build", type=pathlib.Path, default=pathlib.Path(__file__).resolve().parents[2] / "build")
     parser.add_argument("--under", type=float, default=0, help="list the problems whose pick is under this share")
     options = parser.parse_args()
-    ops = collections.defaultdict(list)
+    ops, partial = collections.defaultdict(list), 0
     try:
         for contest in Library(options.build).contests(options.sweeps):
             shares = shares_of(contest)
+            partial += not contest.whole
             ops[contest.model, contest.line.split()[0]].append(shares)
             if shares[1] < options.under:
                 best = min(contest.entrants, key=lambda each: each.time_us or math.inf)
@@ -42,6 +43,8 @@ def main() -> int:
     except (BadSweep, OSError) as error:
         print(f"score: {error}", file=sys.stderr)
         return 2
+    if partial:
+        print(f"score: {partial} problems were swept with --top, so their best may be missing", file=sys.stderr)
     print(f"| Device | Op | Problems | Planners alone | Corrected | Best of its top {TOP} | The sweep's own pick |\n|---|---|--:|--:|--:|--:|--:|")
     for (model, op), rows in sorted(ops.items()):
         print(f"| {model} | `{op}` | {len(rows)} | {' | '.join(map(summary, zip(*rows)))} |")

@@ -94,10 +94,12 @@ static void add_translation(reader *from, const char *subject, char *problems, c
 }
 
 /* Returns the text after the command. */
-static char *add_command(reader *from, const vendor *whose, char *arguments) {
+static char *add_command(reader *from, const vendor *whose, char *arguments,
+                         bool from_miopens_log) {
   char *subject = format_text("%s", arguments), *problems = NULL, *caveats = NULL;
   size_t lengths[2];
   foreign line = {.program = whose->program,
+                  .from_miopens_log = from_miopens_log,
                   .problems = or_exit(open_memstream(&problems, &lengths[0])),
                   .caveats = or_exit(open_memstream(&caveats, &lengths[1]))};
   char *rest = split_command(arguments, &line);
@@ -140,8 +142,9 @@ static void add_text(reader *from, char *text) {
   text = logged ? logged : text;
   if (!arguments && add_problem(from, text) != SUCCEEDED)
     add_odd_line(from, text);
+  const bool from_miopens_log = strstr(text, "[LogCmd") != NULL;
   while (arguments)
-    arguments = find_command(add_command(from, whose, arguments), &whose);
+    arguments = find_command(add_command(from, whose, arguments, from_miopens_log), &whose);
 }
 
 char *past_byte_order_mark(char *line) {

@@ -24,6 +24,7 @@ typedef struct flag {
 
 typedef struct foreign {
   const char *program;
+  bool from_miopens_log;   /* which writes a few options otherwise than its driver reads them */
   char *words[MOST_WORDS]; /* after the program's name */
   int word_count;
   struct given_flag {

@@ -77,6 +77,8 @@ void translate_hipblaslt(foreign *line) {
   flags_read(line, 0, flags, blas_flags);
   blas_gemm of = blas_read(line, "transA", "transB", flag_on(line, "any_stride"));
   of.in_place = flag_on(line, "c_equal_d");
+  if (of.in_place && (strcmp(of.c.type, of.d.type) != 0 || of.c.leading != of.d.leading))
+    caveat_flag(line, "c_equal_d", "c takes the type and the strides of d");
   blas_write(line, &of);
   write_epilogue(line, &of);
   fputc('\n', line->problems);

@@ -24,8 +24,11 @@ void translate_miopen_bnorm(foreign *line, const char *type) {
   flags_read(line, 1, flags, miopen_flags);
   const tensor_text x = read_x(line, type);
   const int64_t forward = flag_whole(line, "forw", NO_FORWARD, INFERENCE);
-  const bool back = flag_whole(line, "back", 0, 1), saved = flag_whole(line, "save", 0, 1);
-  const bool running = flag_whole(line, "run", 0, 1), spatial = flag_whole(line, "mode", 0, 1);
+  const bool back = flag_whole(line, "back", 0, 1), spatial = flag_whole(line, "mode", 0, 1);
+  /* MIOpen's log writes -r for saved statistics and -s for running ones. */
+  const bool swapped = line->from_miopens_log && forward != INFERENCE;
+  const bool saved = flag_whole(line, swapped ? "run" : "save", 0, 1);
+  const bool running = flag_whole(line, swapped ? "save" : "run", 0, 1);
   if (back && forward != NO_FORWARD)
     caveat_flag(line, "back", "with --forw, the driver runs only forward, and so does Kiln");
   if (forward == INFERENCE) {
@@ -37,8 +40,8 @@ void translate_miopen_bnorm(foreign *line, const char *type) {
             running ? " running_variance=unbiased" : "");
   } else {
     fprintf(line->problems, "batchnorm_bwd x=%s stats=%s", x.text, saved ? "saved" : "recompute");
-    /* MIOpen's log writes -r for saved statistics, but its driver reads -s. */
-    if (running && !saved)
+    /* The line may be from that log all the same, without its prefix. */
+    if (running && !saved && !swapped)
       caveat_flag(line, "run",
                   "backward recomputes the statistics, unless -s 1 says they were saved");
   }

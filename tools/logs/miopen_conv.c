@@ -107,6 +107,12 @@ static conv read_conv(foreign *line) {
   of.in[0] = of.out[0] = flag_size(line, "batchsize", 1);
   of.in[1] = flag_size(line, "in_channels", 1);
   of.out[1] = flag_size(line, "out_channels", 1);
+  /* MIOpen's log gives a transposed convolution's for one group. */
+  of.out[1] *= of.transposed && line->from_miopens_log ? of.groups : 1;
+  if (of.rank == 2 && !flag_given(line, "spatial_dim") && flag_given(line, "in_d") &&
+      flag_size(line, "in_d", 0) > 1)
+    caveat_flag(line, "in_d",
+                "without --spatial_dim 3, the driver has no depth, and nor does Kiln");
   if (of.in[1] % of.groups != 0 || of.out[1] % of.groups != 0)
     refuse_flag(line, "group_count", "it must divide both counts of channels");
   of.filter[0] = of.transposed ? of.in[1] : of.out[1];

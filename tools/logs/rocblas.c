@@ -51,6 +51,8 @@ void translate_rocblas(foreign *line) {
       line, "function",
       "gemm|gemm_ex|gemm_batched|gemm_batched_ex|gemm_strided_batched|gemm_strided_batched_ex");
   blas_gemm of = blas_read(line, "transposeA", "transposeB", true);
+  if (of.batch > 1 && !strstr(function, "batched"))
+    caveat_flag(line, "function", "it has no batch, so the count goes unused");
   of.batch = strstr(function, "batched") ? of.batch : 1;
   if (of.batch > 1 && !strstr(function, "strided"))
     caveat_flag(line, "function", "Kiln takes no arrays of pointers, so the batch is strided");

@@ -71,9 +71,9 @@ static bool is_slow(const heats *in, const entrant *one) {
 
 static outcome glance(heats *in, const kiln_plan *plan, entrant *one) {
   TRY(timer_glance(&in->clock, plan, &one->glance_us));
-  /* On a CPU, another process may have had the cores just then. */
+  /* One run can meet a stall, or another process. */
   double again = one->glance_us;
-  if (is_cpu(in->of->device) && is_slow(in, one))
+  if (is_slow(in, one) && (is_cpu(in->of->device) || one->glance_us < 1e4))
     TRY(timer_glance(&in->clock, plan, &again));
   one->glance_us = fmin(one->glance_us, again);
   return SUCCEEDED;

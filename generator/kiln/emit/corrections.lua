@@ -54,6 +54,7 @@ return function(out, corrections, target, algorithms)
     end
     if #served > 0 then
       out:add("static const kiln_correction %s = {%d,", symbol, #correction.ranges)
+      out:add('  {"%s"},', table.concat(correction.names, '", "'))
       out:add("  %s,", floats(lists.map(correction.ranges, centre)))
       out:add("  %s,", floats(lists.map(correction.ranges, gain)))
       out:add("  %s,\n  %s,", layer(correction.first), layer(correction.second))
