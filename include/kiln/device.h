@@ -2,7 +2,7 @@
  *
  * An instance defines KILN_INSTANCE and KILN_THREADS, and the build defines KILN_WAVE.
  *
- *   KILN_KERNEL(name, args_type) {...}   an entry point; its argument is `args`
+ *   KILN_KERNEL(name, args_type) {...}   an entry point; `args` points to its argument
  *   KILN_SHARED(type, name, count);      shared memory, aligned to 16 bytes and not initialised
  *   KILN_DYNAMIC_SHARED(name);           the launch's shared_bytes, as chars aligned to 1024
  *   kiln_thread(), kiln_block(), kiln_blocks()

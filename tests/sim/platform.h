@@ -9,14 +9,14 @@ static const sim_gpu *sim;
 #include "sim/matrix.h"
 
 #define KILN_KERNEL(name, args_type)                                                               \
-  static void name##_body(args_type args);                                                         \
+  static void name##_body(const args_type *args);                                                  \
   static void name##_entry(const sim_gpu *gpu, const void *args) {                                 \
     sim = gpu;                                                                                     \
-    name##_body(*(const args_type *)args);                                                         \
+    name##_body(args);                                                                             \
   }                                                                                                \
   const sim_kernel KILN_JOIN(KILN_INSTANCE, name) = {name##_entry, sizeof(args_type),              \
                                                      KILN_THREADS, KILN_WAVE};                     \
-  static void name##_body(const args_type args)
+  static void name##_body(const args_type *args)
 
 #define KILN_SHARED(type, name, count)                                                             \
   static char name##_key;                                                                          \

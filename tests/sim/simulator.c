@@ -18,12 +18,12 @@ KILN_KERNEL(reverse, probe_args) {
   KILN_SHARED(uint32_t, staged, KILN_THREADS);
   const int thread = kiln_thread();
   staged[thread] = (uint32_t)(kiln_block() * KILN_THREADS + thread);
-  if (args.with != NO_BARRIER && (args.with != SPLIT_BARRIER || thread >= KILN_WAVE))
+  if (args->with != NO_BARRIER && (args->with != SPLIT_BARRIER || thread >= KILN_WAVE))
     kiln_sync();
   uint32_t value = staged[KILN_THREADS - 1 - thread];
-  if (args.with != SPLIT_SHUFFLE || thread % 2)
+  if (args->with != SPLIT_SHUFFLE || thread % 2)
     value = kiln_shuffle(value, KILN_WAVE - 1 - thread % KILN_WAVE);
-  args.out[kiln_block() * KILN_THREADS + thread] = value;
+  args->out[kiln_block() * KILN_THREADS + thread] = value;
 }
 
 enum { BLOCKS = 3, SIZE = BLOCKS * KILN_THREADS };

@@ -15,15 +15,15 @@ static int offset_across_k(int role, int outer, int k) {
 }
 
 KILN_KERNEL(run, step_args) {
-  kiln_tile_offset *offset = args.along_k ? offset_along_k : offset_across_k;
+  kiln_tile_offset *offset = args->along_k ? offset_along_k : offset_across_k;
   kiln_lane_sums sums = {};
   for (int k = 0; k < PROBE_K; k += KILN_STEP_BYTES / kiln_type_size(TYPE)) {
-    const kiln_fragment a = kiln_load_fragment(args.tiles, offset, args.along_k, 0, 0, k);
-    const kiln_fragment b = kiln_load_fragment(args.tiles, offset, args.along_k, 1, 0, k);
+    const kiln_fragment a = kiln_load_fragment(args->tiles, offset, args->along_k, 0, 0, k);
+    const kiln_fragment b = kiln_load_fragment(args->tiles, offset, args->along_k, 1, 0, k);
     kiln_matrix_step(&a, &b, &sums);
   }
   for (int i = 0; i < KILN_LANE_SUMS; i++)
-    args.d[kiln_sum_row(kiln_lane(), i) * PROBE_SIDE + kiln_sum_column(kiln_lane(), i)] =
+    args->d[kiln_sum_row(kiln_lane(), i) * PROBE_SIDE + kiln_sum_column(kiln_lane(), i)] =
         sums.at[i];
 }
 

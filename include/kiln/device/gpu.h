@@ -6,15 +6,30 @@
 #include <stdint.h>
 
 /* Told the block size, the compiler may use all the registers that it leaves. NVIDIA's has no
- * such attribute in C, so there the build passes a flag. */
+ * such attribute in C, so there the build passes a flag.
+ *
+ * On AMD the argument is read where it lies. As a value, all of it would be loaded on entry, and
+ * would overflow the scalar registers. */
 #ifdef __AMDGPU__
-#define KILN_BLOCK_BOUND __attribute__((amdgpu_flat_work_group_size(KILN_THREADS, KILN_THREADS)))
+#ifndef KILN_LEAST_WAVES
+#define KILN_LEAST_WAVES 1
+#endif
+#define KILN_BLOCK_BOUND                                                                           \
+  __attribute__((amdgpu_flat_work_group_size(KILN_THREADS, KILN_THREADS),                          \
+                 amdgpu_waves_per_eu(KILN_LEAST_WAVES)))
+#define KILN_ADDRESS_OF(argument)                                                                  \
+  ((void)(argument), (const void *)__builtin_amdgcn_kernarg_segment_ptr())
 #else
 #define KILN_BLOCK_BOUND
+#define KILN_ADDRESS_OF(argument) (&(argument))
 #endif
 
 #define KILN_KERNEL(name, args_type)                                                               \
-  __gpu_kernel KILN_BLOCK_BOUND void KILN_JOIN(KILN_INSTANCE, name)(const args_type args)
+  KILN_GLUE void name##_body(const args_type *args);                                               \
+  __gpu_kernel KILN_BLOCK_BOUND void KILN_JOIN(KILN_INSTANCE, name)(const args_type args) {        \
+    name##_body(KILN_ADDRESS_OF(args));                                                            \
+  }                                                                                                \
+  KILN_GLUE void name##_body(const args_type *args)
 
 #define KILN_SHARED(type, name, count)                                                             \
   static __gpu_local type name##_storage[count]                                                    \

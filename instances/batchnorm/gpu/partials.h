@@ -64,10 +64,10 @@ static inline statistics statistics_of(const batchnorm_args *args, const job *on
 /* The first kernel wherever the statistics come from x. */
 KILN_KERNEL(measure, batchnorm_args) {
   kiln_admit_launch();
-  EACH_JOB (on, args.groups, UP) {
+  EACH_JOB (on, args->groups, UP) {
     slice held;
-    load_slice(&args, on, on->group, X_ALONE, &held);
-    store_state(&args, on, block_state(&args, measure(&args, on, X_ALONE, &held)));
+    load_slice(args, on, on->group, X_ALONE, &held);
+    store_state(args, on, block_state(args, measure(args, on, X_ALONE, &held)));
   }
 }
 

@@ -8,9 +8,9 @@
  * first. */
 #define EACH_JOB(on, groups, way)                                                                  \
   KILN_NO_UNROLL                                                                                   \
-  for (kiln_index jobs = (kiln_index)(args.tiles.size * (groups)), id = kiln_block(); id < jobs;   \
+  for (kiln_index jobs = (kiln_index)(args->tiles.size * (groups)), id = kiln_block(); id < jobs;  \
        id += kiln_blocks())                                                                        \
-    for (job on##_ = job_of(&args, (way) == UP || !args.in_waves ? id : jobs - 1 - id),            \
+    for (job on##_ = job_of(args, (way) == UP || !args->in_waves ? id : jobs - 1 - id),            \
              *on = &on##_;                                                                         \
          on; (on) = NULL)
 

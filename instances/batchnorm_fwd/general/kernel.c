@@ -3,7 +3,7 @@
 
 KILN_KERNEL(merge, batchnorm_args) {
   KILN_NO_UNROLL
-  for (kiln_index m = (kiln_index)kiln_block() * BLOCK + kiln_thread(); m < args.m;
+  for (kiln_index m = (kiln_index)kiln_block() * BLOCK + kiln_thread(); m < args->m;
        m += (kiln_index)kiln_blocks() * BLOCK)
-    merge_given_states(&args, m);
+    merge_given_states(args, m);
 }

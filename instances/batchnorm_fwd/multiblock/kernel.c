@@ -3,11 +3,11 @@
 #include "batchnorm/gpu/partials.h"
 
 KILN_KERNEL(finish, batchnorm_args) {
-  EACH_JOB (on, last_groups(&args), DOWN) {
+  EACH_JOB (on, last_groups(args), DOWN) {
     slice held;
-    load_slice(&args, on, on->last_step, FOR_RESULT, &held);
-    const weights with = load_weights(&args, on);
-    const statistics stats = statistics_of(&args, on);
-    write_y(&args, on, DOWN, &stats, &with, &held);
+    load_slice(args, on, on->last_step, FOR_RESULT, &held);
+    const weights with = load_weights(args, on);
+    const statistics stats = statistics_of(args, on);
+    write_y(args, on, DOWN, &stats, &with, &held);
   }
 }

@@ -140,11 +140,11 @@ KILN_GLUE void sweep(const depthwise_args *args, const job *of, seat mine, const
 KILN_KERNEL(run, depthwise_args) {
   KILN_DYNAMIC_SHARED(shared);
   kiln_await_launch();
-  EACH_JOB (index, &args) {
-    const job now = job_at(&args, index);
-    load_filters(&args, &now, (type_t *)shared);
+  EACH_JOB (index, args) {
+    const job now = job_at(args, index);
+    load_filters(args, &now, (type_t *)shared);
     kiln_sync();
-    sweep(&args, &now, seat_of(&args), (const type_t *)shared);
+    sweep(args, &now, seat_of(args), (const type_t *)shared);
     kiln_sync();
   }
 }

@@ -78,17 +78,17 @@ static inline void store_partials(const depthwise_args *args, const job *of, con
 KILN_KERNEL(run, depthwise_args) {
   KILN_SHARED(float, shared, KILN_THREADS *SUMS_PITCH);
   kiln_await_launch();
-  const seat mine = seat_of(&args);
-  EACH_JOB (index, &args) {
-    const job now = job_at(&args, index);
+  const seat mine = seat_of(args);
+  EACH_JOB (index, args) {
+    const job now = job_at(args, index);
     float sums[TAPS][VECTOR] = {{0}};
-    sum_strips(&args, &now, mine, sums);
-    const int owner = (mine.slot * args.rows + mine.row) * (int)args.lanes.size + mine.lane;
-    if (mine.row < args.rows)
+    sum_strips(args, &now, mine, sums);
+    const int owner = (mine.slot * args->rows + mine.row) * (int)args->lanes.size + mine.lane;
+    if (mine.row < args->rows)
       KILN_FOR (i, THREAD_SUMS)
         shared[owner * SUMS_PITCH + i] = sums[i / VECTOR][i % VECTOR];
     kiln_sync();
-    store_partials(&args, &now, shared);
+    store_partials(args, &now, shared);
     kiln_sync();
   }
 }
@@ -108,22 +108,22 @@ static inline void store_element(const depthwise_args *args, kiln_index element,
 KILN_KERNEL(finish, depthwise_args) {
   enum { ELEMENTS = KILN_THREADS / FINISH_THREADS };
   KILN_SHARED(float, shared, KILN_THREADS);
-  const kiln_index elements = (kiln_index)args.channels * taps_in_all(&args);
+  const kiln_index elements = (kiln_index)args->channels * taps_in_all(args);
   kiln_await_launch();
   KILN_NO_UNROLL
   for (kiln_index first = (kiln_index)kiln_block() * ELEMENTS; first < elements;
        first += (kiln_index)kiln_blocks() * ELEMENTS) {
     const kiln_index element = first + kiln_thread() % ELEMENTS;
     float sum = 0;
-    for (int part = kiln_thread() / ELEMENTS; element < elements && part < (int)args.parts;
+    for (int part = kiln_thread() / ELEMENTS; element < elements && part < (int)args->parts;
          part += FINISH_THREADS)
-      sum += args.partials[(int64_t)part * elements + element];
+      sum += args->partials[(int64_t)part * elements + element];
     shared[kiln_thread()] = sum;
     kiln_sync();
     if (kiln_thread() < ELEMENTS && element < elements) {
       KILN_FOR (i, FINISH_THREADS - 1)
         sum += shared[(i + 1) * ELEMENTS + kiln_thread()];
-      store_element(&args, element, sum);
+      store_element(args, element, sum);
     }
     kiln_sync();
   }

@@ -5,5 +5,5 @@
 #include "gemm/general/loop.h"
 
 KILN_KERNEL(run, conv_args) {
-  run_jobs(&args.gemm, &args.geometry);
+  run_jobs(&args->gemm, &args->geometry);
 }

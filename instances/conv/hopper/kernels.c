@@ -95,11 +95,11 @@ static inline void emit(const gemm_args *args, const gemm_job *job, int row, int
 }
 
 KILN_KERNEL(run, conv_args) {
-  run_tasks(&args.hopper);
+  run_tasks(&args->hopper);
 }
 
 KILN_KERNEL(finish, conv_args) {
-  finish_splits(&args.hopper.gemm);
+  finish_splits(&args->hopper.gemm);
 }
 
 #include "conv/reorder/kernels.h"

@@ -112,13 +112,13 @@ KILN_GLUE void copy_pixels(const reorder *plan, bool in, int size) {
 KILN_KERNEL(copy_in, conv_args) {
   kiln_await_launch();
   kiln_admit_launch();
-  copy_pixels(&args.reorders.of[B], true, sizeof(type_t));
-  copy_pixels(&args.reorders.of[A], true, sizeof(type_t));
+  copy_pixels(&args->reorders.of[B], true, sizeof(type_t));
+  copy_pixels(&args->reorders.of[A], true, sizeof(type_t));
 }
 
 KILN_KERNEL(copy_out, conv_args) {
   kiln_await_launch();
-  copy_pixels(&args.reorders.of[D], false, sizeof(d_t));
+  copy_pixels(&args->reorders.of[D], false, sizeof(d_t));
 }
 
 #endif

@@ -27,6 +27,6 @@ KILN_KERNEL(run, linear_args) {
   const kiln_index threads = (kiln_index)kiln_blocks() * KILN_THREADS;
   KILN_NO_UNROLL
   for (kiln_index index = (kiln_index)kiln_block() * KILN_THREADS + kiln_thread();
-       index < args.elements; index += threads)
-    run_element(&args, index);
+       index < args->elements; index += threads)
+    run_element(args, index);
 }

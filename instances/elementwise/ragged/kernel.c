@@ -154,16 +154,16 @@ static inline void write_run(const ragged_args *args, window w, const char *corn
 KILN_KERNEL(run, ragged_args) {
   KILN_SHARED(char, staged, STAGED_BYTES);
   KILN_NO_UNROLL
-  for (kiln_index id = kiln_block(); id < (kiln_index)args.sided.tiles; id += kiln_blocks()) {
-    const window w = window_of(&args, id);
-    char *corner = staged + (ptrdiff_t)shift_of(&args, X, w.x) * size_of(X);
+  for (kiln_index id = kiln_block(); id < (kiln_index)args->sided.tiles; id += kiln_blocks()) {
+    const window w = window_of(args, id);
+    char *corner = staged + (ptrdiff_t)shift_of(args, X, w.x) * size_of(X);
     if (id != kiln_block())
       kiln_sync();
-    stage(&args, w, corner);
+    stage(args, w, corner);
     kiln_sync();
-    if (args.sided.rows_adjoin)
-      write_run(&args, w, corner);
+    if (args->sided.rows_adjoin)
+      write_run(args, w, corner);
     else
-      write_rows(&args, w, corner);
+      write_rows(args, w, corner);
   }
 }

@@ -64,12 +64,12 @@ static inline void run_element(const linear_args *args, kiln_index index) {
 }
 
 KILN_KERNEL(run, linear_args) {
-  const kiln_index elements = (kiln_index)args.elements;
+  const kiln_index elements = (kiln_index)args->elements;
   const kiln_index whole = elements - kiln_mod(elements, CHUNK);
   KILN_NO_UNROLL
   for (kiln_index tile = kiln_block(); tile < kiln_ceil_div(whole, TILE); tile += kiln_blocks())
-    run_tile(&args, kiln_tile(kiln_int(whole), kiln_int(TILE), kiln_int(tile), KILN_PACKED));
+    run_tile(args, kiln_tile(kiln_int(whole), kiln_int(TILE), kiln_int(tile), KILN_PACKED));
   /* Less than a chunk is left. */
   if (CHUNK > 1 && kiln_block() == 0 && whole + kiln_thread() < elements)
-    run_element(&args, whole + kiln_thread());
+    run_element(args, whole + kiln_thread());
 }

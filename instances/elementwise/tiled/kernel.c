@@ -96,19 +96,19 @@ static inline void finish_tile(const sided_args *args, block_tile tile, char *st
 
 KILN_KERNEL(run, sided_args) {
   KILN_SHARED(char, staged, STAGED_BYTES);
-  const kiln_tuple plane = KILN_TUPLE((kiln_index)args.size_a, (kiln_index)args.size_b);
+  const kiln_tuple plane = KILN_TUPLE((kiln_index)args->size_a, (kiln_index)args->size_b);
   KILN_NO_UNROLL
-  for (kiln_index id = kiln_block(); id < (kiln_index)args.tiles; id += kiln_blocks()) {
-    const kiln_tuple coord = kiln_coord(kiln_layout_from(GRID_AXES, args.grid, NULL), id);
+  for (kiln_index id = kiln_block(); id < (kiln_index)args->tiles; id += kiln_blocks()) {
+    const kiln_tuple coord = kiln_coord(kiln_layout_from(GRID_AXES, args->grid, NULL), id);
     const kiln_tuple block = KILN_TUPLE(coord.at[1], coord.at[0]);
     const block_tile tile = {kiln_tile(plane, KILN_TUPLE(TILE_A, TILE_B), block, KILN_PACKED),
                              coord};
     if (id != kiln_block())
       kiln_sync();
     KILN_FOR (t, INPUTS)
-      if (is_turned(&args, t))
-        stage_input(&args, t, tile, staged);
+      if (is_turned(args, t))
+        stage_input(args, t, tile, staged);
     kiln_sync();
-    finish_tile(&args, tile, staged);
+    finish_tile(args, tile, staged);
   }
 }

@@ -5,5 +5,5 @@
 #include "gemm/general/loop.h"
 
 KILN_KERNEL(run, gemm_args) {
-  run_jobs(&args, NULL);
+  run_jobs(args, NULL);
 }

@@ -19,16 +19,16 @@ static inline void emit(const gemm_args *args, const gemm_job *job, int row, int
 }
 
 KILN_KERNEL(run, hopper_args) {
-  run_tasks(&args);
+  run_tasks(args);
 }
 
 KILN_KERNEL(finish, hopper_args) {
-  finish_splits(&args.gemm);
+  finish_splits(&args->gemm);
 }
 
 KILN_KERNEL(realign, hopper_args) {
   kiln_await_launch();
   kiln_admit_launch();
-  realign(&args.gemm.data, &args.realign[A], A);
-  realign(&args.gemm.data, &args.realign[B], B);
+  realign(&args->gemm.data, &args->realign[A], A);
+  realign(&args->gemm.data, &args->realign[B], B);
 }

@@ -114,15 +114,15 @@ KILN_KERNEL(run, gemm_args) {
   kiln_await_launch();
   /* Bound by memory, it loses nothing if the next launch's blocks are spread unevenly. */
   kiln_admit_launch();
-  EACH_JOB (index, args) {
-    const gemm_job job = job_at(&args, index);
+  EACH_JOB (index, *args) {
+    const gemm_job job = job_at(args, index);
     sum_t sums[TILE_M][PATCH_N] = {{0}};
-    sum_steps(&args, &job, (sum_t *)shared, sums);
-    emit_sums(&args, &job, (sum_t *)shared, sums);
+    sum_steps(args, &job, (sum_t *)shared, sums);
+    emit_sums(args, &job, (sum_t *)shared, sums);
     kiln_sync();
   }
 }
 
 KILN_KERNEL(finish, gemm_args) {
-  finish_splits(&args);
+  finish_splits(args);
 }

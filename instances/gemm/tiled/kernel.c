@@ -1,9 +1,9 @@
 #include "gemm/tiled/loop.h"
 
 KILN_KERNEL(run, gemm_args) {
-  run_jobs(&args);
+  run_jobs(args);
 }
 
 KILN_KERNEL(finish, gemm_args) {
-  finish_splits(&args);
+  finish_splits(args);
 }

@@ -6,6 +6,6 @@
 
 KILN_KERNEL(run, round_trip_args) {
   volatile int32_t spilled[256];
-  spilled[kiln_thread()] = args.x[0] / args.x[1];
-  args.y[0] = spilled[kiln_thread()];
+  spilled[kiln_thread()] = args->x[0] / args->x[1];
+  args->y[0] = spilled[kiln_thread()];
 }

@@ -28,15 +28,15 @@ static inline four tap(const gather_args *args, int m, int k) {
 
 KILN_KERNEL(run, gather_args) {
   KILN_NO_UNROLL
-  for (int id = kiln_block(); id < args.tiles; id += kiln_blocks()) {
+  for (int id = kiln_block(); id < args->tiles; id += kiln_blocks()) {
     KILN_NO_UNROLL
-    for (int step = 0; step * GATHER_COLUMNS < args.k; step++) {
+    for (int step = 0; step * GATHER_COLUMNS < args->k; step++) {
       const int m = id * GATHER_ROWS + kiln_thread() / 8,
                 k = step * GATHER_COLUMNS + kiln_thread() % 8 * 4;
-      const four taps[] = {tap(&args, m, k), tap(&args, m + 32, k)};
+      const four taps[] = {tap(args, m, k), tap(args, m + 32, k)};
       KILN_FOR (i, 2)
-        if (m + 32 * i < args.m && k < args.k)
-          *(four *)&args.y[(m + 32 * i) * args.k + k] = taps[i];
+        if (m + 32 * i < args->m && k < args->k)
+          *(four *)&args->y[(m + 32 * i) * args->k + k] = taps[i];
     }
   }
 }

@@ -30,18 +30,18 @@ KILN_KERNEL(run, gemm_args) {
   const kiln_tensor a = KILN_TENSOR(a_memory, KILN_SHARED_MEMORY, panel),
                     b = KILN_TENSOR(b_memory, KILN_SHARED_MEMORY, panel);
   const kiln_tensor d =
-      KILN_TENSOR(args.d, KILN_GLOBAL, kiln_column_major(KILN_TUPLE(args.m, args.n)));
+      KILN_TENSOR(args->d, KILN_GLOBAL, kiln_column_major(KILN_TUPLE(args->m, args->n)));
   const kiln_tuple threads = KILN_TUPLE(16, 16), me = kiln_unpack(threads, kiln_thread());
   const kiln_tensor my_a = part_of(&a, me.at[0]), my_b = part_of(&b, me.at[1]);
   KILN_NO_UNROLL
-  for (int id = kiln_block(); id < args.tiles; id += kiln_blocks()) {
-    const int column = kiln_divide(id, args.down), row = id - column * (int)args.down.size;
+  for (int id = kiln_block(); id < args->tiles; id += kiln_blocks()) {
+    const int column = kiln_divide(id, args->down), row = id - column * (int)args->down.size;
     float sums[16] = {0};
     const kiln_tensor mine = KILN_TENSOR(sums, KILN_REGISTERS, kiln_column_major(KILN_TUPLE(4, 4)));
     KILN_NO_UNROLL
-    for (int step = 0; step * DEPTH < args.k; step++) {
-      stage(args.a, args.m, args.k, row, step, &a);
-      stage(args.b, args.n, args.k, column, step, &b);
+    for (int step = 0; step * DEPTH < args->k; step++) {
+      stage(args->a, args->m, args->k, row, step, &a);
+      stage(args->b, args->n, args->k, column, step, &b);
       kiln_sync();
       KILN_NO_UNROLL
       for (int k = 0; k < DEPTH; k++)

@@ -20,13 +20,13 @@ KILN_KERNEL(run, gemm_args) {
   KILN_SHARED(float, b, TILE *DEPTH);
   const int low = kiln_thread() % 16, high = kiln_thread() / 16;
   KILN_NO_UNROLL
-  for (int id = kiln_block(); id < args.tiles; id += kiln_blocks()) {
-    const int column = kiln_divide(id, args.down), row = id - column * (int)args.down.size;
+  for (int id = kiln_block(); id < args->tiles; id += kiln_blocks()) {
+    const int column = kiln_divide(id, args->down), row = id - column * (int)args->down.size;
     float sums[4][4] = {0};
     KILN_NO_UNROLL
-    for (int step = 0; step * DEPTH < args.k; step++) {
-      stage(args.a, args.m, args.k, row, step, a);
-      stage(args.b, args.n, args.k, column, step, b);
+    for (int step = 0; step * DEPTH < args->k; step++) {
+      stage(args->a, args->m, args->k, row, step, a);
+      stage(args->b, args->n, args->k, column, step, b);
       kiln_sync();
       KILN_NO_UNROLL
       for (int k = 0; k < DEPTH; k++)
@@ -37,8 +37,8 @@ KILN_KERNEL(run, gemm_args) {
     }
     KILN_FOR (j, 4) {
       const int m = row * TILE + low * 4, n = column * TILE + high * 4 + j;
-      if (m < args.m && n < args.n)
-        *(four *)&args.d[n * args.m + m] = (four){sums[j][0], sums[j][1], sums[j][2], sums[j][3]};
+      if (m < args->m && n < args->n)
+        *(four *)&args->d[n * args->m + m] = (four){sums[j][0], sums[j][1], sums[j][2], sums[j][3]};
     }
   }
 }

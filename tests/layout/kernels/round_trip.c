@@ -11,8 +11,8 @@ KILN_KERNEL(run, round_trip_args) {
                                             KILN_NEST(KILN_TUPLE(1, 2), kiln_int(4)));
   const kiln_tuple tile = KILN_NEST(KILN_TUPLE(2, 2), kiln_int(64)),
                    threads = KILN_NEST(KILN_TUPLE(1, 1), kiln_int(32));
-  const kiln_tensor x = KILN_TENSOR(args.x, KILN_GLOBAL, layout),
-                    y = KILN_TENSOR(args.y, KILN_GLOBAL, layout);
+  const kiln_tensor x = KILN_TENSOR(args->x, KILN_GLOBAL, layout),
+                    y = KILN_TENSOR(args->y, KILN_GLOBAL, layout);
   const kiln_tensor middle = KILN_TENSOR(staged, KILN_SHARED_MEMORY, kiln_column_major(tile));
   /* The rest of the block only keeps the barriers. */
   const bool working = kiln_thread() < kiln_size(threads);
