@@ -66,10 +66,11 @@ TEST(a_described_device_ranks_by_its_figures) {
   for (size_t t = 0; kiln_target_at(t); t++) {
     kiln_device *typical = NULL;
     CHECK_OK(kiln_device_open_target(kiln_target_at(t), &typical));
-    kiln_device_info slower = *kiln_device_describe(typical);
-    slower.gb_per_s /= 4;
-    CHECK(best_estimate(&slower, stream) >
-          2 * best_estimate(kiln_device_describe(typical), stream));
+    /* So slow that memory bounds even a general instance, which may be all that a sample has. */
+    kiln_device_info slow = *kiln_device_describe(typical), slower = slow;
+    slow.gb_per_s /= 16;
+    slower.gb_per_s /= 64;
+    CHECK(best_estimate(&slower, stream) > 2 * best_estimate(&slow, stream));
     slower.units = 0;
     CHECK_FAILS(kiln_device_open_like(&slower, &(kiln_device *){0}), KILN_INVALID, "0 units");
     kiln_device_close(typical);
