@@ -25,6 +25,18 @@ if(NOT KILN_TARGETS)
 endif()
 message(STATUS "Kiln: building the ${KILN_CATALOGUE} catalogue for ${KILN_BUILT_TARGETS}")
 
+# AMD's images are linked and read by the tools that came with that clang.
+foreach(tool ld.lld llvm-objdump llvm-readelf)
+  execute_process(COMMAND "${KILN_CLANG}" -print-prog-name=${tool}
+    OUTPUT_VARIABLE KILN_${tool} OUTPUT_STRIP_TRAILING_WHITESPACE)
+  if(KILN_BUILT_TARGETS MATCHES gfx AND NOT EXISTS "${KILN_${tool}}")
+    message(FATAL_ERROR "AMD targets need ${tool} beside ${KILN_CLANG}: install lld-22 and llvm-22")
+  endif()
+endforeach()
+if(KILN_WERROR)
+  set(KILN_AUDIT strict)
+endif()
+
 set(arguments --out "${KILN_GENERATED}" --catalogue ${KILN_CATALOGUE})
 foreach(folder specs ${KILN_EXTRA_SPECS})
   list(APPEND arguments --specs "${folder}")

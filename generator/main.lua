@@ -1,4 +1,9 @@
 -- kiln-gen: load, validate, expand, select, emit. Returns the exit status: 2 for bad input.
+local step = require("kiln.audit.steps")[... or ""]
+if step then
+  return step(select(2, ...))
+end
+
 local algorithms = require("kiln.algorithms")
 local catalogue = require("kiln.catalogue")
 local emit_all = require("kiln.emit.all")

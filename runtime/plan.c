@@ -11,7 +11,7 @@
 /* HIP counts a grid in threads, in 32 bits. NVIDIA allows more, but gains nothing by it. Half of
  * that leaves kernels room to step past the end. */
 static int64_t most_blocks(const kiln_device *device, const kiln_instance *instance) {
-  return instance->threads ? INT32_MAX / instance->threads : device->machine.units;
+  return instance->info.threads ? INT32_MAX / instance->info.threads : device->machine.units;
 }
 
 static kiln_status prepare_launches(kiln_plan *plan) {
@@ -24,11 +24,11 @@ static kiln_status prepare_launches(kiln_plan *plan) {
     kiln_ready_launch *launch = &plan->launches[plan->info.launch_count];
     const int cluster = launch->cluster = wanted->cluster > 1 ? wanted->cluster : 1;
     const int64_t most = most_blocks(device, instance) / cluster * cluster;
-    launch->info =
-        (kiln_launch_info){.kernel = instance->algorithm->kernels[wanted->kernel],
-                           .blocks = (uint32_t)kiln_min(wanted->blocks, most),
-                           .threads_per_block = instance->threads ? (uint32_t)instance->threads : 1,
-                           .shared_bytes = (uint32_t)wanted->shared_bytes};
+    launch->info = (kiln_launch_info){
+        .kernel = instance->algorithm->kernels[wanted->kernel],
+        .blocks = (uint32_t)kiln_min(wanted->blocks, most),
+        .threads_per_block = instance->info.threads ? (uint32_t)instance->info.threads : 1,
+        .shared_bytes = (uint32_t)wanted->shared_bytes};
     /* The first launch follows the caller's work, which it must not overtake. */
     launch->overlaps = wanted->awaits_all || (wanted->overlaps && plan->info.launch_count > 0);
     plan->launch_list[plan->info.launch_count++] = &launch->info;
@@ -55,6 +55,9 @@ kiln_status kiln_plan_make(kiln_device *device, kiln_problem *problem, const kil
   plan->info.choice = &plan->choice;
   plan->info.launches = plan->launch_list;
   plan->info.workspace_bytes = planner->workspace ? planner->workspace(&plan->request) : 0;
+  const kiln_function *function = problem->function;
+  const size_t tensors = function ? (size_t)(function->input_count + function->output_count) : 0;
+  plan->args_bytes = planner->args_bytes + tensors * planner->tensor_bytes;
   planner->schedule(&plan->request, &plan->schedule);
   const kiln_status status = prepare_launches(plan);
   if (status != KILN_OK) {

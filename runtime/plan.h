@@ -7,6 +7,7 @@
 
 struct kiln_plan {
   kiln_schedule schedule;
+  size_t args_bytes;
   kiln_plan_info info;
   kiln_device *device;
   kiln_problem *problem;

@@ -90,7 +90,7 @@ kiln_status kiln_run(const kiln_plan *plan, const kiln_args *args, void *workspa
     return KILN_OK;
 
   _Alignas(64) unsigned char bound[KILN_MAX_ARGS_BYTES];
-  memcpy(bound, plan->schedule.args, plan->schedule.args_bytes);
+  memcpy(bound, plan->schedule.args, plan->args_bytes);
   const kiln_binding binding = {args->inputs, args->outputs,
                                 args->scalars ? args->scalars : plan->problem->scalars, workspace};
   plan->info.instance->algorithm->planner->bind(&plan->request, &binding, bound);

@@ -4,8 +4,8 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 # shellcheck disable=SC2034 # the scripts use it
-build_packages=(gcc libc6-dev binutils cmake ninja-build pkg-config clang-22 lld-22 libomp-22-dev zstd
-  liblua5.4-dev libyaml-dev libzstd-dev libjansson-dev)
+build_packages=(gcc libc6-dev binutils cmake ninja-build pkg-config clang-22 lld-22 llvm-22
+  libomp-22-dev zstd liblua5.4-dev libyaml-dev libzstd-dev libjansson-dev)
 
 # Installs those of some Debian packages that are missing.
 install_packages() {

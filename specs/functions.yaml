@@ -38,7 +38,7 @@ functions:
   add:
     inputs: [a, b]
     outputs: {y: a + b}
-    type: [f64, f32, f16, bf16, i32]
+    type: [f64, f32, f16, bf16, i32, i8]
 
   mul:
     inputs: [a, b]

@@ -1,8 +1,9 @@
-# What Kiln can build for. Another GPU of a known family needs only an entry here.
+# What Kiln can build for. Another GPU of a known family needs only an entry, here or in any other
+# spec, such as `gfx1101: {like: gfx1100, units: 30}`.
 #
-# wave, max_threads and shared_bytes are limits that instances must keep to, and matrix names the
-# instructions of its matrix cores. The other figures describe a typical device, from its vendor's
-# data sheet: they feed cost estimates wherever the device itself does not report them.
+# wave, max_threads, shared_bytes and registers_per_unit are limits that instances must keep to, and
+# matrix names the instructions of its matrix cores. The other figures describe a typical device, from
+# its vendor's data sheet: they feed cost estimates wherever the device itself does not report them.
 targets:
   cpu: {family: cpu, units: 1, lanes_per_unit: 8, mhz: 2500, cache_mib: 32, gb_per_s: 10} # per thread
 
@@ -14,6 +15,7 @@ targets:
     shared_bytes: 101376 # the least among the GPUs that load this code
     units: 108
     threads_per_unit: 2048
+    registers_per_unit: 65536
     lanes_per_unit: 64
     mhz: 1410
     cache_mib: 40
@@ -31,6 +33,7 @@ targets:
     shared_bytes: 65536
     units: 104
     threads_per_unit: 2048
+    registers_per_unit: 131072
     lanes_per_unit: 64
     mhz: 1700
     cache_mib: 8
@@ -46,6 +49,6 @@ targets:
   # HIP counts RDNA's compute units in pairs.
   gfx1100: &rdna # Radeon RX 7900 XTX
     {<<: *cdna, wave: 32, units: 48, lanes_per_unit: 128, mhz: 2500, cache_mib: 96, gb_per_s: 960,
-     matrix: rdna3}
+     registers_per_unit: 196608, matrix: rdna3}
   gfx1201: # Radeon RX 9070 XT
     {<<: *rdna, units: 32, mhz: 2970, cache_mib: 64, gb_per_s: 640, matrix: rdna4, matrix_lanes: 1024}

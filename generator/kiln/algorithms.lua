@@ -19,6 +19,8 @@ local algorithms = {}
 ---@field rules? kiln.Rule[]
 ---@field threads? fun(p: table<string, any>): integer a GPU block's
 ---@field shared_bytes? fun(p: table<string, any>): integer a GPU block's
+---@field dynamic_shared? boolean the launch asks for those bytes; the image does not hold them
+---@field expects? fun(p: table<string, any>): kiln.Expected what the audit looks for, by kernel
 ---@field resident? fun(p: table<string, any>): integer blocks whose registers must fit one unit
 ---@field defines? fun(p: table<string, any>): string[] macros that C cannot derive: "NAME body"
 

@@ -35,7 +35,7 @@ function files.under(folder)
 end
 
 ---@param path string
----@param most integer bytes
+---@param most? integer bytes
 ---@return string? text
 ---@return string? reason
 function files.read(path, most)
@@ -43,7 +43,7 @@ function files.read(path, most)
   if not file then
     return nil, reason
   end
-  return file:read(most) or ""
+  return file:read(most or "a") or ""
 end
 
 ---@param path string
@@ -55,23 +55,31 @@ local function make_parents(path)
   end
 end
 
---- Makes `folder` hold exactly `contents`. A file that is already right keeps its time, so that
---- nothing rebuilds for it. Only subfolders that `contents` uses are cleared of other files.
+--- A file that is already right keeps its time, so that nothing rebuilds for it.
+---@param path string
+---@param text string
+---@return boolean changed
+function files.write(path, text)
+  if files.read(path, #text + 1) == text then
+    return false
+  end
+  make_parents(path)
+  local file = checked(io.open(path .. ".new", "wb"))
+  checked(file:write(text))
+  checked(file:close())
+  checked(os.rename(path .. ".new", path))
+  return true
+end
+
+--- Makes `folder` hold exactly `contents`. Only subfolders that `contents` uses are cleared of other
+--- files.
 ---@param folder string
 ---@param contents table<string, string> by relative path
 ---@return integer written
 function files.sync(folder, contents)
   local written, owned = 0, {}
   for _, name in ipairs(lists.sorted_keys(contents)) do
-    local path, text = folder .. "/" .. name, contents[name]
-    if files.read(path, #text + 1) ~= text then
-      make_parents(path)
-      local file = checked(io.open(path .. ".new", "wb"))
-      checked(file:write(text))
-      checked(file:close())
-      checked(os.rename(path .. ".new", path))
-      written = written + 1
-    end
+    written = written + (files.write(folder .. "/" .. name, contents[name]) and 1 or 0)
     owned[name:match("^[^/]*/") or ""] = true
   end
   owned[""] = nil

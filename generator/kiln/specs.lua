@@ -64,12 +64,12 @@ end
 
 ---@param maps kiln.Node[]
 ---@param what string
----@param reader fun(key: kiln.Node, node: kiln.Node, found: kiln.Errors): any
+---@param reader fun(key: kiln.Node, node: kiln.Node, found: kiln.Errors, all: table): any
 ---@param found kiln.Errors
 ---@return table<string, any> by name
 ---@return string[] names
 local function read_declarations(maps, what, reader, found)
-  local declared, first = {}, {}
+  local declared, first, nodes = {}, {}, {}
   for _, map in ipairs(maps) do
     for _, key in ipairs(map.keys) do
       local name = key.value
@@ -77,9 +77,12 @@ local function read_declarations(maps, what, reader, found)
         local other = errors.where(first[name])
         found:add(key, "%s %s is already declared at %s", what, errors.quote(name), other)
       else
-        first[name], declared[name] = key, found:try(reader, key, map.fields[name], found)
+        first[name], nodes[name] = key, map.fields[name]
       end
     end
+  end
+  for name, key in pairs(first) do
+    declared[name] = found:try(reader, key, nodes[name], found, nodes)
   end
   return declared, lists.sorted_keys(first)
 end

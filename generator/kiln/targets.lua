@@ -16,6 +16,7 @@ local targets = {}
 ---@field shared_bytes integer
 ---@field units integer
 ---@field threads_per_unit integer
+---@field registers_per_unit integer
 ---@field lanes_per_unit integer
 ---@field mhz integer
 ---@field cache_mib integer
@@ -39,24 +40,47 @@ local name_patterns = { cpu = "^cpu$", amd = "^gfx%x+$", nvidia = "^sm_%d+%l?$" 
 local name_examples = { cpu = "cpu", amd = "gfx942", nvidia = "sm_90a" }
 local figures = { "units", "lanes_per_unit", "mhz", "cache_mib", "gb_per_s" }
 local gpu_limits = { "wave", "max_threads", "shared_bytes", "threads_per_unit" }
+local usual_registers = { cpu = 0, amd = 131072, nvidia = 65536 }
 local matrix_cores = {
   amd = { "cdna2", "cdna3", "cdna4", "rdna3", "rdna4" },
   nvidia = { "ampere", "hopper" },
 }
 local optional_keys = {
   cpu = {},
-  amd = { "matrix", "matrix_lanes" },
-  nvidia = { "forward", "matrix", "matrix_lanes" },
+  amd = { "matrix", "matrix_lanes", "registers_per_unit" },
+  nvidia = { "forward", "matrix", "matrix_lanes", "registers_per_unit" },
 }
+
+--- The entry, with what it leaves out taken from the target that it is `like`.
+---@param node kiln.Node
+---@param declared table<string, kiln.Node>
+---@return kiln.Node
+local function completed(node, declared)
+  local like = node.fields.like
+  if not like then
+    return node
+  end
+  local base = declared[read.choice(like, "target", lists.sorted_keys(declared))]
+  if not base.fields or base.fields.like then
+    errors.fail(like, "like must name a target that gives its own figures")
+  end
+  local fields = setmetatable({}, {
+    __index = function(_, name)
+      return node.fields[name] or base.fields[name]
+    end,
+  })
+  return setmetatable({ fields = fields }, { __index = node })
+end
 
 ---@param key kiln.Node
 ---@param node kiln.Node
 ---@param found kiln.Errors
+---@param declared table<string, kiln.Node> every target's entry
 ---@return kiln.Target
-function targets.read(key, node, found)
+function targets.read(key, node, found, declared)
   local name = read.name(key, "a target's name")
   local owner = ('target "%s"'):format(name)
-  read.container(node, owner, "map")
+  node = completed(read.container(node, owner, "map"), declared)
   local family = read.choice(read.required(node, "family", owner), "family", families)
   if not name:find(name_patterns[family]) then
     errors.fail(
@@ -67,7 +91,7 @@ function targets.read(key, node, found)
     )
   end
   local numbers = family == "cpu" and figures or lists.join(figures, gpu_limits)
-  read.only(node, lists.join(lists.join({ "family" }, optional_keys[family]), numbers), found)
+  read.only(node, lists.join({ "family", "like" }, optional_keys[family], numbers), found)
 
   local forward = node.fields.forward ~= nil and read.boolean(node.fields.forward, "forward")
   ---@type table<string, any>
@@ -76,6 +100,9 @@ function targets.read(key, node, found)
     target.matrix = read.choice(node.fields.matrix, "matrix", matrix_cores[family])
     target.matrix_lanes = read.integer(read.required(node, "matrix_lanes", owner), "matrix_lanes")
   end
+  local registers = node.fields.registers_per_unit
+  target.registers_per_unit = registers and read.integer(registers, "registers_per_unit")
+    or usual_registers[family]
   for _, number in ipairs(gpu_limits) do
     target[number] = 0
   end

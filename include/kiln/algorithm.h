@@ -20,9 +20,17 @@ typedef struct kiln_request {
   const kiln_function *function;
   const kiln_machine *machine;
   const kiln_options *options;
-  int lanes; /* the machine's wave, or fewer where the instance has only older CPU code */
+  int lanes;    /* the machine's wave, or fewer where the instance has only older CPU code */
+  int resident; /* see kiln_resident */
   kiln_forecast *forecast; /* only `cost` has one */
 } kiln_request;
+
+/* The blocks that one unit holds at a time, by the compiled image. The planner's own guess stands
+ * where the image does not tell, and where measurements correct an estimate made with that guess.
+ */
+static inline int kiln_resident(const kiln_request *request, int guess) {
+  return request->resident ? request->resident : guess;
+}
 
 /* In `cost`: a quantity, 0 or more, that its error may depend on. Measurements then correct it by
  * these. An algorithm gives the same traits in the same order for every request. */
@@ -73,7 +81,6 @@ typedef struct kiln_launch {
 typedef struct kiln_schedule {
   /* The argument that every launch gets. It starts as zeros. */
   _Alignas(64) unsigned char args[KILN_MAX_ARGS_BYTES];
-  size_t args_bytes;
   int tensor_maps; /* so many kiln_tensor_map start the argument; `bind` gives each its tiling */
   kiln_launch launches[KILN_MAX_LAUNCHES];
   int launch_count;
@@ -98,6 +105,9 @@ typedef struct kiln_planner {
   void (*schedule)(const kiln_request *request, kiln_schedule *schedule);
   /* Completes a private copy of the schedule's argument, once for each run. */
   void (*bind)(const kiln_request *request, const kiln_binding *binding, void *args);
+  /* The argument's size, and what it grows by for each of the function's tensors. The audit holds
+   * every GPU kernel to them. */
+  size_t args_bytes, tensor_bytes;
 } kiln_planner;
 
 #endif

@@ -254,6 +254,11 @@ typedef struct kiln_instance_info {
   const char *target;
   const char *parameters; /* "key=value ..." */
   bool general;           /* it takes every problem of its op and function */
+  /* From a GPU instance's compiled image; 0 on the CPU, and where only the driver can know. */
+  int threads;      /* in a block */
+  int registers;    /* of a thread, in the kernel with the most */
+  int shared_bytes; /* the most of any launch */
+  int resident;     /* blocks of its main kernel that one unit holds at a time */
 } kiln_instance_info;
 
 /* The built targets, and a target's instances, in order of name. NULL follows the last. */

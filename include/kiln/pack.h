@@ -96,7 +96,6 @@ struct kiln_instance {
   const kiln_function *function;
   const void *params;                /* the algorithm's own struct */
   const kiln_correction *correction; /* NULL where nobody has measured the algorithm */
-  int threads;                       /* in a GPU block */
   kiln_image image;
   /* On the CPU, one entry for each kernel; NULL for a level that it was not built for. */
   kiln_cpu_entry *const *entries[KILN_LEVELS];

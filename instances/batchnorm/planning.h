@@ -89,7 +89,6 @@ static inline batchnorm_args *fill_args(const problem_form *form, const params *
                                         kiln_schedule *out) {
   _Static_assert(sizeof(batchnorm_args) <= KILN_MAX_ARGS_BYTES, "the argument fits");
   batchnorm_args *args = (batchnorm_args *)out->args;
-  out->args_bytes = sizeof *args;
   *args = (batchnorm_args){.m = form->m.size,
                            .k = cut.k,
                            .plane = kiln_extent_of(form->k.shape[0]),

@@ -32,9 +32,9 @@ typedef struct kiln_gpu_work {
 static inline double kiln_gpu_time(const kiln_request *request, kiln_gpu_work work) {
   const kiln_machine *machine = request->machine;
   const double launch_us = 1.5, latency_us = 0.9, usable_bandwidth = 0.92, issue_rate = 0.75;
-  const double blocks_per_unit =
-      fmin(fmin(32, floor((double)machine->threads_per_unit / work.threads)),
-           fmax(1, floor((double)machine->shared_bytes / (work.shared_bytes + 1024))));
+  const int64_t fitting = kiln_min(kiln_min(32, machine->threads_per_unit / work.threads),
+                                   machine->shared_bytes / (work.shared_bytes + 1024));
+  const double blocks_per_unit = kiln_resident(request, (int)kiln_max(1, fitting));
   /* Each round of resident blocks waits once for memory, however little it asks for. */
   const double rounds = fmax(1, work.blocks / (blocks_per_unit * machine->units));
   const double busy_units = fmax(1, fmin(work.blocks, machine->units));

@@ -63,6 +63,8 @@ function definitions.of(name, direction)
     threads = gemm.threads,
     resident = gemm.resident,
     shared_bytes = gemm.shared_bytes,
+    dynamic_shared = gemm.dynamic_shared,
+    expects = gemm.expects,
     defines = function(p)
       local own = { definitions.macro_of(direction) }
       return lists.join(own, gemm.defines and gemm.defines(p) or {})

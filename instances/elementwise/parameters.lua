@@ -82,6 +82,17 @@ shared.vector_rule = {
 }
 
 ---@param p table<string, any>
+---@return kiln.Expected
+function shared.expects(p)
+  local run = {}
+  for index, vector in ipairs(p.vector) do
+    local access = index <= #p.fn.inputs and "loads" or "stores"
+    run[access] = run[access] or vector * types.bytes[p.type[index]] == 16
+  end
+  return { run = run }
+end
+
+---@param p table<string, any>
 ---@return integer
 function shared.threads(p)
   return p.block

@@ -106,7 +106,6 @@ static inline void launch_once(kiln_schedule *schedule, int64_t blocks) {
 
 static inline linear_args *fill_linear_args(const problem_form *form, kiln_schedule *schedule) {
   linear_args *args = (linear_args *)schedule->args;
-  schedule->args_bytes = offsetof(linear_args, tensor) + form->tensors * sizeof args->tensor[0];
   args->rank = form->rank;
   args->compute = form->compute;
   args->elements = form->elements;

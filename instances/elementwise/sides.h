@@ -125,8 +125,4 @@ static inline void fill_sided_args(const problem_form *form, const sides *both, 
   }
 }
 
-static inline size_t sided_args_bytes(const problem_form *form) {
-  return offsetof(sided_args, tensor) + form->tensors * sizeof(struct sided_tensor);
-}
-
 #endif

@@ -29,9 +29,20 @@ instances:
     <<: &casts
       fn: [copy, scale]
       variants:
-        - {type: f32, y_type: [f16, bf16]}
-        - {type: f32, x_type: [f16, bf16]}
+        - {type: f32, y_type: [f16, bf16, f64, i32, i8]}
+        - {type: f32, x_type: [f16, bf16, f64, i32, i8]}
+        - {type: f16, y_type: [bf16, i8]}
+        - {type: f16, x_type: [bf16, i8]}
     elements: 8
     rank: [1, 4]
   - {algorithm: elementwise/tiled, <<: *casts}
   - {algorithm: elementwise/ragged, <<: *casts, block: 128}
+
+  # A wave of 64 lanes covers 1 KiB with one access, and a unit runs four waves side by side.
+  - algorithm: elementwise/stream
+    <<: &cdna {targets: [gfx90a, gfx942, gfx950], fn: all}
+    variants:
+      - {block: 512, elements: 8}
+      - {block: 256, elements: 16, rank: 2}
+  - {algorithm: elementwise/tiled, <<: *cdna, tile: 64x128, block: 512, fold: 2}
+  - {algorithm: elementwise/ragged, <<: *cdna, block: 256}

@@ -1,4 +1,5 @@
 -- Everything that the generator writes, as text by path.
+local audit = require("kiln.emit.audit")
 local function_header = require("kiln.emit.function")
 local images = require("kiln.emit.images")
 local instance_source = require("kiln.emit.instance")
@@ -34,6 +35,7 @@ end
 ---@return table<string, string>
 return function(specs, built, options)
   local contents = {
+    ["audit/planners.c"] = audit.probe(built.algorithms),
     ["build.ninja"] = ninja(built, options),
     ["manifest.tsv"] = manifest(specs, built),
     ["tables/pack.c"] = tables.pack(built),
@@ -52,6 +54,7 @@ return function(specs, built, options)
     if target.family ~= "cpu" then
       local all = images.all(target, built.members[target.name], options)
       contents[("tables/%s.s"):format(target.name)] = images.assembly(all)
+      contents[("audit/%s.lua"):format(target.name)] = audit.plan(target, built.members[target.name])
     end
   end
   return contents

@@ -9,6 +9,7 @@ local text = require("kiln.emit.text")
 ---@field path string
 ---@field threads? integer
 ---@field resident? integer
+---@field shared_bytes? integer
 
 ---@param members kiln.Instance[]
 ---@return kiln.Source[]
@@ -20,6 +21,7 @@ local function sources_of(members)
       path = ("instances/%s.c"):format(instance.name),
       threads = algorithm.threads and algorithm.threads(instance.p),
       resident = algorithm.resident and algorithm.resident(instance.p),
+      shared_bytes = algorithm.shared_bytes and algorithm.shared_bytes(instance.p),
     }
   end)
 end
@@ -66,6 +68,23 @@ local function target_flags(build)
   return ("-DKILN_WAVE=%d%s"):format(build.wave, matrix)
 end
 
+--- What tells the compiler how many registers a thread may have.
+---@param build kiln.Build
+---@param source kiln.Source
+---@return string
+local function bounds_of(build, source)
+  if build.family == "nvidia" then
+    local attribute = "-Xclang -default-function-attr -Xclang nvvm."
+    local resident = source.resident and (" %sminctasm=%d"):format(attribute, source.resident)
+    return ("%smaxntid=%d%s"):format(attribute, source.threads, resident or "")
+  end
+  -- AMD counts the waves on each of a unit's four SIMDs. Registers need no sparing for blocks that
+  -- shared memory has no room for.
+  local room = build.shared_bytes // math.max(source.shared_bytes or 1, 1)
+  local waves = math.min(source.resident or 1, room) * source.threads // build.wave
+  return ("-DKILN_LEAST_WAVES=%d"):format((waves + 3) // 4)
+end
+
 ---@param out kiln.Text
 ---@param build kiln.Build
 ---@param source kiln.Source
@@ -75,16 +94,19 @@ local function add_image(out, build, source, options)
   local compiled = stem .. (build.family == "amd" and ".o" or ".ptx")
   out:add("build %s: %s %s", compiled, build.family, source.path)
   out:add("  arch = %s\n  target = %s", build.name, target_flags(build))
-  if build.family == "nvidia" then
-    local attribute = "-Xclang -default-function-attr -Xclang nvvm."
-    local resident = source.resident and (" %sminctasm=%d"):format(attribute, source.resident)
-    out:add("  bounds = %smaxntid=%d%s", attribute, source.threads, resident or "")
-  end
+  out:add("  bounds = %s", bounds_of(build, source))
+  local inspected = compiled
   if build.family == "amd" then
-    out:add("build %s.hsaco: amd_link %s", stem, compiled)
+    inspected = stem .. ".hsaco"
+    out:add("build %s: amd_link %s", inspected, compiled)
   elseif options.cubins then
-    out:add("build %s.cubin: ptxas %s\n  arch = %s", stem, compiled, build.name)
+    inspected = ("%s %s.cubin.log"):format(compiled, stem)
+    out:add("build %s.cubin | %s.cubin.log: ptxas %s", stem, stem, compiled)
+    out:add("  arch = %s", build.name)
   end
+  local reader = ("$root/generator/kiln/audit/%s.lua"):format(build.family)
+  out:add("build %s.facts: inspect_%s %s | %s", stem, build.family, inspected, reader)
+  out:add("  name = %s", source.name)
   for _, image in ipairs(images.of(build, source.name, options)) do
     out:add("build %s.zst: zstd %s", image.path, image.path)
   end
@@ -105,6 +127,18 @@ end
 ---@param out kiln.Text
 ---@param build kiln.Build
 ---@param members kiln.Instance[]
+local function add_audit(out, build, members)
+  local inputs = lists.map(members, function(instance)
+    return ("obj/%s/%s.facts"):format(build.id, instance.name)
+  end)
+  local judge = "$root/generator/kiln/audit/judge.lua"
+  out:add("build obj/usage_%s.h: audit audit/%s.lua obj/planners.facts $", build.id, build.id)
+  out:add("    %s\n  arch = %s", table.concat(lists.join({ judge }, inputs), " $\n    "), build.id)
+end
+
+---@param out kiln.Text
+---@param build kiln.Build
+---@param members kiln.Instance[]
 ---@param options kiln.Options
 ---@return string[] objects
 local function add_gpu(out, build, members, options)
@@ -113,6 +147,7 @@ local function add_gpu(out, build, members, options)
   for _, source in ipairs(sources) do
     add_image(out, build, source, options)
   end
+  add_audit(out, build, members)
   if lists.find(options.twins or {}, build.id) then
     add_twins(out, build, sources)
   end
@@ -136,12 +171,15 @@ return function(built, options)
     out:add("build obj/%s.o: host %s", name, source)
   end
   out:add("include rules.ninja")
-  add_host("pack", "tables/pack.c")
   for _, algorithm in ipairs(built.algorithms) do
     add_host(algorithm.symbol, ("${algorithms%d}/%s/plan.c"):format(algorithm.root, algorithm.path))
   end
+  out:add("build obj/planners.o: host audit/planners.c")
+  out:add("build obj/planners.facts: probe obj/planners.o %s", table.concat(objects, " $\n    "))
+  add_host("pack", "tables/pack.c")
   for _, target in ipairs(built.targets) do
-    add_host("rows_" .. target.name, ("tables/%s.c"):format(target.name))
+    local usage = target.family ~= "cpu" and (" | obj/usage_%s.h"):format(target.name) or ""
+    add_host("rows_" .. target.name, ("tables/%s.c%s"):format(target.name, usage))
   end
   for _, build in ipairs(built.builds) do
     local members = built.members[build.id]

@@ -103,6 +103,9 @@ end
 function tables.target(built, target, options)
   local head, body, on_cpu = text.c(), text.new(), target.family == "cpu"
   add_includes(head, built)
+  if not on_cpu then
+    head:add('#include "obj/usage_%s.h"', target.name)
+  end
   for _, fn in ipairs(built.functions) do
     head:add("extern const kiln_function kiln_function_%s;", fn.name)
   end
@@ -117,7 +120,10 @@ function tables.target(built, target, options)
     local settings = table.concat(catalogue.settings(instance), " ")
     local fused = fn and fn.name or ""
     local info = { instance.name, algorithm.op, algorithm.name, fused, target.name, settings }
-    body:add('  {.info = {"%s", %s},', table.concat(info, '", "'), algorithm.general or false)
+    local usage = on_cpu and "0, 0, 0, 0"
+      or ("%d, %s_USAGE"):format(algorithm.threads(instance.p), instance.name)
+    local general = algorithm.general or false
+    body:add('  {.info = {"%s", %s, %s},', table.concat(info, '", "'), general, usage)
     body:add("   .algorithm = &%s_algorithm,", algorithm.symbol)
     body:add("   .function = %s,", fn and "&kiln_function_" .. fn.name or "NULL")
     body:add("   .params = %s,", params_of(instance))
@@ -127,7 +133,6 @@ function tables.target(built, target, options)
     if on_cpu then
       body:add("   .entries = %s},", entries_of(head, instance, row.builds))
     else
-      body:add("   .threads = %d,", algorithm.threads(instance.p))
       body:add("   .image = %s},", image_of(head, target, instance.name, options))
     end
   end

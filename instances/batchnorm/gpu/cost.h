@@ -38,8 +38,8 @@ static inline occupancy occupancy_of(const kiln_request *request, grid cut, bool
   const double held = element_bytes(form) * p->slice.m * p->slice.k,
                per_channel = (p->backward ? 8.0 : 5.0) * kiln_type_size(p->acc_type);
   const double registers = fmin(28 + (held + per_channel * p->slice.m) / 4, 128);
-  const double resident =
-      fmax(1, floor(fmin(65536 / registers, request->machine->threads_per_unit) / p->block));
+  const double fitting = fmin(65536 / registers, request->machine->threads_per_unit) / p->block;
+  const double resident = kiln_resident(request, (int)fmax(1, fitting));
   const double jobs = fmax(1, (double)(cut.tiles * cut.groups)),
                per_unit = ceil(jobs / request->machine->units);
   const double passes = fmax(1, form->measures + form->sums + writes(form));

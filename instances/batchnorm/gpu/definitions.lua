@@ -135,6 +135,14 @@ local function shared_bytes(p)
   return (staged + 2 * channels + math.ceil(p.block / 8)) * types.bytes[p.acc_type]
 end
 
+---@param p table<string, any>
+---@return kiln.Expected
+local function expects(p)
+  local reads = { loads = p.x_vector * types.bytes[p.x_type] == 16 }
+  local writes = { loads = reads.loads, stores = p.result_vector * types.bytes[p.result_type] == 16 }
+  return { measure = reads, sum = reads, finish = writes, run = writes }
+end
+
 ---@type kiln.Rule[]
 local rules = {
   shared.function_rule,
@@ -242,6 +250,7 @@ function definitions.of(op, about)
     rules = general and { shared.function_rule } or rules,
     threads = shared.like("block"),
     shared_bytes = shared_bytes,
+    expects = not general and expects or nil,
   }
 end
 

@@ -7,4 +7,5 @@ const kiln_planner batchnorm_bwd_multiblock_planner = {.supports = supports,
                                                        .cost = cost,
                                                        .workspace = workspace,
                                                        .schedule = schedule,
-                                                       .bind = bind_data};
+                                                       .bind = bind_data,
+                                                       .args_bytes = sizeof(batchnorm_args)};

@@ -14,6 +14,7 @@ static double cost_conv(const kiln_request *request) {
   {.supports = kiln_supports_everything,                                                           \
    .cost = cost_conv,                                                                              \
    .schedule = schedule_conv,                                                                      \
-   .bind = bind_conv}
+   .bind = bind_conv,                                                                              \
+   .args_bytes = sizeof(conv_args)}
 
 #endif

@@ -34,6 +34,7 @@ static double cost(const kiln_request *request) {
    .cost = cost,                                                                                   \
    .workspace = workspace,                                                                         \
    .schedule = schedule_conv,                                                                      \
-   .bind = bind_conv}
+   .bind = bind_conv,                                                                              \
+   .args_bytes = sizeof(conv_args)}
 
 #endif

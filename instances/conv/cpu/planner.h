@@ -10,7 +10,6 @@ static void schedule_conv(const kiln_request *request, kiln_schedule *out) {
   const kiln_conv_form *form = request->form;
   conv_args *args = (conv_args *)out->args;
   schedule(request, out);
-  out->args_bytes = sizeof *args;
   args->geometry = geometry_of(form);
   /* Only a run of channels is evenly spaced. */
   args->gemm.finish_axis = AXIS_N;

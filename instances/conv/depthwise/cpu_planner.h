@@ -111,7 +111,6 @@ static void schedule(const kiln_request *request, kiln_schedule *out) {
   const kiln_conv_form *form = request->form;
   depthwise_args *args = (depthwise_args *)out->args;
   cpu_args *gemm = &args->conv.gemm;
-  out->args_bytes = sizeof *args;
   out->launches[out->launch_count++] = (kiln_launch){.blocks = fill_lines(request, args)};
   args->conv.geometry = geometry_of(form);
   fill_data(&form->gemm, &gemm->data);
@@ -139,6 +138,11 @@ static void bind(const kiln_request *request, const kiln_binding *binding, void 
 }
 
 #define CONV_PLANNER                                                                               \
-  {.supports = supports, .cost = cost, .workspace = workspace, .schedule = schedule, .bind = bind}
+  {.supports = supports,                                                                           \
+   .cost = cost,                                                                                   \
+   .workspace = workspace,                                                                         \
+   .schedule = schedule,                                                                           \
+   .bind = bind,                                                                                   \
+   .args_bytes = sizeof(depthwise_args)}
 
 #endif

@@ -61,6 +61,10 @@ function definitions.gpu(direction)
     shared_bytes = function(p)
       return weight and 4 * p.block * (p.taps * p.vector | 1) or 32768
     end,
+    dynamic_shared = not weight,
+    expects = function(p)
+      return { run = { loads = p.vector * shared.size(p) == 16 } }
+    end,
     defines = function()
       return { conv.macro_of(direction) }
     end,

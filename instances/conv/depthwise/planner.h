@@ -213,7 +213,6 @@ static void schedule(const kiln_request *request, kiln_schedule *out) {
   share_out(request, &of);
   const kiln_conv_form *form = &of.form;
   depthwise_args *args = (depthwise_args *)out->args;
-  out->args_bytes = sizeof *args;
   *args = (depthwise_args){.geometry = geometry_of(form),
                            .group_channels = kiln_extent_of(form->gemm.n),
                            .line_strips = kiln_extent_of(of.line_strips),
@@ -255,6 +254,11 @@ static void bind(const kiln_request *request, const kiln_binding *binding, void 
 }
 
 #define CONV_PLANNER                                                                               \
-  {.supports = supports, .cost = cost, .workspace = workspace, .schedule = schedule, .bind = bind}
+  {.supports = supports,                                                                           \
+   .cost = cost,                                                                                   \
+   .workspace = workspace,                                                                         \
+   .schedule = schedule,                                                                           \
+   .bind = bind,                                                                                   \
+   .args_bytes = sizeof(depthwise_args)}
 
 #endif

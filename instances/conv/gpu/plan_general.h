@@ -18,7 +18,6 @@ static void schedule(const kiln_request *request, kiln_schedule *out) {
   const kiln_conv_form *form = request->form;
   const gpu_design design = design_of(request);
   conv_args *args = (conv_args *)out->args;
-  out->args_bytes = sizeof *args;
   fill_args(request->machine, &design, out, &args->gemm);
   args->geometry = geometry_of(form);
   /* The kernel's threads go along K first where this stride is 1. */
@@ -34,6 +33,10 @@ static void bind(const kiln_request *request, const kiln_binding *binding, void 
 }
 
 #define CONV_PLANNER                                                                               \
-  {.supports = kiln_supports_everything, .cost = cost, .schedule = schedule, .bind = bind}
+  {.supports = kiln_supports_everything,                                                           \
+   .cost = cost,                                                                                   \
+   .schedule = schedule,                                                                           \
+   .bind = bind,                                                                                   \
+   .args_bytes = sizeof(conv_args)}
 
 #endif

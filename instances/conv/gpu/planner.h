@@ -111,7 +111,6 @@ static void schedule(const kiln_request *request, kiln_schedule *out) {
   gathering_for(request, &of);
   const kiln_conv_form *form = &of.plan.form;
   conv_args *args = (conv_args *)out->args;
-  out->args_bytes = sizeof *args;
   begin_copies(&of.plan, of.design.threads, out, &args->reorders);
   fill_args(request->machine, &of.design, out, &args->gemm);
   args->geometry = geometry_of(form);
@@ -135,6 +134,11 @@ static void bind(const kiln_request *request, const kiln_binding *binding, void 
 }
 
 #define CONV_PLANNER                                                                               \
-  {.supports = supports, .cost = cost, .workspace = workspace, .schedule = schedule, .bind = bind}
+  {.supports = supports,                                                                           \
+   .cost = cost,                                                                                   \
+   .workspace = workspace,                                                                         \
+   .schedule = schedule,                                                                           \
+   .bind = bind,                                                                                   \
+   .args_bytes = sizeof(conv_args)}
 
 #endif

@@ -116,7 +116,6 @@ static void schedule(const kiln_request *request, kiln_schedule *out) {
   lower(request, &of);
   const kiln_conv_form *form = &of.plan.form;
   conv_args *args = (conv_args *)out->args;
-  out->args_bytes = sizeof *args;
   begin_copies(&of.plan, p->block, out, &args->reorders);
   fill_hopper_args(request, &of.design, out, &args->hopper);
   fill_windows(form, &args->windows);
@@ -143,6 +142,11 @@ static void bind(const kiln_request *request, const kiln_binding *binding, void 
 }
 
 #define CONV_PLANNER                                                                               \
-  {.supports = supports, .cost = cost, .workspace = workspace, .schedule = schedule, .bind = bind}
+  {.supports = supports,                                                                           \
+   .cost = cost,                                                                                   \
+   .workspace = workspace,                                                                         \
+   .schedule = schedule,                                                                           \
+   .bind = bind,                                                                                   \
+   .args_bytes = sizeof(conv_args)}
 
 #endif

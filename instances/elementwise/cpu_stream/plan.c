@@ -23,5 +23,9 @@ static void schedule(const kiln_request *request, kiln_schedule *out) {
   schedule_walk(request, serial(request), out);
 }
 
-const kiln_planner elementwise_cpu_stream_planner = {
-    .supports = supports, .cost = cost, .schedule = schedule, .bind = bind_data};
+const kiln_planner elementwise_cpu_stream_planner = {.supports = supports,
+                                                     .cost = cost,
+                                                     .schedule = schedule,
+                                                     .bind = bind_data,
+                                                     .args_bytes = offsetof(linear_args, tensor),
+                                                     .tensor_bytes = sizeof(struct linear_tensor)};

@@ -91,7 +91,6 @@ static void schedule(const kiln_request *request, kiln_schedule *out) {
   const problem_form *form = request->form;
   const tiling t = tiling_of(form, request->params);
   sided_args *args = (sided_args *)out->args;
-  out->args_bytes = sided_args_bytes(form);
   fill_sided_args(form, &t.both, kiln_ceil_div(t.both.a.size, t.a),
                   kiln_ceil_div(t.both.b.size, t.b), args);
   args->tile_a = (int32_t)t.a;
@@ -102,5 +101,9 @@ static void schedule(const kiln_request *request, kiln_schedule *out) {
   launch_once(out, kiln_min(args->tiles, kiln_cpu_threads(request->machine, serial(request))));
 }
 
-const kiln_planner elementwise_cpu_tiled_planner = {
-    .supports = supports, .cost = cost, .schedule = schedule, .bind = bind_data};
+const kiln_planner elementwise_cpu_tiled_planner = {.supports = supports,
+                                                    .cost = cost,
+                                                    .schedule = schedule,
+                                                    .bind = bind_data,
+                                                    .args_bytes = offsetof(sided_args, tensor),
+                                                    .tensor_bytes = sizeof(struct sided_tensor)};

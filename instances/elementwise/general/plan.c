@@ -28,5 +28,9 @@ static void schedule(const kiln_request *request, kiln_schedule *out) {
   launch_once(out, blocks_of(request));
 }
 
-const kiln_planner elementwise_general_planner = {
-    .supports = kiln_supports_everything, .cost = cost, .schedule = schedule, .bind = bind_data};
+const kiln_planner elementwise_general_planner = {.supports = kiln_supports_everything,
+                                                  .cost = cost,
+                                                  .schedule = schedule,
+                                                  .bind = bind_data,
+                                                  .args_bytes = offsetof(linear_args, tensor),
+                                                  .tensor_bytes = sizeof(struct linear_tensor)};

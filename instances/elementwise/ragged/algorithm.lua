@@ -16,6 +16,9 @@ return {
   kernels = { "run" },
   threads = shared.threads,
   shared_bytes = shared_bytes,
+  expects = function()
+    return { run = { loads = true, stores = true } }
+  end,
   parameters = {
     shared.fn,
     shared.type,

@@ -183,7 +183,6 @@ static void schedule(const kiln_request *request, kiln_schedule *out) {
   const plane p = plane_of(form);
   const tiling t = tiling_of(&p, request->params);
   ragged_args *args = (ragged_args *)out->args;
-  out->args_bytes = offsetof(ragged_args, sided) + sided_args_bytes(form);
   *args = (ragged_args){
       .halo_a = (int32_t)t.halo_a,
       .halo_b = (int32_t)t.halo_b,
@@ -205,5 +204,9 @@ static void bind(const kiln_request *request, const kiln_binding *binding, void 
   bind_data(request, binding, &((ragged_args *)args)->sided.data);
 }
 
-const kiln_planner elementwise_ragged_planner = {
-    .supports = supports, .cost = cost, .schedule = schedule, .bind = bind};
+const kiln_planner elementwise_ragged_planner = {.supports = supports,
+                                                 .cost = cost,
+                                                 .schedule = schedule,
+                                                 .bind = bind,
+                                                 .args_bytes = offsetof(ragged_args, sided.tensor),
+                                                 .tensor_bytes = sizeof(struct sided_tensor)};

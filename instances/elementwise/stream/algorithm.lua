@@ -8,6 +8,7 @@ return {
   runs_on = "gpu",
   kernels = { "run" },
   threads = shared.threads,
+  expects = shared.expects,
   parameters = {
     shared.fn,
     shared.type,

@@ -20,6 +20,7 @@ return {
   kernels = { "run" },
   threads = shared.threads,
   shared_bytes = shared_bytes,
+  expects = shared.expects,
   parameters = {
     shared.fn,
     shared.type,

@@ -81,7 +81,6 @@ static void schedule(const kiln_request *request, kiln_schedule *out) {
   const params *p = request->params;
   const sides both = sides_of(request);
   sided_args *args = (sided_args *)out->args;
-  out->args_bytes = sided_args_bytes(form);
   fill_sided_args(form, &both, kiln_ceil_div(both.a.size, p->tile.a),
                   kiln_ceil_div(both.b.size, p->tile.b), args);
   for (int t = 0; t < form->tensors; t++) {
@@ -92,5 +91,9 @@ static void schedule(const kiln_request *request, kiln_schedule *out) {
   launch_once(out, args->tiles);
 }
 
-const kiln_planner elementwise_tiled_planner = {
-    .supports = supports, .cost = cost, .schedule = schedule, .bind = bind_data};
+const kiln_planner elementwise_tiled_planner = {.supports = supports,
+                                                .cost = cost,
+                                                .schedule = schedule,
+                                                .bind = bind_data,
+                                                .args_bytes = offsetof(sided_args, tensor),
+                                                .tensor_bytes = sizeof(struct sided_tensor)};

@@ -17,7 +17,6 @@ static inline size_t workspace(const kiln_request *request) {
 static void schedule(const kiln_request *request, kiln_schedule *out) {
   const cpu_design design = design_of(request);
   cpu_args *args = (cpu_args *)out->args;
-  out->args_bytes = sizeof *args;
   fill_data(design.form, &args->data);
   fill_blocking(request->machine, &design, args);
   out->launches[out->launch_count++] =

@@ -39,5 +39,9 @@ static double cost(const kiln_request *request) {
   return packed_time(request, &design);
 }
 
-const kiln_planner gemm_cpu_packed_planner = {
-    .supports = supports, .cost = cost, .workspace = workspace, .schedule = schedule, .bind = bind};
+const kiln_planner gemm_cpu_packed_planner = {.supports = supports,
+                                              .cost = cost,
+                                              .workspace = workspace,
+                                              .schedule = schedule,
+                                              .bind = bind,
+                                              .args_bytes = sizeof(cpu_args)};

@@ -49,5 +49,9 @@ static double cost(const kiln_request *request) {
                   0.8 * (steps + 1) / (steps + (p->b_vector_dim == DEPTH ? 12 : 3)));
 }
 
-const kiln_planner gemm_cpu_skinny_planner = {
-    .supports = supports, .cost = cost, .workspace = workspace, .schedule = schedule, .bind = bind};
+const kiln_planner gemm_cpu_skinny_planner = {.supports = supports,
+                                              .cost = cost,
+                                              .workspace = workspace,
+                                              .schedule = schedule,
+                                              .bind = bind,
+                                              .args_bytes = sizeof(cpu_args)};

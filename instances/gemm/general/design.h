@@ -11,7 +11,7 @@ static inline gpu_design design_of(const kiln_request *request) {
                       .tile = {TILE, TILE, STEP},
                       .cluster = {1, 1, 1},
                       .threads = SIDE * SIDE,
-                      .resident = 3,
+                      .resident = kiln_resident(request, 3),
                       .run = 1,
                       .run_axis = AXIS_N,
                       .step_us = 5.0 * TILE * TILE * STEP / request->machine->instructions_per_us,

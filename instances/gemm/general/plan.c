@@ -10,7 +10,6 @@ static void schedule(const kiln_request *request, kiln_schedule *out) {
   const gpu_design design = design_of(request);
   gemm_args *args = (gemm_args *)out->args;
   fill_args(request->machine, &design, out, args);
-  out->args_bytes = sizeof *args;
   out->launches[out->launch_count++] = (kiln_launch){.blocks = args->walk.jobs};
 }
 
@@ -18,5 +17,8 @@ static void bind(const kiln_request *request, const kiln_binding *binding, void 
   bind_data(request, request->form, binding, &((gemm_args *)args)->data);
 }
 
-const kiln_planner gemm_general_planner = {
-    .supports = kiln_supports_everything, .cost = cost, .schedule = schedule, .bind = bind};
+const kiln_planner gemm_general_planner = {.supports = kiln_supports_everything,
+                                           .cost = cost,
+                                           .schedule = schedule,
+                                           .bind = bind,
+                                           .args_bytes = sizeof(gemm_args)};

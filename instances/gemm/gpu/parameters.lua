@@ -52,6 +52,12 @@ function gpu.is_vector(p, elements)
   return common.is_power_of_two(elements) and elements * shared.size(p) <= 16
 end
 
+---@param p table<string, any>
+---@return boolean
+function gpu.loads_wide(p)
+  return math.max(p.a_vector or 1, p.b_vector) * shared.size(p) == 16
+end
+
 ---@type kiln.Parameter
 gpu.tile = {
   name = "tile",

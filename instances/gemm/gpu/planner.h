@@ -32,7 +32,6 @@ static size_t workspace(const kiln_request *request) {
 static void schedule(const kiln_request *request, kiln_schedule *out) {
   const gpu_design design = design_of(request);
   gemm_args *args = (gemm_args *)out->args;
-  out->args_bytes = sizeof *args;
   fill_args(request->machine, &design, out, args);
   for (int role = A; role <= B; role++)
     rely_on(out, design.form, role,
@@ -47,6 +46,11 @@ static void bind(const kiln_request *request, const kiln_binding *binding, void 
 }
 
 #define GPU_PLANNER                                                                                \
-  {.supports = supports, .cost = cost, .workspace = workspace, .schedule = schedule, .bind = bind}
+  {.supports = supports,                                                                           \
+   .cost = cost,                                                                                   \
+   .workspace = workspace,                                                                         \
+   .schedule = schedule,                                                                           \
+   .bind = bind,                                                                                   \
+   .args_bytes = sizeof(gemm_args)}
 
 #endif

@@ -104,6 +104,10 @@ return shared.tuned({
   threads = gpu.threads,
   resident = gpu.resident_of,
   shared_bytes = shared_bytes,
+  dynamic_shared = true,
+  expects = function(p)
+    return { run = { loads = true, stores = p.store == "tma", matrix = true } }
+  end,
   defines = defines,
   parameters = {
     gpu.vector_dim("a"),

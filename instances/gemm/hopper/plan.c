@@ -93,7 +93,6 @@ static void schedule(const kiln_request *request, kiln_schedule *out) {
   const gpu_design design = design_for(request, form_of(request));
   const kiln_gemm_form *form = design.form;
   hopper_args *args = (hopper_args *)out->args;
-  out->args_bytes = sizeof *args;
   fill_hopper_args(request, &design, out, args);
   for (int role = A; role <= B; role++) {
     args->realign[role] = realignment_of(form, p, role);
@@ -123,5 +122,9 @@ static void bind(const kiln_request *request, const kiln_binding *binding, void 
   args->gemm.walk.partials = unused;
 }
 
-const kiln_planner gemm_hopper_planner = {
-    .supports = supports, .cost = cost, .workspace = workspace, .schedule = schedule, .bind = bind};
+const kiln_planner gemm_hopper_planner = {.supports = supports,
+                                          .cost = cost,
+                                          .workspace = workspace,
+                                          .schedule = schedule,
+                                          .bind = bind,
+                                          .args_bytes = sizeof(hopper_args)};

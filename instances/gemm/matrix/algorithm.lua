@@ -24,6 +24,10 @@ return shared.tuned({
   threads = gpu.threads,
   resident = gpu.resident_of,
   shared_bytes = shared_bytes,
+  dynamic_shared = true,
+  expects = function(p)
+    return { run = { loads = gpu.loads_wide(p), matrix = true } }
+  end,
   parameters = {
     gpu.vector_dim("a"),
     gpu.vector_dim("b"),

@@ -1,6 +1,7 @@
 local common = require("common.parameters")
 local gpu = require("gemm.gpu.parameters")
 local shared = require("gemm.parameters")
+local types = require("kiln.types")
 
 local m_n = { "m", "n" }
 
@@ -95,6 +96,11 @@ return shared.tuned({
   threads = gpu.threads,
   resident = gpu.resident_of,
   shared_bytes = shared_bytes,
+  dynamic_shared = true,
+  expects = function(p)
+    local stores = not p.split and p.d_vector * types.bytes[p.d_type] == 16
+    return { run = { loads = gpu.loads_wide(p), stores = stores } }
+  end,
   parameters = {
     gpu.vector_dim("a"),
     gpu.vector_dim("b"),

@@ -29,7 +29,7 @@ static gpu_design design_of(const kiln_request *request) {
                       .cluster = {1, 1, 1},
                       .threads = p->block,
                       .shared_bytes = p->shared_bytes,
-                      .resident = p->resident,
+                      .resident = kiln_resident(request, p->resident),
                       .split = p->split,
                       .sum_bytes = kiln_type_size(p->sum_type),
                       .run = p->d_vector,
