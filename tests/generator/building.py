@@ -1,10 +1,12 @@
 """The default build's picks, and a user's edit of the specs in a copy of the source."""
+import collections
+import itertools
 import re
 import shutil
 
 import numpy as np
 
-from support import programs
+from support import comgr, programs
 
 SOFTSIGN = """\
 functions:
@@ -34,13 +36,25 @@ class OtherTargets(programs.Case):
         self.write("specs/matrix.yaml", (programs.ROOT / "specs/gemm/matrix.yaml").read_bytes())
         self.generate("--out", "out", "--catalogue=sample", "--targets=sm_80,gfx90a,gfx950,gfx1201")
         shutil.copy(programs.BUILD / "generated/rules.ninja", self.folder / "out")
-        self.call("ninja", "-C", "out")
-        for target, instruction in {"gfx90a": "v_mfma", "gfx950": "v_mfma", "gfx1201": "v_wmma"}.items():
-            images = list((self.folder / "out/obj" / target).glob("gemm_*.hsaco"))
-            self.assertTrue(images)
-            for image in images:
-                self.assertIn(instruction, self.call("llvm-objdump-22", "-d", image).stdout, image)
-        self.assertIn("mma.sync", next((self.folder / "out/obj/sm_80").glob("gemm_*.ptx")).read_text())
+        log = self.call("ninja", "-C", "out").stdout
+        self.assertEqual(len(re.findall(r": [1-9]\d+ images audited", log)), 4, log)
+        self.assertNotIn("warning", log)
+        comgr.check_folder(self, comgr.Comgr(), self.folder / "out/obj/gfx90a")
+
+
+class Catalogue(programs.Case):
+    def test_every_target_has_its_share(self):
+        self.call(programs.BUILD / "bin/kiln-gen", "--out=out")
+        built = collections.defaultdict(list)
+        for line in (self.folder / "out/manifest.tsv").read_text().splitlines()[1:]:
+            name, builds, _ = line.split("\t")
+            for build in builds.split(","):
+                built[build].append(name)
+        for build, least in {"gfx942": 2000, "sm_90a": 2000, "x86-64-v3": 200}.items():
+            self.assertGreaterEqual(len(built[build]), least)
+        ops = {row["op"] for row in self.kiln_json("list")}
+        for build, op in itertools.product(built, ops):
+            self.assertTrue(any(name.startswith(op) and "general" not in name for name in built[build]), (build, op))
 
 
 class Editing(programs.Case):

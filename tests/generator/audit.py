@@ -1,0 +1,124 @@
+"""The audit of images, on an algorithm that has each fault on request."""
+import subprocess
+
+from support import programs
+
+ALGORITHM = """\
+return {
+  doc = "", runs_on = "gpu", kernels = { "run" }, dynamic_shared = true,
+  threads = function() return 256 end,
+  shared_bytes = function(p) return p.fault == "shared" and 60000 or 0 end,
+  expects = function(p) return { run = { loads = true, stores = true, matrix = p.fault == "matrix" } } end,
+  parameters = {
+    { name = "fault", kind = "choice", headline = true, choices = {
+      "none", "twin", "args", "threads", "shared", "huge", "array", "loads", "stores", "matrix" } },
+    { name = "seed", kind = "integer", default = 1, tag = "s" },
+  },
+}
+"""
+KERNEL = """\
+#if SPOILED_BLOCK
+#undef KILN_THREADS
+#define KILN_THREADS 128
+#endif
+#include "kiln/device.h"
+typedef float four __attribute__((vector_size(16)));
+typedef struct { four *x; long more[1 + FAULT_IS_ARGS]; } probe_args;
+KILN_KERNEL(run, probe_args) {
+  const int me = kiln_thread();
+  float *single = (float *)args->x;
+  four value = FAULT_IS_LOADS ? (four){single[7 * me]} : args->x[me];
+  if (FAULT_IS_SHARED || FAULT_IS_HUGE) {
+    KILN_SHARED(four, staged, FAULT_IS_HUGE ? 20000 : 3000);
+    staged[me] = value;
+    kiln_sync();
+    value = staged[args->more[0]];
+  }
+  if (FAULT_IS_ARRAY) {
+    volatile float kept[512];
+    kept[me] = value[0];
+    value[1] = kept[args->more[0]];
+  }
+  value = value * value + (float)SEED;
+  if (FAULT_IS_STORES)
+    single[7 * me] = value[0] * value[1] * value[2] * value[3];
+  else
+    args->x[me] = value;
+}
+"""
+PLAN = """\
+#include "algorithms/toy_probe.h"
+const kiln_planner toy_probe_planner = {.args_bytes = 16};
+"""
+FLAWS = {"array": "spills, or keeps an array in memory: 20", "loads": "has no 16-byte load",
+         "stores": "has no 16-byte store", "matrix": "has no matrix instruction"}
+
+
+class Audit(programs.Case):
+    def build(self, target, faults, *options, strict=False):
+        """Returns the status and the log. The faults are on the spec's lines from 2 on."""
+        for name, text in {"algorithm.lua": ALGORITHM, "kernel.c": KERNEL, "plan.c": PLAN}.items():
+            self.write(f"algorithms/toy/probe/{name}", text)
+        self.write("specs/x.yaml", "instances:\n" + "".join(
+            f"  - {{algorithm: toy/probe, fault: {fault}, seed: {1 if fault == 'twin' else seed}}}\n"
+            for seed, fault in enumerate(faults, 1)))
+        self.generate("--out=out", "--algorithms=algorithms", f"--targets={target}", *options)
+        rules = (programs.BUILD / "generated/rules.ninja").read_text()
+        self.write("out/rules.ninja", f"{rules}algorithms1 = ../algorithms\n"
+                   f"common = $common -I../algorithms -DSPOILED_BLOCK={int('threads' in faults)}\n"
+                   f"strictness = {'strict' if strict else ''}\n")
+        done = subprocess.run(["ninja", "-C", self.folder / "out"], capture_output=True, text=True)
+        return done.returncode, done.stdout
+
+    def each_kind_of_image(self):
+        yield "gfx942", []
+        yield "sm_80", []
+        if "NOTFOUND" not in (programs.BUILD / "generated/rules.ninja").read_text():
+            yield "sm_80", ["--cubins"]
+
+    def test_slow_code_is_a_warning_or_when_strict_an_error(self):
+        for target, options in self.each_kind_of_image():
+            for strict, level in ((False, "warning"), (True, "error")):
+                status, log = self.build(target, ["none", "twin", *FLAWS], *options, strict=strict)
+                self.assertEqual(status, strict, log)
+                self.assertEqual(log.count(f": {level}: "), 1 + len(FLAWS), log)
+                self.assertIn(f"x.yaml:3:5: {level}: toy_probe_twin on {target}: it has the same code as "
+                              "toy_probe_none", log)
+                for line, (fault, text) in enumerate(FLAWS.items(), 4):
+                    self.assertRegex(log, f"x.yaml:{line}:5: {level}: toy_probe_{fault}.*: kernel run {text}")
+
+    def test_an_instance_that_cannot_launch_fails_with_its_spec_line(self):
+        for target, options in self.each_kind_of_image():
+            status, log = self.build(target, ["none", "args", "shared"], *options)
+            self.assertEqual(status, 1, log)
+            self.assertRegex(log, "x.yaml:3:5: error: .* takes 24 bytes, but its planner passes 16")
+            self.assertRegex(log, "x.yaml:4:5: error: .* needs 108000 bytes of shared memory")
+            self.assertNotIn("x.yaml:2:", log)
+            status, log = self.build(target, ["none", "huge"], *options)
+            self.assertEqual(status, 1, log)
+            self.assertIn("x.yaml:3:5: error: toy_probe_huge", log)
+
+    def test_the_block_must_be_the_rows(self):
+        status, log = self.build("gfx1100", ["threads"])
+        self.assertEqual(status, 1, log)
+        self.assertRegex(log, "x.yaml:2:5: error: .* is for 128 threads, not 256")
+
+    def test_one_entry_adds_a_target_whose_limits_hold(self):
+        self.write("specs/mine.yaml", "targets:\n  gfx1101: {like: gfx1100, units: 30}\n")
+        status, log = self.build("gfx1101", ["none"])
+        self.assertEqual(status, 0, log)
+        self.assertIn("gfx1101: 1 images audited", log)
+        self.assertIn(".machine = {30, 32, 2048, 65536,", (self.folder / "out/tables/gfx1101.c").read_text())
+        self.assertIn(b"amdhsa--gfx1101", (self.folder / "out/obj/gfx1101/toy_probe_none.hsaco").read_bytes())
+        for entry, cause in {"wave: 64": "has waves of 32 lanes, not 64",
+                             "registers_per_unit: 1024": "registers for each of 256 threads, of 1024"}.items():
+            self.write("specs/mine.yaml", f"targets:\n  gfx1101: {{like: gfx1100, {entry}}}\n")
+            status, log = self.build("gfx1101", ["none"])
+            self.assertEqual(status, 1, log)
+            self.assertIn(cause, log)
+
+    def test_a_target_is_like_one_with_figures(self):
+        for entry, cause in {"like: gfx1199": 'unknown target "gfx1199"',
+                             "like: gfx1101": "a target that gives its own figures"}.items():
+            self.write("specs/mine.yaml", f"targets:\n  gfx1101: {{{entry}}}\n")
+            self.assertRegex(self.generate("--dry-run", status=2).stderr, f"mine.yaml:2:19: .*{cause}")

@@ -1,0 +1,43 @@
+"""The built code objects, read by other means than the audit's."""
+import collections
+import re
+
+from support import comgr, programs
+
+IMAGES = programs.BUILD / "generated/obj"
+
+
+def amd_rows(case):
+    rows = collections.defaultdict(dict)
+    for row in case.kiln_json("list"):
+        if row["target"].startswith("gfx"):
+            rows[row["target"]][row["name"]] = row
+    if not rows:
+        case.skipTest("no AMD target is built")
+    return rows
+
+
+class Rows(programs.Case):
+    def test_they_say_what_the_metadata_says(self):
+        for target, rows in amd_rows(self).items():
+            notes = self.call("llvm-readelf-22", "--notes", *(f"{name}.hsaco" for name in rows),
+                              cwd=IMAGES / target).stdout.split("\nFile: ")[1:]
+            for note, row in zip(notes, rows.values(), strict=True):
+                def values(key):
+                    return [int(value) for value in re.findall(rf"\.{key}: +(\d+)", note)]
+                self.assertEqual(set(values("max_flat_workgroup_size")), {row["threads"]}, row)
+                self.assertEqual(max(values("vgpr_count")), row["registers"], row)
+                self.assertEqual(set(values("private_segment_fixed_size")), {0}, row)
+                if static := max(values("group_segment_fixed_size")):
+                    self.assertEqual(static, row["shared_bytes"], row)
+                self.assertIn(row["resident"], range(1, 2048 // row["threads"] + 1), row)
+
+
+class Comgr(programs.Case):
+    def test_it_accepts_the_code_objects(self):
+        manager = comgr.Comgr()
+        known = manager.targets() & set(amd_rows(self))
+        if not known:
+            self.skipTest("this libamd_comgr knows none of the built targets: see KILN_COMGR")
+        for target in known:
+            comgr.check_folder(self, manager, IMAGES / target)
