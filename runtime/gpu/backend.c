@@ -8,25 +8,39 @@ static void gpu_close(kiln_device *device) {
   kiln_gpu *gpu = device->gpu;
   uintptr_t callers = 0;
   const bool entered = kiln_gpu_enter(gpu, &callers) == KILN_OK;
-  const kiln_status status = kiln_gpu_unload(gpu);
+  kiln_gpu_unload(gpu, entered);
   if (entered)
-    kiln_gpu_leave(gpu, callers, status);
+    kiln_gpu_leave(gpu, callers, KILN_OK);
   if (gpu->driver->release)
-    gpu->driver->release(gpu->ordinal);
+    GPU_QUIETLY(gpu, release, gpu->handle);
   pthread_mutex_destroy(&gpu->lock);
   free(gpu);
 }
 
-static kiln_status gpu_alloc(kiln_device *device, size_t bytes, void **memory) {
-  kiln_status status = KILN_OK;
-  WITH_GPU(device->gpu, status, GPU_CALL(device->gpu, "allocate", alloc, memory, bytes));
-  return status == KILN_OK ? status
-                           : KILN_FAIL(status, "%s, for %zu bytes", kiln_last_error(), bytes);
+/* A driver knows a pointer's device, so it is asked even if that cannot be made current. */
+static void gpu_free(kiln_device *device, void *memory) {
+  const kiln_gpu *gpu = device->gpu;
+  uintptr_t callers = 0;
+  const bool entered = kiln_gpu_enter(gpu, &callers) == KILN_OK;
+  GPU_QUIETLY(gpu, free, memory);
+  if (entered)
+    kiln_gpu_leave(gpu, callers, KILN_OK);
 }
 
-static void gpu_free(kiln_device *device, void *memory) {
-  kiln_status status = KILN_OK;
-  WITH_GPU(device->gpu, status, GPU_CALL(device->gpu, "free", free, memory));
+static kiln_status gpu_alloc(kiln_device *device, size_t bytes, void **memory) {
+  const kiln_gpu *gpu = device->gpu;
+  uintptr_t callers = 0;
+  KILN_TRY(kiln_gpu_enter(gpu, &callers));
+  void *made = NULL;
+  const kiln_status allocated = GPU_CALL(gpu, "allocate", alloc, &made, bytes);
+  const kiln_status status = kiln_gpu_leave(gpu, callers, allocated);
+  if (status == KILN_OK) {
+    *memory = made;
+    return KILN_OK;
+  }
+  if (allocated == KILN_OK)
+    GPU_QUIETLY(gpu, free, made);
+  return KILN_FAIL(status, "%s, for %zu bytes", kiln_last_error(), bytes);
 }
 
 /* A driver may return from a copy or a fill before the device has done it. */
@@ -68,9 +82,8 @@ static kiln_status launch_all(const kiln_gpu *gpu, const kiln_ready_launch *laun
       KILN_TRY(GPU_CALL(gpu, "launch a kernel", launch_with, launch->entry.gpu, &launch->info,
                         launch->cluster, overlaps, stream, &args));
     else
-      KILN_TRY(GPU_CALL(gpu, "launch a kernel", launch, launch->entry.gpu, launch->info.blocks, 1,
-                        1, launch->info.threads_per_block, 1, 1, launch->info.shared_bytes, stream,
-                        &args, NULL));
+      KILN_TRY(GPU_CALL(gpu, "launch a kernel", launch, launch->entry.gpu, &launch->info, stream,
+                        &args));
   }
   return KILN_OK;
 }

@@ -3,7 +3,12 @@
 
 #include "gpu/driver.h"
 
-enum { COMPUTE_MAJOR = 75, COMPUTE_MINOR = 76, MAX_DYNAMIC_SHARED_BYTES = 8 };
+enum {
+  COMPUTE_MAJOR = 75,
+  COMPUTE_MINOR = 76,
+  MAX_DYNAMIC_SHARED_BYTES = 8,
+  CAPTURE_THREAD_LOCAL = 1
+};
 
 /* CUlaunchAttribute and CUlaunchConfig. A graph can capture an overlap from CUDA 12.3 on. */
 enum { CLUSTER_DIMENSION = 4, PROGRAMMATIC_STREAM_SERIALIZATION = 6, OVERLAPPING_VERSION = 12030 };
@@ -40,7 +45,17 @@ static struct {
                         int, int);
   int (*error_string)(int, const char **);
   int (*function_attribute)(void *, int, int);
+  int (*capture_begin)(gpu_stream, int);
 } cuda;
+
+static int launch(gpu_function function, const kiln_launch_info *info, gpu_stream stream,
+                  void **params) {
+  return kiln_driver_launch(&kiln_cuda_driver, function, info, stream, params);
+}
+
+static int record_begin(gpu_stream stream) {
+  return cuda.capture_begin(stream, CAPTURE_THREAD_LOCAL);
+}
 
 static int launch_with(void *function, const kiln_launch_info *info, int cluster, bool overlaps,
                        void *stream, void **params) {
@@ -89,6 +104,9 @@ static bool bind(kiln_driver *driver, void *library) {
   return kiln_bind_symbol(driver, library, "cuGetErrorString", (void *)&cuda.error_string) &&
          kiln_bind_symbol(driver, library, "cuFuncSetAttribute",
                           (void *)&cuda.function_attribute) &&
+         kiln_bind_symbol(driver, library, "cuStreamBeginCapture_v2",
+                          (void *)&cuda.capture_begin) &&
+         kiln_bind_symbol(driver, library, "cuStreamEndCapture", (void *)&driver->record_end) &&
          kiln_bind_symbol(driver, library, "cuDevicePrimaryCtxRetain", (void *)&driver->retain) &&
          kiln_bind_symbol(driver, library, "cuDevicePrimaryCtxRelease_v2",
                           (void *)&driver->release) &&
@@ -102,10 +120,10 @@ static const char *describe_error(int error) {
   return text ? text : "unknown error";
 }
 
-static int architecture(int ordinal, char *name, size_t size) {
+static int architecture(gpu_device device, char *name, size_t size) {
   int major = 0, minor = 0;
-  int error = kiln_cuda_driver.attribute(&major, COMPUTE_MAJOR, ordinal);
-  error = error ? error : kiln_cuda_driver.attribute(&minor, COMPUTE_MINOR, ordinal);
+  int error = kiln_cuda_driver.attribute(&major, COMPUTE_MAJOR, device);
+  error = error ? error : kiln_cuda_driver.attribute(&minor, COMPUTE_MINOR, device);
   snprintf(name, size, "sm_%d%d", major, minor);
   return error;
 }
@@ -118,9 +136,11 @@ kiln_driver kiln_cuda_driver = {
     .name = "cuda",
     .family = KILN_NVIDIA,
     .libraries = (const char *const[]){"libcuda.so.1", NULL},
-    .attributes = {.units = 16, .cache_bytes = 38, .memory_khz = 36, .bus_bits = 37},
+    .attributes = {.units = 16, .wave = -1, .cache_bytes = 38, .memory_khz = 36, .bus_bits = 37},
     .bind = bind,
     .describe_error = describe_error,
     .architecture = architecture,
     .allow_shared = allow_shared,
+    .launch = launch,
+    .record_begin = record_begin,
 };

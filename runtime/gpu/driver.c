@@ -18,15 +18,20 @@ bool kiln_bind_symbol(kiln_driver *driver, void *library, const char *symbol, vo
 
 /* One that the process already has comes first: its streams and pointers belong to that one. */
 static void *open_library(kiln_driver *driver) {
-  for (int loaded = 1; loaded >= 0; loaded--) {
-    for (const char *const *name = driver->libraries; *name; name++) {
-      void *library = dlopen(*name, RTLD_NOW | (loaded ? RTLD_NOLOAD : 0));
-      if (library)
-        return library;
-    }
+  void *library = NULL;
+  for (const char *const *name = driver->libraries; *name && !library; name++)
+    library = dlopen(*name, RTLD_NOW | RTLD_NOLOAD);
+  bool explained = false;
+  for (const char *const *name = driver->libraries; *name && !library; name++) {
+    library = dlopen(*name, RTLD_NOW);
+    if (library || explained)
+      continue;
+    /* A reason that starts with another file, such as a missing dependency, is the one to give. */
+    const char *reason = dlerror();
+    explained = strncmp(reason, *name, strlen(*name)) != 0;
+    snprintf(driver->failure, sizeof driver->failure, "cannot load its library: %s", reason);
   }
-  snprintf(driver->failure, sizeof driver->failure, "cannot load its library: %s", dlerror());
-  return NULL;
+  return library;
 }
 
 static kiln_status load(kiln_driver *driver) {
@@ -37,7 +42,9 @@ static kiln_status load(kiln_driver *driver) {
   bound = bound &&                                                                                 \
           kiln_bind_symbol(driver, library, hip ? #hip_name : #cuda_name, (void *)&driver->field);
   KILN_DRIVER_FUNCTIONS(BIND)
-  const int error = bound ? driver->init(0) : GPU_SUCCESS;
+  int error = bound ? driver->init(0) : GPU_SUCCESS;
+  if (bound && !error && driver->after_init)
+    error = driver->after_init();
   if (error)
     snprintf(driver->failure, sizeof driver->failure,
              "the driver found no usable GPU: %s (error %d)", driver->describe_error(error), error);
@@ -64,8 +71,20 @@ kiln_status kiln_driver_find(const char *vendor, const kiln_driver **driver) {
   return KILN_OK;
 }
 
+int kiln_driver_launch(const kiln_driver *driver, gpu_function function,
+                       const kiln_launch_info *info, gpu_stream stream, void **params) {
+  return driver->launch_grid(function, info->blocks, 1, 1, info->threads_per_block, 1, 1,
+                             info->shared_bytes, stream, params, NULL);
+}
+
+bool kiln_driver_succeeded(const kiln_driver *driver, int error) {
+  if (error != GPU_SUCCESS && driver->forget_error)
+    driver->forget_error();
+  return error == GPU_SUCCESS;
+}
+
 kiln_status kiln_driver_check(const kiln_driver *driver, int error, const char *what) {
-  if (error == GPU_SUCCESS)
+  if (kiln_driver_succeeded(driver, error))
     return KILN_OK;
   return KILN_FAIL(error == GPU_OUT_OF_MEMORY ? KILN_OUT_OF_MEMORY : KILN_DEVICE_ERROR,
                    "%s: cannot %s: %s (error %d)", driver->name, what,

@@ -9,9 +9,26 @@ typedef struct kiln_module {
   struct kiln_module *next;
   const kiln_image *image;
   void *handle;
-  /* HIP reads these bytes for as long as the module lives. PTX needs a NUL after them. */
+  gpu_device device;
+  /* PTX needs a NUL after these. */
   _Alignas(max_align_t) char bytes[];
 } kiln_module;
+
+/* Modules that a closing GPU could not unload, as during a stream capture, and whose bytes the
+ * driver may still read. The next close of that GPU tries again. */
+static kiln_module *stranded;
+static pthread_mutex_t stranded_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void push(kiln_module **list, kiln_module *module) {
+  module->next = *list;
+  *list = module;
+}
+
+static kiln_module *pop(kiln_module **list) {
+  kiln_module *module = *list;
+  *list = module->next;
+  return module;
+}
 
 static kiln_status load(kiln_gpu *gpu, const kiln_image *image, const char *name,
                         kiln_module **result) {
@@ -33,8 +50,9 @@ static kiln_status load(kiln_gpu *gpu, const kiln_image *image, const char *name
     return status;
   }
   module->image = image;
-  module->next = gpu->modules;
-  *result = gpu->modules = module;
+  module->device = gpu->handle;
+  push(&gpu->modules, module);
+  *result = module;
   return KILN_OK;
 }
 
@@ -52,17 +70,36 @@ kiln_status kiln_gpu_function(kiln_gpu *gpu, const kiln_image *image, const char
   return GPU_CALL(gpu, "find a kernel in its image", function, function, module->handle, symbol);
 }
 
-kiln_status kiln_gpu_unload(kiln_gpu *gpu) {
-  /* Launches from these modules may still be queued on any stream. */
-  const kiln_status status =
-      gpu->modules
-          ? kiln_driver_check(gpu->driver, gpu->driver->device_wait(), "wait for the device")
-          : KILN_OK;
-  while (gpu->modules) {
-    kiln_module *module = gpu->modules;
-    gpu->modules = module->next;
-    gpu->driver->module_unload(module->handle);
-    free(module);
+static void adopt_stranded(kiln_gpu *gpu) {
+  pthread_mutex_lock(&stranded_lock);
+  for (kiln_module **link = &stranded; *link;) {
+    if ((*link)->device == gpu->handle)
+      push(&gpu->modules, pop(link));
+    else
+      link = &(*link)->next;
   }
-  return status;
+  pthread_mutex_unlock(&stranded_lock);
+}
+
+static void strand(kiln_module *module) {
+  pthread_mutex_lock(&stranded_lock);
+  push(&stranded, module);
+  pthread_mutex_unlock(&stranded_lock);
+}
+
+void kiln_gpu_unload(kiln_gpu *gpu, bool current) {
+  const kiln_driver *driver = gpu->driver;
+  if (driver->keeps_images)
+    adopt_stranded(gpu);
+  /* Launches from these modules may still be queued on any stream. */
+  const bool idle = current && gpu->modules && kiln_driver_succeeded(driver, driver->device_wait());
+  while (gpu->modules) {
+    kiln_module *module = pop(&gpu->modules);
+    const bool can_retry = driver->keeps_images;
+    const bool unloaded = (idle || !can_retry) && GPU_QUIETLY(gpu, module_unload, module->handle);
+    if (unloaded || !can_retry)
+      free(module);
+    else
+      strand(module);
+  }
 }

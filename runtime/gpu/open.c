@@ -44,22 +44,31 @@ static kiln_status choose_target(const kiln_driver *driver, const char *architec
 }
 
 /* 0 where the driver does not say. */
-static double attribute_of(const kiln_driver *driver, int ordinal, int attribute) {
+static int attribute_of(const kiln_gpu *gpu, int number) {
   int value = 0;
-  return attribute >= 0 && driver->attribute(&value, attribute, ordinal) == GPU_SUCCESS ? value : 0;
+  return number >= 0 && GPU_QUIETLY(gpu, attribute, &value, number, gpu->handle) ? value : 0;
 }
 
-static void measure(const kiln_driver *driver, int ordinal, kiln_device *device) {
-  const kiln_attributes *numbers = &driver->attributes;
-  const double units = attribute_of(driver, ordinal, numbers->units);
-  const double cache = attribute_of(driver, ordinal, numbers->cache_bytes);
+/* Kernels built for another wave size would load, and give wrong results. */
+static kiln_status check_wave(const kiln_gpu *gpu, const kiln_target *target) {
+  const int wave = attribute_of(gpu, gpu->driver->attributes.wave);
+  if (wave == 0 || wave == target->machine.wave)
+    return KILN_OK;
+  return KILN_FAIL(KILN_NO_DEVICE, "its waves have %d lanes, where specs/targets.yaml says %d",
+                   wave, target->machine.wave);
+}
+
+static void measure(const kiln_gpu *gpu, kiln_device *device) {
+  const kiln_attributes *numbers = &gpu->driver->attributes;
+  const int units = attribute_of(gpu, numbers->units);
+  const int cache = attribute_of(gpu, numbers->cache_bytes);
   /* Two transfers a clock. */
-  const double bytes_per_us = 2 * attribute_of(driver, ordinal, numbers->memory_khz) / 1000 *
-                              attribute_of(driver, ordinal, numbers->bus_bits) / 8;
+  const double bytes_per_us = 2.0 * attribute_of(gpu, numbers->memory_khz) / 1000 *
+                              attribute_of(gpu, numbers->bus_bits) / 8;
   kiln_machine *machine = &device->machine;
   *machine = device->target->machine;
-  machine->units = units > 0 ? (int)units : machine->units;
-  machine->cache_bytes = cache > 0 ? (int64_t)cache : machine->cache_bytes;
+  machine->units = units > 0 ? units : machine->units;
+  machine->cache_bytes = cache > 0 ? cache : machine->cache_bytes;
   machine->bytes_per_us = bytes_per_us > 0 ? bytes_per_us : machine->bytes_per_us;
 }
 
@@ -69,14 +78,20 @@ kiln_status kiln_gpu_open(const char *vendor, int ordinal, const char *older, ki
   if (ordinal >= count)
     return KILN_FAIL(KILN_NO_DEVICE, "there is no %s:%d: the last is %s:%d", vendor, ordinal,
                      vendor, count - 1);
-  kiln_gpu found = {.ordinal = ordinal, .lock = PTHREAD_MUTEX_INITIALIZER};
+  kiln_gpu found = {.lock = PTHREAD_MUTEX_INITIALIZER};
   KILN_TRY(kiln_driver_find(vendor, &found.driver));
+  KILN_TRY(GPU_CALL(&found, "find the device", device_at, &found.handle, ordinal));
   char architecture[64];
-  KILN_TRY(GPU_CALL(&found, "read the architecture", architecture, ordinal, architecture,
+  KILN_TRY(GPU_CALL(&found, "read the architecture", architecture, found.handle, architecture,
                     sizeof architecture));
   KILN_TRY(GPU_CALL(&found, "read the name", device_name, device->model, sizeof device->model - 1,
-                    ordinal));
-  const kiln_status status = choose_target(found.driver, architecture, older, device);
+                    found.handle));
+  /* HIP may have no name for a GPU, and a tuning record needs one. */
+  if (!*device->model)
+    snprintf(device->model, sizeof device->model, "%s", architecture);
+  kiln_status status = choose_target(found.driver, architecture, older, device);
+  if (status == KILN_OK)
+    status = check_wave(&found, device->target);
   if (status != KILN_OK)
     return KILN_FAIL(status, "%s:%d is %s (%s), and %s", vendor, ordinal, architecture,
                      device->model, kiln_last_error());
@@ -84,13 +99,13 @@ kiln_status kiln_gpu_open(const char *vendor, int ordinal, const char *older, ki
   found.native = found.driver->family == KILN_AMD ||
                  capability_of(architecture) / 10 == capability_of(device->target->name) / 10;
   found.overlaps = found.driver->captures_overlaps && capability_of(device->target->name) >= 90;
-  measure(found.driver, ordinal, device);
+  measure(&found, device);
   snprintf(device->name, sizeof device->name, "%s:%d%s%s", vendor, ordinal, older ? "/" : "",
            older ? older : "");
 
   kiln_gpu *gpu = malloc(sizeof *gpu);
   const kiln_status retained =
-      gpu ? GPU_CALL(&found, "retain the primary context", retain, &found.context, ordinal)
+      gpu ? GPU_CALL(&found, "retain the primary context", retain, &found.context, found.handle)
           : KILN_NO_MEMORY();
   if (retained != KILN_OK) {
     free(gpu);

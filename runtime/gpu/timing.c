@@ -2,27 +2,40 @@
 #include "gpu/gpu.h"
 
 typedef struct timer {
+  kiln_sample_runs *runs;
+  const void *context;
   void *stream, *start, *stop, *graph, *replay;
 } timer;
 
-static kiln_status capture(const kiln_gpu *gpu, kiln_sample_runs *runs, const void *context,
-                           timer *t) {
-  KILN_TRY(GPU_CALL(gpu, "create a stream", stream_create, &t->stream, 0));
-  KILN_TRY(GPU_CALL(gpu, "create an event", event_create, &t->start, 0));
-  KILN_TRY(GPU_CALL(gpu, "create an event", event_create, &t->stop, 0));
-  KILN_TRY(GPU_CALL(gpu, "begin a capture", capture_begin, t->stream, GPU_CAPTURE_THREAD_LOCAL));
-  const kiln_status status = runs(context, t->stream);
-  const int error = gpu->driver->capture_end(t->stream, &t->graph);
-  KILN_TRY(status);
-  KILN_TRY(kiln_driver_check(gpu->driver, error, "end a capture"));
-  return GPU_CALL(gpu, "instantiate a graph", graph_instantiate, &t->replay, t->graph, 0);
+static kiln_status prepare(const kiln_gpu *gpu, timer *t) {
+  /* Capturing a blocking stream would fail other threads' work on the default one. This stream
+   * follows that work only by waiting for it here. */
+  KILN_TRY(GPU_CALL(gpu, "finish the default stream", stream_wait, NULL));
+  KILN_TRY(GPU_CALL(gpu, "create a stream", stream_create, &t->stream, GPU_STREAM_NON_BLOCKING));
+  KILN_TRY(GPU_CALL(gpu, "create an event", event_create, &t->start, GPU_EVENT_TIMED));
+  KILN_TRY(GPU_CALL(gpu, "create an event", event_create, &t->stop, GPU_EVENT_TIMED));
+  KILN_TRY(GPU_CALL(gpu, "begin a graph", record_begin, t->stream));
+  const kiln_status status = t->runs(t->context, t->stream);
+  if (status != KILN_OK) {
+    GPU_QUIETLY(gpu, record_end, t->stream, &t->graph);
+    return status;
+  }
+  KILN_TRY(GPU_CALL(gpu, "end a graph", record_end, t->stream, &t->graph));
+  return t->graph ? GPU_CALL(gpu, "instantiate a graph", graph_instantiate, &t->replay, t->graph, 0)
+                  : KILN_OK;
+}
+
+/* With no graph, the gaps between launches count. */
+static kiln_status enqueue(const kiln_gpu *gpu, const timer *t) {
+  return t->replay ? GPU_CALL(gpu, "launch a graph", graph_launch, t->replay, t->stream)
+                   : t->runs(t->context, t->stream);
 }
 
 /* The first replay keeps the GPU busy while the timed one is enqueued, and warms it up. */
 static kiln_status take_sample(const kiln_gpu *gpu, const timer *t, double *microseconds) {
-  KILN_TRY(GPU_CALL(gpu, "launch a graph", graph_launch, t->replay, t->stream));
+  KILN_TRY(enqueue(gpu, t));
   KILN_TRY(GPU_CALL(gpu, "record an event", event_record, t->start, t->stream));
-  KILN_TRY(GPU_CALL(gpu, "launch a graph", graph_launch, t->replay, t->stream));
+  KILN_TRY(enqueue(gpu, t));
   KILN_TRY(GPU_CALL(gpu, "record an event", event_record, t->stop, t->stream));
   KILN_TRY(GPU_CALL(gpu, "finish the timed runs", stream_wait, t->stream));
   float milliseconds = 0;
@@ -33,20 +46,22 @@ static kiln_status take_sample(const kiln_gpu *gpu, const timer *t, double *micr
 
 kiln_status kiln_gpu_time(const kiln_gpu *gpu, kiln_sample_runs *runs, const void *context,
                           int samples, double *microseconds) {
-  timer t = {0};
-  kiln_status status = capture(gpu, runs, context, &t);
+  timer t = {.runs = runs, .context = context};
+  kiln_status status = prepare(gpu, &t);
   for (int i = 0; i < samples && status == KILN_OK; i++)
     status = take_sample(gpu, &t, &microseconds[i]);
-  const kiln_driver *driver = gpu->driver;
+  /* Runs may still be queued, which use the graph and the caller's memory. */
+  if (status != KILN_OK && t.stream)
+    GPU_QUIETLY(gpu, stream_wait, t.stream);
   if (t.replay)
-    driver->graph_exec_destroy(t.replay);
+    GPU_QUIETLY(gpu, graph_exec_destroy, t.replay);
   if (t.graph)
-    driver->graph_destroy(t.graph);
+    GPU_QUIETLY(gpu, graph_destroy, t.graph);
   if (t.stop)
-    driver->event_destroy(t.stop);
+    GPU_QUIETLY(gpu, event_destroy, t.stop);
   if (t.start)
-    driver->event_destroy(t.start);
+    GPU_QUIETLY(gpu, event_destroy, t.start);
   if (t.stream)
-    driver->stream_destroy(t.stream);
+    GPU_QUIETLY(gpu, stream_destroy, t.stream);
   return status;
 }
