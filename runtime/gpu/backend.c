@@ -141,8 +141,11 @@ static kiln_status load(kiln_device *device, const kiln_instance *instance,
                              &launch->entry.gpu));
   if (launch->info.shared_bytes == 0 || !gpu->driver->allow_shared)
     return KILN_OK;
-  return GPU_CALL(gpu, "raise the shared memory limit", allow_shared, launch->entry.gpu,
-                  (int)launch->info.shared_bytes);
+  pthread_mutex_lock(&gpu->lock);
+  const kiln_status status = GPU_CALL(gpu, "raise the shared memory limit", allow_shared,
+                                      launch->entry.gpu, (int)launch->info.shared_bytes);
+  pthread_mutex_unlock(&gpu->lock);
+  return status;
 }
 
 static kiln_status gpu_load(kiln_device *device, const kiln_instance *instance, int kernel,

@@ -44,7 +44,8 @@ static struct {
                         const int *, const int *, uint32_t, uint32_t, const uint32_t *, int, int,
                         int, int);
   int (*error_string)(int, const char **);
-  int (*function_attribute)(void *, int, int);
+  int (*get_function_attribute)(int *, int, void *);
+  int (*set_function_attribute)(void *, int, int);
   int (*capture_begin)(gpu_stream, int);
 } cuda;
 
@@ -102,8 +103,10 @@ static bool bind(kiln_driver *driver, void *library) {
         cuda.version(&version) == GPU_SUCCESS && version >= OVERLAPPING_VERSION;
   }
   return kiln_bind_symbol(driver, library, "cuGetErrorString", (void *)&cuda.error_string) &&
+         kiln_bind_symbol(driver, library, "cuFuncGetAttribute",
+                          (void *)&cuda.get_function_attribute) &&
          kiln_bind_symbol(driver, library, "cuFuncSetAttribute",
-                          (void *)&cuda.function_attribute) &&
+                          (void *)&cuda.set_function_attribute) &&
          kiln_bind_symbol(driver, library, "cuStreamBeginCapture_v2",
                           (void *)&cuda.capture_begin) &&
          kiln_bind_symbol(driver, library, "cuStreamEndCapture", (void *)&driver->record_end) &&
@@ -128,8 +131,13 @@ static int architecture(gpu_device device, char *name, size_t size) {
   return error;
 }
 
+/* The limit belongs to the kernel, and an earlier plan of it may need more than this one. */
 static int allow_shared(void *function, int bytes) {
-  return cuda.function_attribute(function, MAX_DYNAMIC_SHARED_BYTES, bytes);
+  int allowed = 0;
+  const int error = cuda.get_function_attribute(&allowed, MAX_DYNAMIC_SHARED_BYTES, function);
+  if (error || bytes <= allowed)
+    return error;
+  return cuda.set_function_attribute(function, MAX_DYNAMIC_SHARED_BYTES, bytes);
 }
 
 kiln_driver kiln_cuda_driver = {

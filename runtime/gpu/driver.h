@@ -71,7 +71,7 @@ typedef struct kiln_driver {
   int (*release)(gpu_device device);
   int (*get_current)(uintptr_t *context);
   int (*set_current)(uintptr_t context);
-  int (*allow_shared)(void *function, int bytes);
+  int (*allow_shared)(void *function, int bytes); /* one call at a time on a GPU */
   int (*launch)(gpu_function function, const kiln_launch_info *info, gpu_stream stream,
                 void **params);
   /* Between these two, this thread's launches on the stream go into a graph, and do not run. The
