@@ -45,7 +45,7 @@ static kiln_status load(kiln_driver *driver) {
   int error = bound ? driver->init(0) : GPU_SUCCESS;
   if (bound && !error && driver->after_init)
     error = driver->after_init();
-  if (error)
+  if (!kiln_driver_succeeded(driver, error))
     snprintf(driver->failure, sizeof driver->failure,
              "the driver found no usable GPU: %s (error %d)", driver->describe_error(error), error);
   return bound && !error ? KILN_OK : KILN_NO_DEVICE;

@@ -7,14 +7,6 @@ set_source_files_properties(cores.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=all
 # Frames must stay on their fibre's own stack.
 target_compile_options(kiln_simulator PUBLIC -fsanitize-address-use-after-return=never)
 
-add_library(kiln_stand_in_hip SHARED hip.c)
-set_target_properties(kiln_stand_in_hip PROPERTIES
-  OUTPUT_NAME amdhip64 SOVERSION 7 LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
-target_compile_definitions(kiln_stand_in_hip PRIVATE TWINS_FOLDER="${KILN_GENERATED}/twins")
-target_link_libraries(kiln_stand_in_hip PRIVATE kiln_simulator Threads::Threads ${CMAKE_DL_LIBS})
-# Its handles have types, where the library passes void pointers.
-target_compile_options(kiln_stand_in_hip PRIVATE -fno-sanitize=function)
-
 # step_probe.c for each family of matrix cores, and each type that they take.
 set(CDNA2 F16 BF16 I8 F32 F64)
 set(CDNA3 ${CDNA2})

@@ -1,0 +1,35 @@
+# The tests of the HIP path. Those that link a stand-in have Kiln find it already loaded.
+add_subdirectory(hip/stand_in)
+
+# One build of probe.c, as a code object.
+set(probes_folder "${CMAKE_CURRENT_BINARY_DIR}/hip")
+function(kiln_hip_probe name)
+  set(image "${probes_folder}/${name}.hsaco")
+  add_custom_command(OUTPUT "${image}" DEPENDS hip/probe.c DEPFILE "${image}.d" VERBATIM
+    COMMAND "${KILN_CLANG}" --target=amdgcn-amd-amdhsa -mcpu=gfx942 -mcode-object-version=4
+      -nogpulib -ffreestanding -std=gnu2x -O1 -DKILN_WAVE=64 -I "${PROJECT_SOURCE_DIR}/include"
+      -MD -MF "${image}.d" ${ARGN} "${CMAKE_CURRENT_SOURCE_DIR}/hip/probe.c" -o "${image}")
+  target_sources(kiln_hip_support PRIVATE "${image}")
+endfunction()
+
+add_library(kiln_hip_support STATIC hip/failing.c hip/jobs.c)
+target_link_libraries(kiln_hip_support PUBLIC kiln_test_support kiln_hip_headers)
+target_compile_definitions(kiln_hip_support PUBLIC PROBES_FOLDER="${probes_folder}")
+# For the probe's twin, whose frames must stay on their fibre's own stack.
+target_compile_options(kiln_hip_support INTERFACE -fsanitize-address-use-after-return=never)
+target_link_options(kiln_hip_support INTERFACE LINKER:--export-dynamic-symbol=probe_add)
+kiln_hip_probe(gfx942)
+kiln_hip_probe(gfx1100 -mcpu=gfx1100)
+kiln_hip_probe(longer -DLONGER_ARGUMENT)
+kiln_hip_probe(renamed -Dprobe_add=probe_renamed)
+kiln_hip_probe(unlinked -c)
+kiln_hip_probe(version5 -mcode-object-version=5)
+
+kiln_c_tests(hip/headers.c)
+target_link_libraries(test_hip_headers PRIVATE kiln_hip_headers)
+foreach(suite failures module_rules opening ops stream_rules)
+  kiln_c_tests(hip/${suite}.c)
+  target_link_libraries(test_hip_${suite} PRIVATE kiln_hip_support kiln_stand_in_rocm7)
+endforeach()
+kiln_c_tests(hip/old_release.c)
+target_link_libraries(test_hip_old_release PRIVATE kiln_hip_support kiln_stand_in_rocm5)
