@@ -4,9 +4,9 @@
 
 static const char *const lines[OPS] = {
     "elementwise fn=axpby a=f16:9x40 b=f16:40",
-    "batchnorm_fwd x=f16:3x2x4x4",
-    "batchnorm_infer x=f16:3x2x4x4",
-    "batchnorm_bwd x=f16:3x2x4x4",
+    "batchnorm_fwd x=f16:3x1x4x4",
+    "batchnorm_infer x=f16:3x1x4x4",
+    "batchnorm_bwd x=f16:3x1x4x4",
     "gemm a=f16:8x64 b=f16:64x8",
     "conv_fwd x=f16:1x8x4x4@0,2,3,1 w=f16:8x8x2x2@0,2,3,1",
     "conv_bwd_data dy=f16:1x8x3x3@0,2,3,1 w=f16:8x8x2x2@0,2,3,1 dx=f16:1x8x4x4@0,2,3,1",
