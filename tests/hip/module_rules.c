@@ -35,6 +35,7 @@ TEST(an_image_must_be_a_whole_code_object) {
   hipModule_t module = NULL;
   CHECK_REFUSED(hipModuleLoadData(&module, ".version 8.0"), hipErrorInvalidImage, "no ELF file");
   CHECK_REFUSED(load_probe("unlinked", &module), hipErrorInvalidImage, "not been linked");
+  CHECK_REFUSED(load_probe("stripped", &module), hipErrorInvalidImage, "stripped of .symtab");
   char *image = read_probe("gfx942");
   char *owner = memmem(image, MOST_IMAGE_BYTES, "AMDGPU", sizeof "AMDGPU");
   CHECK(owner);

@@ -22,6 +22,7 @@ kiln_hip_probe(gfx942)
 kiln_hip_probe(gfx1100 -mcpu=gfx1100)
 kiln_hip_probe(longer -DLONGER_ARGUMENT)
 kiln_hip_probe(renamed -Dprobe_add=probe_renamed)
+kiln_hip_probe(stripped -Wl,--strip-all)
 kiln_hip_probe(unlinked -c)
 kiln_hip_probe(version5 -mcode-object-version=5)
 

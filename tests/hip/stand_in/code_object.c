@@ -103,7 +103,10 @@ const char *code_object_read(const void *image, code_object *code) {
   code->version = FIRST_VERSION + header->e_ident[EI_ABIVERSION];
   elf_version(EV_CURRENT);
   Elf *elf = elf_memory(code->bytes, code->size);
-  const char *wrong = read_notes(elf, code);
+  /* ROCm's loader looks for kernels in this table, and not among the dynamic symbols. */
+  const char *wrong = section_of_type(elf, SHT_SYMTAB)
+                          ? read_notes(elf, code)
+                          : "it was stripped of .symtab, where ROCm looks for its kernels";
   elf_end(elf);
   return wrong;
 }

@@ -16,7 +16,7 @@ struct ihipModule_t {
 
 static hipError_t read_image(const void *image, code_object *code) {
   const char *wrong = code_object_read(image, code);
-  RULE(!wrong, hipErrorInvalidImage, "the image is no code object: %s", wrong);
+  RULE(!wrong, hipErrorInvalidImage, "the image is unfit: %s", wrong);
   RULE(code->version <= release.newest_code_object, hipErrorInvalidImage,
        "this release cannot load version %d of the code object", code->version);
   const char *processor = stand_in_gpus[current_device].processor;
