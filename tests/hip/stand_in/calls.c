@@ -24,7 +24,9 @@ void set_error(hipError_t error, const char *format, ...) {
 hipError_t begin_call(const char *function) {
   pthread_mutex_lock(&lock);
   tally.calls++;
-  if (calls_to_failure < 0 || calls_to_failure-- > 0)
+  const bool fails = calls_to_failure == 0;
+  calls_to_failure -= calls_to_failure >= 0;
+  if (!fails)
     return hipSuccess;
   failed = function;
   set_error(strcmp(function, "hipMalloc") == 0 ? hipErrorOutOfMemory : hipErrorUnknown,
