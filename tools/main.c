@@ -7,9 +7,10 @@
 #include "commands/command.h"
 #include "interrupt.h"
 
-static const command *const commands[] = {
-    &devices_command, &list_command,  &explain_command,  &run_command,    &profile_command,
-    &tune_command,    &merge_command, &workload_command, &report_command, &layout_command};
+static const command *const commands[] = {&devices_command, &list_command,     &explain_command,
+                                          &run_command,     &profile_command,  &tune_command,
+                                          &merge_command,   &workload_command, &report_command,
+                                          &layout_command,  &selftest_command};
 enum { COMMAND_COUNT = sizeof commands / sizeof commands[0], FIRST_OPTION = 256 };
 
 static const struct {
@@ -27,6 +28,8 @@ static const struct {
     [OPTION_VERIFY] = {"verify", NULL, "check the result against the float64 reference"},
     [OPTION_TIME] = {"time", NULL, "also measure the time of a run"},
     [OPTION_SEED] = {"seed", "N", "for the random values (0)"},
+    [OPTION_DATA] = {"data", "KIND",
+                     "of those values: random (the default), integers, or bits for any pattern"},
     [OPTION_TOP] = {"top", "N", "only the N instances with the best estimates"},
     [OPTION_SKIP_ESTIMATE] =
         {"skip-estimate", "R",
@@ -40,6 +43,8 @@ static const struct {
     [OPTION_SHARD] =
         {"shard", "I/N",
          "take every Nth problem from the Ith, counting from 0; mpirun and srun set it"},
+    [OPTION_TIMEOUT] = {"timeout", "SECONDS",
+                        "fail an instance that takes longer over one problem (60)"},
     [OPTION_CSV] = {"csv", "FILE", "save a row for each instance of each problem"},
     [OPTION_HTML] = {"html", "FILE", "save a report with charts, as one page"},
     [OPTION_ALL] = {"all", NULL, "also show the instances of other functions"},
@@ -82,6 +87,13 @@ static void show_commands(void) {
       problem_help);
 }
 
+static const char *help_of(const command *which, int option) {
+  for (const option_help *own = which->own_help; own && own->text; own++)
+    if ((int)own->id == option)
+      return own->text;
+  return options[option].help;
+}
+
 static void show_help(const command *which) {
   printf("Usage: kiln %s %s%s[OPTION]...\n\n%s.\n\n", which->name, which->arguments,
          *which->arguments ? " " : "", which->summary);
@@ -90,7 +102,7 @@ static void show_help(const command *which) {
   for (int i = 0; i < OPTION_COUNT; i++)
     if (takes(which, i))
       table_add(&rows, "  --%s %s\t%s", options[i].name, options[i].value ? options[i].value : "",
-                options[i].help);
+                help_of(which, i));
   table_finish(&rows);
   fputs(strcmp(which->arguments, "PROBLEM") == 0 ? problem_help : "", stdout);
   if (*which->example)

@@ -56,11 +56,7 @@ static outcome read_launcher(const launcher *which, shard *found) {
                                             found->index, which->size, found->count);
 }
 
-outcome shard_find(const char *text, shard *found) {
-  *found = (shard){.count = 1};
-  const launcher *which = find_launcher();
-  if (which)
-    TRY(read_launcher(which, found));
+outcome shard_read(const char *text, shard *found) {
   if (!text)
     return SUCCEEDED;
   const char *end = read_count(text, &found->index);
@@ -68,6 +64,14 @@ outcome shard_find(const char *text, shard *found) {
   if (!end || *end || found->index >= found->count)
     return FAIL(BAD_INPUT, "--shard %s: expected I/N, with I from 0 to N - 1", text);
   return SUCCEEDED;
+}
+
+outcome shard_find(const char *text, shard *found) {
+  *found = (shard){.count = 1};
+  const launcher *which = find_launcher();
+  if (which)
+    TRY(read_launcher(which, found));
+  return shard_read(text, found);
 }
 
 outcome shard_open_device(const shard *of, kiln_device **device) {

@@ -11,7 +11,9 @@ typedef struct shard {
   int busy_file;  /* between shard_begin and shard_end */
 } shard;
 
-/* `text` is "I/N", or NULL. */
+/* `text` is "I/N", or NULL, which changes nothing. */
+outcome shard_read(const char *text, shard *found);
+/* Starts from what a launcher says. */
 outcome shard_find(const char *text, shard *found);
 /* Like "auto", but a machine's processes take its GPUs in turn. */
 outcome shard_open_device(const shard *of, kiln_device **device);

@@ -1,6 +1,7 @@
 /* Problem lines and descriptions: what they mean, and how bad ones are refused. */
 #include "kiln/ops/elementwise.h"
 #include "problem/problem.h"
+#include "selftest/word.h"
 #include "support/sweep.h"
 
 static void check_line(const char *line, const char *canonical) {

@@ -1,9 +1,6 @@
 #include "support/sweep.h"
 
 #include <math.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
 
 static void verify_instance(trial *on, const kiln_instance *instance) {
   kiln_plan *plan = NULL;
@@ -12,88 +9,6 @@ static void verify_instance(trial *on, const kiln_instance *instance) {
   CHECK_THAT(trial_run(on, plan) == SUCCEEDED && verify(on) == SUCCEEDED, "%s on %s: %s",
              instance->info.name, on->info->line, last_failure());
   kiln_plan_destroy(plan);
-}
-
-void offer(sweep *to, const char *format, ...) {
-  char line[4096];
-  va_list arguments;
-  va_start(arguments, format);
-  vsnprintf(line, sizeof line, format, arguments);
-  va_end(arguments);
-  kiln_problem *problem = problem_of("%s", line);
-  to->offered++;
-  const kiln_status status = kiln_supports(test_device(), problem, NULL, to->instance);
-  CHECK_THAT(status == KILN_OK || (status == KILN_UNSUPPORTED && !to->instance->info.general),
-             "%s refuses %s: %s", to->instance->info.name, line, kiln_last_error());
-  if (status == KILN_OK) {
-    /* One NaN would leave nothing to check in a reduction. */
-    const bool reduces = strcmp(to->instance->info.op, "elementwise") != 0;
-    const data_kind kinds[] = {DATA_RANDOM, DATA_INTEGERS, DATA_RANDOM,
-                               reduces ? DATA_RANDOM : DATA_ANY_BITS};
-    const trial_data data = {.kind = kinds[draw(0, COUNT(kinds) - 1)],
-                             .seed = (uint64_t)to->offered};
-    trial on;
-    CHECK_SUCCEEDS(trial_create(test_device(), problem, &data, &on));
-    verify_instance(&on, to->instance);
-    trial_destroy(&on);
-    to->ran++;
-  }
-  kiln_problem_destroy(problem);
-}
-
-/* A CPU instance may be built only for instruction sets above the device's. */
-static bool can_run(const kiln_instance *instance) {
-  const char *level = kiln_device_describe(test_device())->level;
-  return !level || instance->entries[KILN_GENERIC] || strcmp(level, "x86-64-v4") == 0 ||
-         (strcmp(level, "x86-64-v3") == 0 && instance->entries[KILN_X86_64_V3]);
-}
-
-void sweep_algorithm(const char *algorithm, int least, void (*visit)(sweep *)) {
-  const char *target = kiln_device_describe(test_device())->target;
-  int instances = 0, runs = 0;
-  for (size_t i = 0; kiln_instance_at(target, i); i++) {
-    sweep one = {.instance = kiln_instance_at(target, i)};
-    char path[128];
-    snprintf(path, sizeof path, "%s/%s", one.instance->info.op, one.instance->info.algorithm);
-    if (strcmp(path, algorithm) != 0 || !can_run(one.instance))
-      continue;
-    visit(&one);
-    CHECK_THAT(one.ran >= least, "%s ran only %d of %d problems", one.instance->info.name, one.ran,
-               one.offered);
-    instances++;
-    runs += one.ran;
-  }
-  CHECK_THAT(instances > 0, "%s has no instance of %s", target, algorithm);
-  printf("%s on %s: %d instances, %d verified runs\n", algorithm, target, instances, runs);
-}
-
-word parameter(const kiln_instance *instance, const char *key, int index) {
-  char *all = format_text(" %s", instance->info.parameters), *wanted = format_text(" %s=", key);
-  const char *at = strstr(all, wanted);
-  word found = {""};
-  if (at) {
-    at += strlen(wanted);
-    const char *ends = *at >= '0' && *at <= '9' ? " ,x" : " ,";
-    for (; index > 0 && at[strcspn(at, ends)] > ' '; index--)
-      at += strcspn(at, ends) + 1;
-    snprintf(found.text, sizeof found.text, "%.*s", (int)strcspn(at, ends), at);
-  }
-  free(all);
-  free(wanted);
-  return found;
-}
-
-int64_t number(const kiln_instance *instance, const char *key, int index, int64_t otherwise) {
-  const word found = parameter(instance, key, index);
-  return *found.text ? strtoll(found.text, NULL, 10) : otherwise;
-}
-
-word joined(const int64_t *values, int count, char separator) {
-  word all = {""};
-  for (int i = 0, used = 0; i < count; i++)
-    used += snprintf(all.text + used, sizeof all.text - (size_t)used, "%.*s%" PRId64, i > 0,
-                     &separator, values[i]);
-  return all;
 }
 
 int verify_all(trial *on, void (*inspect)(trial *)) {

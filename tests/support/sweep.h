@@ -6,26 +6,6 @@
 #include "kiln/pack.h"
 #include "support/test.h"
 
-typedef struct sweep {
-  const kiln_instance *instance;
-  int offered, ran;
-} sweep;
-
-/* Calls `visit` for each instance of an "OP/ALGORITHM". Each must run at least `least` problems. */
-void sweep_algorithm(const char *algorithm, int least, void (*visit)(sweep *));
-/* Verifies the instance on a problem, if it supports it. The kinds of data take turns. */
-__attribute__((format(printf, 2, 3))) void offer(sweep *to, const char *format, ...);
-
-/* One of an instance's parameters: item `index` of a list or a tile. A single value serves for
- * every index. */
-typedef struct word {
-  char text[128];
-} word;
-word parameter(const kiln_instance *instance, const char *key, int index);
-int64_t number(const kiln_instance *instance, const char *key, int index, int64_t otherwise);
-
-word joined(const int64_t *values, int count, char separator);
-
 /* Verifies every instance that supports a trial's problem, and passes each result to `inspect`,
  * which may be NULL. Returns how many there were. */
 int verify_all(trial *on, void (*inspect)(trial *));

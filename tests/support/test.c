@@ -44,17 +44,17 @@ kiln_problem *problem_of(const char *format, ...) {
   return problem;
 }
 
+dice *test_dice(void) {
+  static dice only = {.seed = 1};
+  return &only;
+}
+
 int64_t draw(int64_t least, int64_t most) {
-  static uint64_t draws;
-  return least + (int64_t)(mix(1, draws++) % ((uint64_t)(most - least) + 1));
+  return roll(test_dice(), least, most);
 }
 
 void draw_permutation(int count, int64_t *order) {
-  for (int i = 0; i < count; i++) {
-    const int64_t other = draw(0, i);
-    order[i] = other < i ? order[other] : i;
-    order[other] = i;
-  }
+  roll_permutation(test_dice(), count, order);
 }
 
 void check_printed(const char *given, const char *wanted) {

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "check/values.h"
+#include "selftest/dice.h"
 #include "status.h"
 
 void add_test(const char *name, void (*body)(void));
@@ -45,6 +45,7 @@ __attribute__((format(printf, 1, 2))) kiln_problem *problem_of(const char *forma
 /* A line prints as `wanted`, and so does that. */
 void check_printed(const char *given, const char *wanted);
 
+dice *test_dice(void);
 /* A seeded random number from `least` to `most`, both included. */
 int64_t draw(int64_t least, int64_t most);
 void draw_permutation(int count, int64_t *order);

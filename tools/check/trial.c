@@ -8,6 +8,9 @@
 #include "check/reference.h"
 #include "check/values.h"
 
+const char *const data_kind_names[] = {
+    [DATA_RANDOM] = "random", [DATA_INTEGERS] = "integers", [DATA_ANY_BITS] = "bits"};
+
 /* Leaves out broadcast axes, so that each element is visited once. */
 static kiln_operand distinct_elements(const kiln_operand *tensor) {
   kiln_operand distinct = *tensor;

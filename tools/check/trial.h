@@ -13,6 +13,9 @@ typedef enum data_kind {
   DATA_ANY_BITS  /* subnormals, infinities and NaNs too */
 } data_kind;
 
+/* As `kiln run --data` takes them. */
+extern const char *const data_kind_names[];
+
 typedef struct trial_data {
   data_kind kind;
   uint64_t seed;

@@ -17,6 +17,7 @@ typedef enum option_id {
   OPTION_VERIFY,
   OPTION_TIME,
   OPTION_SEED,
+  OPTION_DATA,
   OPTION_TOP,
   OPTION_SKIP_ESTIMATE,
   OPTION_SKIP_SLOW,
@@ -24,6 +25,7 @@ typedef enum option_id {
   OPTION_BUDGET,
   OPTION_ROUNDS,
   OPTION_SHARD,
+  OPTION_TIMEOUT,
   OPTION_CSV,
   OPTION_HTML,
   OPTION_ALL,
@@ -52,14 +54,21 @@ typedef struct invocation {
   int argument_count;
 } invocation;
 
+typedef struct option_help {
+  option_id id;
+  const char *text;
+} option_help;
+
 typedef struct command {
   const char *name, *arguments, *summary, *example;
   uint64_t options; /* TAKES of each; all take --json and --help */
+  const option_help
+      *own_help; /* NULL, or where the usual help is wrong for it, up to a NULL text */
   outcome (*run)(const invocation *call);
 } command;
 
 extern const command devices_command, list_command, explain_command, run_command, profile_command,
-    tune_command, merge_command, workload_command, report_command, layout_command;
+    tune_command, merge_command, workload_command, report_command, layout_command, selftest_command;
 
 /* Opens what --target or --device names. */
 outcome open_device(const invocation *call, kiln_device **device);

@@ -114,6 +114,6 @@ const command run_command = {
     .summary = "Run a problem once, on random values or on .npy files",
     .example = "elementwise fn=add a=a.npy b=b.npy --out y=sum.npy --verify",
     .options = TAKES(DEVICE) | TAKES(FILE) | TAKES(INSTANCE) | TAKES(OUT) | TAKES(VERIFY) |
-               TAKES(TIME) | TAKES(SEED) | TAKES(TIME_TOP),
+               TAKES(TIME) | TAKES(SEED) | TAKES(DATA) | TAKES(TIME_TOP),
     .run = run,
 };

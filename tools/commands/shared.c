@@ -1,4 +1,6 @@
 /* The steps that several subcommands take. */
+#include <string.h>
+
 #include "commands/command.h"
 
 outcome open_device(const invocation *call, kiln_device **device) {
@@ -16,18 +18,29 @@ outcome read_choice_options(const invocation *call, kiln_options *options) {
   return SUCCEEDED;
 }
 
+static outcome read_data_kind(const char *text, data_kind *kind) {
+  for (*kind = DATA_RANDOM; text && strcmp(text, data_kind_names[*kind]) != 0; ++*kind)
+    if (*kind == DATA_ANY_BITS)
+      return FAIL(BAD_INPUT, "--data %s: expected random, integers or bits", text);
+  return SUCCEEDED;
+}
+
 outcome read_jobs(const invocation *call, bool distinct, workload *work) {
   const char *file = call->option[OPTION_FILE];
   int64_t seed = 0;
+  data_kind kind = DATA_RANDOM;
   TRY(option_number(call, OPTION_SEED, 0, &seed));
+  TRY(read_data_kind(call->option[OPTION_DATA], &kind));
   if (file && call->argument_count > 0)
     return FAIL(BAD_INPUT, "give a problem or -f FILE, not both");
   if (!file && call->argument_count == 0)
     return FAIL(BAD_INPUT, "expected a problem, such as: elementwise fn=relu x=f32:1024");
   TRY(file ? workload_read(file, distinct, work)
            : workload_of_one(call->arguments, call->argument_count, work));
-  for (int i = 0; i < work->count; i++)
+  for (int i = 0; i < work->count; i++) {
     work->jobs[i]->data.seed = (uint64_t)seed;
+    work->jobs[i]->data.kind = kind;
+  }
   return SUCCEEDED;
 }
 

@@ -22,8 +22,8 @@ void table_add(table *to, const char *format, ...) {
   fputc('\n', to->rows);
 }
 
-/* Measures the columns, or with `print` uses the measures. */
-static void lay_out(const table *done, int widths[MOST_COLUMNS], bool print) {
+/* Measures the columns, or with a file uses the measures. */
+static void lay_out(const table *done, int widths[MOST_COLUMNS], FILE *to) {
   int column = 0, owed = 0;
   for (const char *cell = done->text; *cell;) {
     const int length = (int)strcspn(cell, "\t\n");
@@ -31,24 +31,29 @@ static void lay_out(const table *done, int widths[MOST_COLUMNS], bool print) {
     /* Spaces are owed until there is text after them, so that no line ends in any. */
     const bool right = done->alignment[column] == 'r';
     owed += right ? widths[column] - length : 0;
-    if (print && length > 0)
-      printf("%*s%.*s", owed, "", length, cell);
+    if (to && length > 0)
+      fprintf(to, "%*s%.*s", owed, "", length, cell);
     owed = (length > 0 ? 0 : owed) + (right ? 0 : widths[column] - length) + 2;
     column++;
     cell += length;
     if (*cell++ == '\n') {
       column = owed = 0;
-      fputs(print ? "\n" : "", stdout);
+      if (to)
+        fputc('\n', to);
     }
   }
 }
 
-void table_finish(table *done) {
+void table_write(table *done, FILE *to) {
   fclose(done->rows);
   int widths[MOST_COLUMNS] = {0};
-  lay_out(done, widths, false);
-  lay_out(done, widths, true);
+  lay_out(done, widths, NULL);
+  lay_out(done, widths, to);
   free(done->text);
+}
+
+void table_finish(table *done) {
+  table_write(done, stdout);
 }
 
 json_t *json_text(const char *text) {

@@ -16,7 +16,8 @@ typedef struct table {
 /* The heading's cells, like a row's, are separated by tabs. */
 void table_start(table *made, const char *alignment, const char *heading);
 __attribute__((format(printf, 2, 3))) void table_add(table *to, const char *format, ...);
-/* Prints it and frees it. */
+/* Both print it and free it. */
+void table_write(table *done, FILE *to);
 void table_finish(table *done);
 
 /* JSON must be UTF-8, which a path need not be: then its bytes beyond ASCII become "?". */

@@ -1,7 +1,10 @@
-/* Every GEMM instance, on shapes made from its own parameters. */
-#include <stdio.h>
+/* GEMM problems. */
+#include <stdlib.h>
+#include <string.h>
 
-#include "support/sweep.h"
+#include "selftest/maker.h"
+
+static const char *const types[] = {"f32", "f16", "bf16", "f64", "i8", "i32"};
 
 typedef struct product {
   int64_t m, n, k;
@@ -19,16 +22,13 @@ typedef struct design {
   bool a_along_k, b_along_k, exact, mirrored;
 } design;
 
-static bool has(const kiln_instance *instance, const char *key, const char *value) {
-  return strcmp(parameter(instance, key, 0).text, value) == 0;
-}
-
-static bool along_k(const kiln_instance *instance, const char *key) {
-  return *parameter(instance, key, 0).text ? has(instance, key, "k") : draw(0, 1);
+static bool along_k(suite *to, const char *key) {
+  return *parameter(&to->of, key, 0).text ? has(&to->of, key, "k") : draw_for(to, 0, 1);
 }
 
 /* What the instance leaves open is drawn afresh each time. */
-static design design_of(const kiln_instance *of) {
+static design design_of(suite *to) {
+  const kiln_instance_info *of = &to->of;
   design made = {.m = number(of, "tile", 0, 64) * number(of, "cluster", 0, 1),
                  .n = number(of, "tile", 1, 64) * number(of, "cluster", 1, 1),
                  .k = number(of, "tile", 2, 16) * number(of, "cluster", 2, 1),
@@ -36,25 +36,22 @@ static design design_of(const kiln_instance *of) {
                  .b_vector = number(of, "b_vector", 0, 1),
                  .type = parameter(of, "type", 0),
                  .d_type = parameter(of, "d_type", 0),
-                 .a_along_k = along_k(of, "a_vector_dim"),
-                 .b_along_k = along_k(of, "b_vector_dim"),
                  .exact = has(of, "exact", "true"),
                  .mirrored = has(of, "d_vector_dim", "m")};
-  if (strcmp(of->info.algorithm, "skinny") == 0)
+  if (strcmp(of->algorithm, "skinny") == 0)
     made.k = number(of, "block", 0, 0) * number(of, "loads", 0, 0) * made.b_vector / made.n;
-  static const char *const types[] = {"f32", "f16", "bf16", "f64", "i8", "i32"};
   const bool f32_sums = has(of, "sum_type", "f32") && has(of, "stream", "none");
-  if (!*made.type.text && (of->info.general || f32_sums))
-    snprintf(made.type.text, sizeof made.type.text, "%s", types[draw(0, f32_sums ? 2 : 5)]);
+  if (!*made.type.text && (f32_sums || !*parameter(of, "sum_type", 0).text))
+    made.type = word_of("%s", types[draw_for(to, 0, f32_sums ? 2 : 5)]);
   else if (!*made.type.text)
     made.type = has(of, "sum_type", "i32") ? (word){"i8"} : parameter(of, "sum_type", 0);
-  if (of->info.general)
-    snprintf(made.d_type.text, sizeof made.d_type.text, "%s", types[draw(0, 5)]);
+  if (of->general)
+    made.d_type = word_of("%s", types[draw_for(to, 0, 5)]);
   else if (!*made.d_type.text)
     made.d_type = made.type;
-  made.a_along_k |= has(of, "stream", "a");
-  made.b_along_k |= has(of, "stream", "b");
-  if (strcmp(of->info.algorithm, "cpu_skinny") == 0)
+  made.a_along_k = has(of, "stream", "a") || along_k(to, "a_vector_dim");
+  made.b_along_k = has(of, "stream", "b") || along_k(to, "b_vector_dim");
+  if (strcmp(of->algorithm, "cpu_skinny") == 0)
     made.m = 2 * number(of, "micro", 0, 0) + 1, made.k = 100;
   return made;
 }
@@ -77,14 +74,11 @@ static word tensor_text(const product *of, const char *type, const int64_t batch
     shape[2] = columns, shape[3] = rows, strides[2] = strides[3], strides[3] = stride;
   }
   const int skipped = !batch[0] + !batch[1];
-  word text;
-  snprintf(text.text, sizeof text.text, "%.4s:%.50s:%.50s+%d", type,
-           joined(shape + skipped, 4 - skipped, 'x').text,
-           joined(strides + skipped, 4 - skipped, ',').text, of->offset);
-  return text;
+  return word_of("%s:%s:%s+%d", type, joined(shape + skipped, 4 - skipped, 'x').text,
+                 joined(strides + skipped, 4 - skipped, ',').text, of->offset);
 }
 
-static void offer_as_is(sweep *to, const design *by, product p) {
+static void offer_as_is(suite *to, const design *by, product p) {
   int64_t batch[2], none[2] = {0};
   for (int i = 0; i < 2; i++)
     batch[i] = p.a_batch[i] > p.b_batch[i] ? p.a_batch[i] : p.b_batch[i];
@@ -95,39 +89,42 @@ static void offer_as_is(sweep *to, const design *by, product p) {
   const word column = tensor_text(&p, by->d_type.text, none, p.m, 1, false);
   const char *c = !p.c ? "" : *p.c == 'w' ? d.text : *p.c == 'r' ? row.text : column.text;
   const bool in_place = p.c && *p.c == 'w' && !p.more;
-  char inputs[1024] = "";
-  const kiln_function *function = to->instance->function;
-  for (int i = 1, used = 0; i < function->input_count; i++)
-    used += snprintf(inputs + used, sizeof inputs - (size_t)used, " epilogue.%s=%s",
-                     function->inputs[i], i % 2 ? row.text : d.text);
-  offer(to, "gemm a=%s b=%s %s%s d=%s epilogue=%s%s %s", p.transposed ? b.text : a.text,
-        p.transposed ? a.text : b.text, p.c ? "c=" : "", c, in_place ? "same:c" : d.text,
-        function->name, inputs, p.more ? p.more : "");
+  const kiln_problem_info *function = to->function;
+  char *inputs = format_text("epilogue=%s", function->function);
+  for (int i = 1; i < function->input_count; i++) {
+    char *longer = format_text("%s epilogue.%s=%s", inputs, function->inputs[i]->name,
+                               i % 2 ? row.text : d.text);
+    free(inputs);
+    inputs = longer;
+  }
+  offer(to, "gemm a=%s b=%s %s%s d=%s %s %s", p.transposed ? b.text : a.text,
+        p.transposed ? a.text : b.text, p.c ? "c=" : "", c, in_place ? "same:c" : d.text, inputs,
+        p.more ? p.more : "");
+  free(inputs);
 }
 
 /* Grows the sizes until the instance's vectors, or its exact tile, divide them. */
-static void offer_fitted(sweep *to, product p) {
-  const design by = design_of(to->instance);
+static void offer_fitted(suite *to, product p) {
+  const design by = design_of(to);
   p.m = rounded_up(p.m, by.exact ? by.m : by.a_along_k ? 1 : by.a_vector);
   p.n = rounded_up(p.n, by.exact ? by.n : by.b_along_k ? 1 : by.b_vector);
-  p.n = rounded_up(p.n, has(to->instance, "store", "tma") ? 8 : 1);
+  p.n = rounded_up(p.n, has(&to->of, "store", "tma") ? 8 : 1);
   p.k = rounded_up(p.k, by.exact ? by.k : by.a_along_k ? by.a_vector : 1);
   p.k = rounded_up(p.k, by.b_along_k ? by.b_vector : 1);
   offer_as_is(to, &by, p);
 }
 
-static void visit(sweep *to) {
-  const design by = design_of(to->instance);
-  const bool skinny = strstr(to->instance->info.algorithm, "skinny");
-  const int64_t parts = has(to->instance, "split", "true") ? 2 : 1;
+static void make_fitted(suite *to) {
+  const design by = design_of(to);
+  const bool skinny = strstr(to->of.algorithm, "skinny");
+  const int64_t parts = has(&to->of, "split", "true") ? 2 : 1;
   const int64_t m = by.m, n = by.n, k = by.k * parts, few = m < 9 ? m : 9;
   for (int steps = 1; steps <= 6; steps++)
     offer_fitted(to, (product){.m = steps == 1 ? m : few,
                                .n = steps == 1 ? n : 17,
                                .k = k + by.k * (steps - 1)});
   offer_fitted(
-      to,
-      (product){.m = few, .n = 17, .k = k + by.k * number(to->instance, "stages", 0, 0) * 2 + 1});
+      to, (product){.m = few, .n = 17, .k = k + by.k * number(&to->of, "stages", 0, 0) * 2 + 1});
   offer_fitted(
       to, (product){.m = m > 1 ? m - 1 : 1, .n = n + 1, .k = k + 1, .padding = 16, .c = "whole"});
   offer_fitted(to, (product){.m = skinny ? m : m + 1,
@@ -159,37 +156,27 @@ static void visit(sweep *to) {
   offer_as_is(to, &by, (product){.m = few, .n = 16, .k = 0, .c = "whole"});
   offer_as_is(to, &by, (product){.m = 0, .n = 16, .k = k});
   /* Several bands of tiles. On a real GPU, several for each persistent block. */
-  const kiln_device_info *device = kiln_device_describe(test_device());
-  const bool many = device->units > 16 && !device->level && k == number(to->instance, "tile", 2, k);
+  const bool many = to->size == SUITE_WIDE && k == number(&to->of, "tile", 2, k);
   offer_fitted(to, (product){.m = skinny ? m : (many ? 27 : 2) * m + 1,
                              .n = (many ? 10 : 1) * n + 8,
-                             .k = many ? draw(1, 6) * k : k});
+                             .k = many ? draw_for(to, 1, 6) * k : k});
 }
 
-static bool on_cpu(void) {
-  return kiln_device_describe(test_device())->level;
+/* Also round sizes in each type and order, for whatever is too choosy for the others. */
+static void make_generic(suite *to) {
+  make_fitted(to);
+  for (int i = 0; i < 4 * COUNT(types); i++) {
+    design by = design_of(to);
+    if (!*parameter(&to->of, "type", 0).text)
+      by.type = by.d_type = word_of("%s", types[i / 4]);
+    else if (i >= 4)
+      break;
+    by.a_along_k = i & 1, by.b_along_k = i & 2;
+    offer_as_is(to, &by, (product){.m = 256, .n = 256, .k = 64});
+  }
 }
 
-TEST(general) {
-  sweep_algorithm(on_cpu() ? "gemm/cpu_general" : "gemm/general", 17, visit);
-}
-
-TEST(tiled) {
-  sweep_algorithm(on_cpu() ? "gemm/cpu_packed" : "gemm/tiled", 11, visit);
-}
-
-TEST(skinny) {
-  sweep_algorithm(on_cpu() ? "gemm/cpu_skinny" : "gemm/skinny", 11, visit);
-}
-
-TEST(matrix) {
-  if (on_cpu())
-    skip("the CPU has no matrix cores");
-  sweep_algorithm("gemm/matrix", 11, visit);
-}
-
-TEST(hopper) {
-  if (strcmp(kiln_device_describe(test_device())->target, "sm_90a") != 0)
-    skip("it needs a Hopper GPU");
-  sweep_algorithm("gemm/hopper", 11, visit);
-}
+const maker gemm_makers[] = {
+    {"tiled", make_fitted, 11},  {"matrix", make_fitted, 11},     {"hopper", make_fitted, 11},
+    {"skinny", make_fitted, 11}, {"cpu_packed", make_fitted, 11}, {"cpu_skinny", make_fitted, 11},
+    {"general", make_fitted, 0}, {"cpu_general", make_fitted, 0}, {NULL, make_generic, 1}};

@@ -1,0 +1,57 @@
+/* Every instance, on the problems that `kiln selftest` makes for it. */
+#include <stdio.h>
+
+#include "selftest/examine.h"
+#include "support/test.h"
+
+static void examine_all(const char *op) {
+  const kiln_device_info *device = kiln_device_describe(test_device());
+  const examiner by = {.device = test_device(), .size = suite_size_for(device)};
+  int instances = 0, runs = 0;
+  for (size_t i = 0; kiln_instance_at(device->target, i); i++) {
+    const kiln_instance *instance = kiln_instance_at(device->target, i);
+    const kiln_instance_info *info = kiln_instance_describe(instance);
+    if (strcmp(info->op, op) != 0)
+      continue;
+    finding found;
+    CHECK_THAT(examine(&by, instance, &found) == SUCCEEDED,
+               "%s on --data %s --seed %" PRIu64 " '%s': %s", info->name,
+               data_kind_names[found.kind], found.seed, found.line, last_failure());
+    instances += !found.skipped;
+    runs += found.accepted;
+  }
+  CHECK_THAT(instances > 0, "%s runs no instance of %s", device->name, op);
+  printf("%s on %s: %d instances, %d verified runs\n", op, device->target, instances, runs);
+}
+
+TEST(elementwise) {
+  examine_all("elementwise");
+}
+
+TEST(batchnorm_fwd) {
+  examine_all("batchnorm_fwd");
+}
+
+TEST(batchnorm_bwd) {
+  examine_all("batchnorm_bwd");
+}
+
+TEST(batchnorm_infer) {
+  examine_all("batchnorm_infer");
+}
+
+TEST(gemm) {
+  examine_all("gemm");
+}
+
+TEST(conv_fwd) {
+  examine_all("conv_fwd");
+}
+
+TEST(conv_bwd_data) {
+  examine_all("conv_bwd_data");
+}
+
+TEST(conv_bwd_weight) {
+  examine_all("conv_bwd_weight");
+}

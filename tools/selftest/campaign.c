@@ -1,0 +1,129 @@
+#include "selftest/campaign.h"
+
+#include <stdlib.h>
+
+#include "interrupt.h"
+#include "io/display.h"
+#include "selftest/child.h"
+#include "selftest/examine.h"
+
+/* What the child tells its parent. */
+typedef struct board {
+  _Atomic int done;  /* entries that are behind it */
+  _Atomic bool busy; /* with the next one, and not opening or closing the device */
+  finding current;
+  struct score {
+    int offered, accepted;
+    bool skipped;
+  } scores[];
+} board;
+
+typedef struct relay {
+  campaign *whole;
+  void (*conclude)(const campaign *, const entry *);
+  board *shared;
+  int concluded, shown;
+} relay;
+
+void campaign_add(campaign *to, const kiln_instance *instance) {
+  to->entries = or_exit(reallocarray(to->entries, (size_t)to->count + 1, sizeof(entry)));
+  to->entries[to->count++] = (entry){.instance = instance, .verdict = NOT_REACHED};
+}
+
+static outcome examine_the_rest(void *context) {
+  const campaign *whole = ((const relay *)context)->whole;
+  board *shared = ((const relay *)context)->shared;
+  examiner by = {.seed = whole->seed, .plan_only = whole->on.plan_only};
+  TRY(subject_open(&whole->on, &by.device));
+  by.size = suite_size_for(kiln_device_describe(by.device));
+  shared->busy = true;
+  for (int i = shared->done; i < whole->count; shared->done = ++i) {
+    const finding *found = &shared->current;
+    TRY(examine(&by, whole->entries[i].instance, &shared->current));
+    shared->scores[i] = (struct score){found->offered, found->accepted, found->skipped};
+    child_forget_output();
+  }
+  shared->busy = false;
+  kiln_device_close(by.device);
+  return SUCCEEDED;
+}
+
+static int64_t catch_up(void *context) {
+  relay *from = context;
+  const campaign *whole = from->whole;
+  for (; from->concluded < from->shared->done; from->concluded++) {
+    const struct score *score = &from->shared->scores[from->concluded];
+    entry *one = &whole->entries[from->concluded];
+    one->verdict = score->skipped ? SKIPPED : PASSED;
+    one->offered = score->offered;
+    one->accepted = score->accepted;
+    from->conclude(whole, one);
+  }
+  if (from->shown != from->concluded && from->concluded < whole->count) {
+    from->shown = from->concluded;
+    progress_show((double)from->shown / whole->count,
+                  kiln_instance_describe(whole->entries[from->shown].instance)->name);
+  }
+  return (int64_t)from->concluded << 32 | from->shared->current.offered;
+}
+
+/* The latest failure is the current instance's. */
+static void blame(relay *from, char *output) {
+  finding *found = &from->shared->current;
+  entry *one = &from->whole->entries[from->concluded];
+  *one = (entry){.instance = one->instance,
+                 .verdict = FAULTY,
+                 .offered = found->offered,
+                 .accepted = found->accepted,
+                 .message = format_text("%s", last_failure()),
+                 .output = output,
+                 .line = format_text("%.*s", (int)sizeof found->line, found->line),
+                 .kind = found->kind,
+                 .seed = found->seed};
+  from->conclude(from->whole, one);
+  from->shared->done = ++from->concluded;
+}
+
+void campaign_run(campaign *whole, void (*conclude)(const campaign *, const entry *)) {
+  const size_t bytes = sizeof(board) + (size_t)whole->count * sizeof(struct score);
+  relay from = {whole, conclude, shared_allocate(bytes), .shown = -1};
+  while (from.concluded < whole->count && !whole->stop) {
+    char *output = NULL;
+    from.shared->busy = false;
+    const outcome result =
+        child_run(&(child_task){examine_the_rest, catch_up, &from, whole->timeout_s}, &output);
+    catch_up(&from);
+    if (result == SUCCEEDED) {
+      free(output);
+    } else if (is_interrupted()) {
+      whole->stop = format_text("interrupted");
+      whole->stop_output = output;
+    } else if (from.shared->busy && from.concluded < whole->count) {
+      blame(&from, output);
+    } else {
+      whole->stop = format_text("cannot %s the device: %s",
+                                from.concluded < whole->count ? "open" : "close", last_failure());
+      whole->stop_output = output;
+    }
+  }
+  progress_clear();
+  shared_free(from.shared, bytes);
+}
+
+int campaign_count(const campaign *whole, verdict which) {
+  int count = 0;
+  for (int i = 0; i < whole->count; i++)
+    count += whole->entries[i].verdict == which;
+  return count;
+}
+
+void campaign_free(campaign *gone) {
+  for (entry *one = gone->entries; one && one < gone->entries + gone->count; one++) {
+    free(one->message);
+    free(one->output);
+    free(one->line);
+  }
+  free(gone->entries);
+  free(gone->stop);
+  free(gone->stop_output);
+}

@@ -1,0 +1,151 @@
+/* Convolution problems, in all three directions. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "selftest/layer.h"
+#include "selftest/maker.h"
+
+static const char *const types[] = {"f32", "f16", "bf16", "f64"};
+
+static int sought_by(const kiln_instance_info *of) {
+  return strstr(of->op, "data") ? X : strstr(of->op, "weight") ? W : Y;
+}
+
+/* The instance's, or else any that it should take. */
+static word draw_type(suite *to) {
+  const word type = parameter(&to->of, "type", 0);
+  return *type.text ? type : word_of("%s", types[draw_for(to, 0, to->of.general ? 3 : 2)]);
+}
+
+/* The forward pass gets the instance's epilogue, and a bias of some type or none. */
+static void offer_layer(suite *to, layer made, const char *bias) {
+  char *line = layer_line(&made, sought_by(&to->of));
+  if (sought_by(&to->of) == Y)
+    offer(to, "%s epilogue=%s %s%s", line, to->of.function, bias ? "bias=" : "", bias ? bias : "");
+  else
+    offer(to, "%s", line);
+  free(line);
+}
+
+static void offer_channels_last(suite *to, const char *x, const char *w, const char *y,
+                                const char *settings) {
+  const word type = parameter(&to->of, "type", 0);
+  const char *const shapes[] = {x, w, y};
+  layer made = {.settings = word_of("%s", settings)};
+  for (int t = X; t <= Y; t++)
+    made.tensor[t] =
+        word_of("%s:%s@%s", *type.text ? type.text : "f32", shapes[t],
+                strchr(strchr(x, 'x') + 1, 'x') == strrchr(x, 'x') ? "0,2,1" : "0,2,3,1");
+  offer_layer(to, made, NULL);
+}
+
+/* Several tiles or blocks along every axis of the GEMM. */
+static void offer_large(suite *to) {
+  offer_channels_last(to, "2x72x9x7", "136x72x3x2", "2x136x9x8", "pad=1");
+  offer_channels_last(to, "3x8x800", "8x8x9", "3x8x792", "");
+}
+
+static void make_layers(suite *to) {
+  const kiln_instance_info *of = &to->of;
+  const bool by_vectors = number(of, "a_vector", 0, 1) * number(of, "b_vector", 0, 1) > 1;
+  const bool rare = of->general && strcmp(of->function, "copy") != 0;
+  const int draws = rare                             ? 2
+                    : to->size == SUITE_SMALL        ? 4
+                    : *parameter(of, "type", 0).text ? 16
+                                                     : 60;
+  for (int i = 0; i < draws; i++) {
+    const word type = draw_type(to);
+    offer_layer(
+        to,
+        small_layer(&to->dice, type.text, (int)number(of, "axes", 0, 3), by_vectors && i % 2 == 0),
+        i % 2 ? "f32" : NULL);
+  }
+  if (!rare)
+    offer_large(to);
+}
+
+/* Up to a few tiles of positions. Every other one has no stride. The first half are channels last,
+ * and the rest need copies: for their order, their alignment, or their few or odd channels. */
+static void make_hopper(suite *to) {
+  const word type = draw_type(to);
+  const bool deep = number(&to->of, "axes", 0, 2) == 3;
+  for (int i = 0; i < 28; i++) {
+    const bool copies = i >= 14, few = copies && i % 4 < 2;
+    const int rank = deep ? 3 : i % 5 == 4 ? 1 : 2;
+    const int64_t groups = i % 3 == 2 && !few ? 2 : 1, unit = groups > 1 ? 64 : 8;
+    const int64_t spare = rank == 1 ? 150 : rank == 2 ? 11 : 5;
+    outline of = {.type = type.text,
+                  .rank = rank,
+                  .aligned = !copies,
+                  .groups = groups,
+                  .most_filter = i == 0         ? 2
+                                 : few && !deep ? 7
+                                                : 3,
+                  .strides = {1, i % 2 ? 3 - deep : 1},
+                  .most_dilation = few && i % 8 ? 1 : 2,
+                  .spare = {i == 0 ? spare : 0, spare}};
+    of.order = copies ? (layer_order)draw_for(to, CHANNELS_FIRST, ANY_ORDER) : CHANNELS_LAST;
+    of.images = i == 0 ? 70 : draw_for(to, 1, 3);
+    of.channels = few      ? draw_for(to, 1, 16)
+                  : copies ? draw_for(to, 33, 80)
+                           : unit * draw_for(to, 1, 128 / unit);
+    of.filters = copies && i % 7 == 0 ? draw_for(to, 33, 80) : unit * draw_for(to, 1, 128 / unit);
+    offer_layer(to, layer_of(&to->dice, &of), i % 4 ? NULL : type.text);
+  }
+  /* It must refuse these, or else get them right. */
+  for (int i = 0; i < 8; i++)
+    offer_layer(to, small_layer(&to->dice, type.text, 3, i % 2), NULL);
+}
+
+/* Filters up to two turns wide, and on a real device enough strips for several parts. */
+static void make_depthwise(suite *to) {
+  const int64_t vector = number(&to->of, "vector", 0, 1), taps = number(&to->of, "taps", 0, 1);
+  const int64_t step = number(&to->of, "step", 0, 1);
+  const bool any_stride = taps == 1 || sought_by(&to->of) == X, full = to->size != SUITE_SMALL;
+  const int draws = !full ? 5 : *parameter(&to->of, "type", 0).text ? 14 : 60;
+  for (int i = 0; i < draws; i++) {
+    const word type = draw_type(to);
+    const int rank = i == 0 || i % 5 > 1 ? 2 : i % 2 ? 1 : 3;
+    const bool large = i == 0, narrow = vector == 1 && i % 3 == 1;
+    const int64_t spare = rank == 1 ? 90 : rank == 3 ? 3 : large && full ? 50 : 12;
+    outline of = {.type = type.text,
+                  .rank = rank,
+                  .aligned = vector > 1,
+                  .most_filter = large || rank == 3 ? 3 : taps + 3,
+                  .strides = {any_stride ? 1 : step, any_stride ? 3 : step},
+                  .most_dilation = taps == 1 ? 3 : 1,
+                  .spare = {large ? spare / 2 : 0, spare}};
+    of.order = vector > 1 ? CHANNELS_LAST : (layer_order)draw_for(to, CHANNELS_FIRST, ANY_ORDER);
+    of.images = large && full ? 9 : draw_for(to, 1, 2);
+    of.groups = vector * (large || i == 1 ? draw_for(to, 25, 40) : draw_for(to, 1, 5));
+    of.channels = narrow ? draw_for(to, 1, 3) : 1;
+    of.filters = narrow ? draw_for(to, 1, 3) : 1;
+    offer_layer(to, layer_of(&to->dice, &of), i % 3 ? NULL : i % 2 ? "f32" : of.type);
+  }
+  /* It must refuse these, or else get them right. */
+  for (int i = 0; i < 2; i++) {
+    const word type = draw_type(to);
+    const outline of = {type.text, 2, CHANNELS_LAST, i == 0, 1, 8, 1, 1, 3, {1, 2}, 2, {0, 5}};
+    offer_layer(to, layer_of(&to->dice, &of), NULL);
+  }
+}
+
+/* Also the commonest layers in both orders, for whatever is too choosy for random ones. */
+static void make_generic(suite *to) {
+  static const char *const layers[][2] = {
+      {"64x64x3x3", "pad=1"}, {"64x64x1x1", ""}, {"64x1x3x3", "pad=1 groups=64"}};
+  make_layers(to);
+  for (int i = 0; i < 2 * COUNT(layers); i++) {
+    const word type = draw_type(to);
+    const char *order = i % 2 ? "@0,2,3,1" : "";
+    const word images = word_of("%s:2x64x8x8%s", type.text, order);
+    const word filters = word_of("%s:%s%s", type.text, layers[i / 2][0], order);
+    offer_layer(to, (layer){{images, filters, images}, word_of("%s", layers[i / 2][1])}, NULL);
+  }
+}
+
+const maker conv_makers[] = {{"matrix", make_layers, 2},       {"tiled", make_layers, 2},
+                             {"cpu_packed", make_layers, 2},   {"hopper", make_hopper, 8},
+                             {"depthwise", make_depthwise, 2}, {"cpu_depthwise", make_depthwise, 2},
+                             {"general", make_layers, 0},      {"cpu_general", make_layers, 0},
+                             {NULL, make_generic, 1}};

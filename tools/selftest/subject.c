@@ -1,0 +1,70 @@
+#include "selftest/subject.h"
+
+#include <link.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "selftest/child.h"
+
+outcome subject_open(const subject *which, kiln_device **device) {
+  return from_kiln(which->plan_only ? kiln_device_open_target(which->target.text, device)
+                                    : kiln_device_open(which->name.text, device));
+}
+
+/* The file behind the links has the whole version in its name. */
+static int note_runtime(struct dl_phdr_info *library, size_t size, void *context) {
+  (void)size;
+  subject *to = context;
+  const char *wanted =
+      strncmp(to->name.text, "hip", strlen("hip")) == 0 ? "libamdhip64." : "libcuda.";
+  if (strncmp(basename(library->dlpi_name), wanted, strlen(wanted)) != 0)
+    return 0;
+  char *real = realpath(library->dlpi_name, NULL);
+  to->runtime = word_of("%s", basename(real ? real : library->dlpi_name));
+  free(real);
+  return 1;
+}
+
+static outcome describe(void *context) {
+  subject *to = context;
+  const bool automatic = strcmp(to->name.text, "auto") == 0;
+  kiln_device *device = NULL;
+  TRY(subject_open(to, &device));
+  const kiln_device_info *info = kiln_device_describe(device);
+  const bool cpu = info->level != NULL;
+  to->name = word_of("%s", info->name);
+  to->target = word_of("%s", info->target);
+  to->model = word_of("%s", info->model);
+  to->level = word_of("%s", cpu ? info->level : "");
+  to->units = info->units;
+  to->cache_bytes = info->cache_bytes;
+  if (!cpu)
+    dl_iterate_phdr(note_runtime, to);
+  kiln_device_close(device);
+  for (int v = 0; v < 2 && automatic && cpu; v++) {
+    if (kiln_device_open(v == 0 ? "hip:0" : "cuda:0", &device) != KILN_OK)
+      to->missing[v] = word_of("%s", kiln_last_error());
+    kiln_device_close(device);
+  }
+  return SUCCEEDED;
+}
+
+static int64_t no_advance(void *context) {
+  (void)context;
+  return 0;
+}
+
+outcome subject_find(const char *device, const char *target, int64_t timeout_s, subject *found) {
+  subject *shared = shared_allocate(sizeof *shared);
+  *shared = (subject){.plan_only = target != NULL,
+                      .name = word_of("%s", device ? device : ""),
+                      .target = word_of("%s", target ? target : "")};
+  char *output = NULL;
+  const outcome result = child_run(&(child_task){describe, no_advance, shared, timeout_s}, &output);
+  *found = *shared;
+  shared_free(shared, sizeof *shared);
+  fputs(output, stderr);
+  free(output);
+  return result == FAILED ? FAIL(FAILED, "cannot open the device: %s", last_failure()) : result;
+}
