@@ -10,7 +10,7 @@ add_library(kiln_tools STATIC
   check/verify.c
   io/job.c io/npy.c io/save.c
   selftest/batchnorm.c selftest/conv.c selftest/elementwise.c selftest/examine.c selftest/gemm.c
-  selftest/layer.c selftest/suite.c selftest/word.c)
+  selftest/layer.c selftest/shelf.c selftest/suite.c selftest/word.c)
 target_include_directories(kiln_tools PUBLIC .)
 target_link_libraries(kiln_tools PUBLIC kiln m PRIVATE OpenMP::OpenMP_C)
 
@@ -35,7 +35,7 @@ add_executable(kiln_command
   logs/miopen_conv.c logs/rocblas.c logs/vendors.c
   measure/contest.c measure/final.c measure/timer.c
   report/csv.c report/html.c report/reports.c report/result.c
-  selftest/anonymous.c selftest/campaign.c selftest/child.c selftest/report.c selftest/subject.c)
+  selftest/campaign.c selftest/child.c selftest/report.c selftest/subject.c)
 target_include_directories(kiln_command PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 set_target_properties(kiln_command PROPERTIES OUTPUT_NAME kiln)
 target_link_libraries(kiln_command PRIVATE kiln_tools PkgConfig::JANSSON)

@@ -6,8 +6,8 @@
 
 static void examine_all(const char *op) {
   const kiln_device_info *device = kiln_device_describe(test_device());
-  const examiner by = {.device = test_device(), .size = suite_size_for(device)};
-  int instances = 0, runs = 0;
+  examiner by = {.device = test_device(), .size = suite_size_for(device)};
+  int instances = 0, tuned = 0, runs = 0;
   for (size_t i = 0; kiln_instance_at(device->target, i); i++) {
     const kiln_instance *instance = kiln_instance_at(device->target, i);
     const kiln_instance_info *info = kiln_instance_describe(instance);
@@ -18,9 +18,11 @@ static void examine_all(const char *op) {
                "%s on --data %s --seed %" PRIu64 " '%s': %s", info->name,
                data_kind_names[found.kind], found.seed, found.line, last_failure());
     instances += !found.skipped;
+    tuned += !found.skipped && !info->general;
     runs += found.accepted;
   }
-  CHECK_THAT(instances > 0, "%s runs no instance of %s", device->name, op);
+  shelf_clear(&by.common);
+  CHECK_THAT(tuned > 0, "%s runs no tuned instance of %s", device->name, op);
   printf("%s on %s: %d instances, %d verified runs\n", op, device->target, instances, runs);
 }
 

@@ -62,8 +62,8 @@ typedef struct option_help {
 typedef struct command {
   const char *name, *arguments, *summary, *example;
   uint64_t options; /* TAKES of each; all take --json and --help */
-  const option_help
-      *own_help; /* NULL, or where the usual help is wrong for it, up to a NULL text */
+  /* NULL, or what replaces the usual help of some options. It ends in a NULL text. */
+  const option_help *own_help;
   outcome (*run)(const invocation *call);
 } command;
 

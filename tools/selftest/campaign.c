@@ -1,6 +1,7 @@
 #include "selftest/campaign.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "interrupt.h"
 #include "io/display.h"
@@ -44,8 +45,19 @@ static outcome examine_the_rest(void *context) {
     child_forget_output();
   }
   shared->busy = false;
+  shelf_clear(&by.common);
   kiln_device_close(by.device);
   return SUCCEEDED;
+}
+
+/* A batch job has no terminal for a bar, so its log gets a line at each tenth. */
+static void show_progress(const campaign *whole, int before, int done) {
+  if (isatty(STDERR_FILENO))
+    progress_show((double)done / whole->count,
+                  kiln_instance_describe(whole->entries[done].instance)->name);
+  else if (10 * done / whole->count > 10 * before / whole->count && done > 0)
+    fprintf(stderr, "%d of %d instances done, %d failed\n", done, whole->count,
+            campaign_count(whole, FAULTY));
 }
 
 static int64_t catch_up(void *context) {
@@ -60,9 +72,8 @@ static int64_t catch_up(void *context) {
     from->conclude(whole, one);
   }
   if (from->shown != from->concluded && from->concluded < whole->count) {
+    show_progress(whole, from->shown, from->concluded);
     from->shown = from->concluded;
-    progress_show((double)from->shown / whole->count,
-                  kiln_instance_describe(whole->entries[from->shown].instance)->name);
   }
   return (int64_t)from->concluded << 32 | from->shared->current.offered;
 }

@@ -24,8 +24,7 @@ typedef struct campaign {
   int64_t timeout_s; /* for one problem */
   int count;
   entry *entries;
-  /* A failure that was no instance's and ended the campaign, and what the child printed; or NULL.
-   */
+  /* NULL, or why it ended through no instance's fault, and what the child printed. */
   char *stop, *stop_output;
 } campaign;
 

@@ -69,6 +69,7 @@ static void make_layers(suite *to) {
 static void make_hopper(suite *to) {
   const word type = draw_type(to);
   const bool deep = number(&to->of, "axes", 0, 2) == 3;
+  const bool splits_images = sought_by(&to->of) == W && has(&to->of, "split", "true");
   for (int i = 0; i < 28; i++) {
     const bool copies = i >= 14, few = copies && i % 4 < 2;
     const int rank = deep ? 3 : i % 5 == 4 ? 1 : 2;
@@ -85,7 +86,7 @@ static void make_hopper(suite *to) {
                   .most_dilation = few && i % 8 ? 1 : 2,
                   .spare = {i == 0 ? spare : 0, spare}};
     of.order = copies ? (layer_order)draw_for(to, CHANNELS_FIRST, ANY_ORDER) : CHANNELS_LAST;
-    of.images = i == 0 ? 70 : draw_for(to, 1, 3);
+    of.images = i == 0 ? 70 : draw_for(to, 1, 3) * (splits_images ? 4 : 1);
     of.channels = few      ? draw_for(to, 1, 16)
                   : copies ? draw_for(to, 33, 80)
                            : unit * draw_for(to, 1, 128 / unit);

@@ -12,36 +12,48 @@ static void note_problem(finding *found, const exercise *which, const char *line
   found->seed = which->seed;
 }
 
-static outcome run_and_verify(const examiner *by, const char *name, kiln_problem *problem,
-                              const exercise *which) {
+static outcome run_and_verify(trial *on, const kiln_plan *plan) {
+  TRY(trial_run(on, plan));
+  return verify(on);
+}
+
+static outcome try_plan(examiner *by, const kiln_problem *problem, const kiln_plan *plan,
+                        const exercise *which) {
+  const trial_data data = {.kind = which->kind, .seed = which->seed};
+  if (which->common) {
+    trial *kept = NULL;
+    TRY(shelf_take(&by->common, by->device, kiln_problem_describe(problem)->line, &data, &kept));
+    return run_and_verify(kept, plan);
+  }
+  trial own;
+  outcome result = trial_create(by->device, problem, &data, &own);
+  result = result == SUCCEEDED ? run_and_verify(&own, plan) : result;
+  trial_destroy(&own);
+  return result;
+}
+
+static outcome try_instance(examiner *by, const char *name, kiln_problem *problem,
+                            const exercise *which) {
   kiln_plan *plan = NULL;
   TRY_KILN(kiln_plan_named(by->device, problem, NULL, name, &plan));
-  outcome result = SUCCEEDED;
-  if (!by->plan_only) {
-    trial on;
-    const trial_data data = {.kind = which->kind, .seed = which->seed};
-    result = trial_create(by->device, problem, &data, &on);
-    result = result == SUCCEEDED ? trial_run(&on, plan) : result;
-    result = result == SUCCEEDED ? verify(&on) : result;
-    trial_destroy(&on);
-  }
+  const outcome result = by->plan_only ? SUCCEEDED : try_plan(by, problem, plan, which);
   kiln_plan_destroy(plan);
   return result;
 }
 
-typedef struct refusal {
-  const exercise *of;
+typedef struct tally {
+  bool worked;             /* it accepted a problem that is not empty */
+  const exercise *refused; /* the first, or NULL */
   char *reason;
-} refusal;
+} tally;
 
 /* An empty problem shows too little of an instance. */
 static bool has_work(const kiln_problem_info *info) {
   return info->inputs[0]->elements > 0 && info->outputs[0]->elements > 0;
 }
 
-static outcome offer_all(const examiner *by, const kiln_instance *instance, const suite *all,
-                         finding *found, refusal *first) {
-  bool worked = false;
+static outcome offer_all(examiner *by, const kiln_instance *instance, const suite *all,
+                         finding *found, tally *seen) {
   for (const exercise *which = all->exercises; which < all->exercises + all->count; which++) {
     kiln_problem *problem = NULL;
     note_problem(found, which, which->line);
@@ -52,36 +64,43 @@ static outcome offer_all(const examiner *by, const kiln_instance *instance, cons
     outcome result = SUCCEEDED;
     if (status == KILN_OK) {
       found->accepted++;
-      worked |= has_work(kiln_problem_describe(problem));
-      result = run_and_verify(by, all->of.name, problem, which);
+      seen->worked |= has_work(kiln_problem_describe(problem));
+      result = try_instance(by, all->of.name, problem, which);
     } else if (status != KILN_UNSUPPORTED) {
       result = from_kiln(status);
-    } else if (!first->of) {
-      *first = (refusal){which, format_text("%s", kiln_last_error())};
+    } else if (!seen->refused) {
+      seen->refused = which;
+      seen->reason = format_text("%s", kiln_last_error());
     }
     kiln_problem_destroy(problem);
     TRY(result);
   }
-  if (!first->of || (found->accepted >= all->least && worked))
-    return SUCCEEDED;
-  found->skipped = strstr(first->reason, "built only for instruction sets above") != NULL;
-  if (found->skipped)
-    return SUCCEEDED;
-  note_problem(found, first->of, first->of->line);
-  return FAIL(
-      FAILED,
-      "it accepts %d of %d problems%s, and should accept %d or more. It refuses this one: %s",
-      found->accepted, all->count, found->accepted > 0 && !worked ? ", all empty" : "", all->least,
-      first->reason);
+  return SUCCEEDED;
 }
 
-outcome examine(const examiner *by, const kiln_instance *instance, finding *found) {
+static outcome check_enough(const suite *all, const tally *seen, finding *found) {
+  if (seen->worked && found->accepted >= all->least)
+    return SUCCEEDED;
+  if (!seen->refused)
+    return FAIL(FAILED, "none of its %d problems has any work in it", all->count);
+  found->skipped = strstr(seen->reason, "built only for instruction sets above") != NULL;
+  if (found->skipped)
+    return SUCCEEDED;
+  note_problem(found, seen->refused, seen->refused->line);
+  return FAIL(FAILED,
+              "it accepts %d of %d problems%s, and should accept %d or more. It refuses this one: %s",
+              found->accepted, all->count, found->accepted > 0 && !seen->worked ? ", all empty" : "",
+              all->least, seen->reason);
+}
+
+outcome examine(examiner *by, const kiln_instance *instance, finding *found) {
   memset(found, 0, sizeof *found);
   suite all;
-  refusal first = {0};
+  tally seen = {0};
   outcome result = suite_make(kiln_instance_describe(instance), by->size, by->seed, &all);
-  result = result == SUCCEEDED ? offer_all(by, instance, &all, found, &first) : result;
-  free(first.reason);
+  result = result == SUCCEEDED ? offer_all(by, instance, &all, found, &seen) : result;
+  result = result == SUCCEEDED ? check_enough(&all, &seen, found) : result;
+  free(seen.reason);
   suite_free(&all);
   return result == SUCCEEDED ? SUCCEEDED : FAILED;
 }

@@ -2,6 +2,7 @@
 #ifndef KILN_TOOLS_EXAMINE_H
 #define KILN_TOOLS_EXAMINE_H
 
+#include "selftest/shelf.h"
 #include "selftest/suite.h"
 
 typedef struct examiner {
@@ -9,6 +10,7 @@ typedef struct examiner {
   suite_size size;
   uint64_t seed;
   bool plan_only; /* nothing runs */
+  shelf common;   /* clear it before the device is closed */
 } examiner;
 
 /* Kept up to date before each step, so that it says where a process died. It has no pointers. */
@@ -23,6 +25,6 @@ typedef struct finding {
 } finding;
 
 /* Fails at the first wrong result, and if the instance accepts too few problems. */
-outcome examine(const examiner *by, const kiln_instance *instance, finding *found);
+outcome examine(examiner *by, const kiln_instance *instance, finding *found);
 
 #endif

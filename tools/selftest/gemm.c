@@ -114,6 +114,16 @@ static void offer_fitted(suite *to, product p) {
   offer_as_is(to, &by, p);
 }
 
+/* Hundreds of the largest tiles. Every vector divides the sizes, so instances of one type and
+ * layout share the problem. Hopper's blocks take several tiles each, and carry their ring of stages
+ * from one to the next, so they get one step of K or five. */
+static void offer_wide(suite *to) {
+  const bool ring = strcmp(to->of.algorithm, "hopper") == 0;
+  const int64_t k = !ring ? 80 : draw_for(to, 0, 1) ? 64 : 304;
+  offer_fitted(to, (product){.m = 27 * 128 + 16, .n = 10 * 256 + 16, .k = k});
+  make_common(to);
+}
+
 static void make_fitted(suite *to) {
   const design by = design_of(to);
   const bool skinny = strstr(to->of.algorithm, "skinny");
@@ -155,11 +165,12 @@ static void make_fitted(suite *to) {
       (product){.m = m < 16 ? m : 16, .n = 32, .k = k, .b_batch = {0, 2}, .offset = 1, .c = "row"});
   offer_as_is(to, &by, (product){.m = few, .n = 16, .k = 0, .c = "whole"});
   offer_as_is(to, &by, (product){.m = 0, .n = 16, .k = k});
-  /* Several bands of tiles. On a real GPU, several for each persistent block. */
-  const bool many = to->size == SUITE_WIDE && k == number(&to->of, "tile", 2, k);
-  offer_fitted(to, (product){.m = skinny ? m : (many ? 27 : 2) * m + 1,
-                             .n = (many ? 10 : 1) * n + 8,
-                             .k = many ? draw_for(to, 1, 6) * k : k});
+  /* Several bands of tiles. */
+  const bool wide = to->size == SUITE_WIDE && k == number(&to->of, "tile", 2, k);
+  if (wide && !skinny && !to->of.general)
+    offer_wide(to);
+  else
+    offer_fitted(to, (product){.m = skinny ? m : 2 * m + 1, .n = (wide ? 10 : 1) * n + 8, .k = k});
 }
 
 /* Also round sizes in each type and order, for whatever is too choosy for the others. */

@@ -17,6 +17,8 @@ extern const maker batchnorm_makers[], conv_makers[], elementwise_makers[], gemm
 
 /* Adds a problem, with a kind of data at random. */
 __attribute__((format(printf, 2, 3))) void offer(suite *to, const char *format, ...);
+/* Marks the latest problem as a large one that many instances get. */
+void make_common(suite *of);
 
 static inline int64_t draw_for(suite *of, int64_t least, int64_t most) {
   return roll(&of->dice, least, most);

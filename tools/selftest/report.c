@@ -6,7 +6,6 @@
 #include <sys/utsname.h>
 
 #include "io/save.h"
-#include "selftest/anonymous.h"
 
 static const char *verdict_name(const campaign *whole, verdict which) {
   static const char *const names[] = {[PASSED] = "passed",
@@ -18,12 +17,12 @@ static const char *verdict_name(const campaign *whole, verdict which) {
 
 /* Text from a driver or a crash, under a label. It may have several lines, or none. */
 static void write_quoted(FILE *to, const char *label, const char *text) {
-  char *clean = anonymous(text), *rest = NULL;
-  for (char *line = strtok_r(clean, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
+  char *copy = format_text("%s", text), *rest = NULL;
+  for (char *line = strtok_r(copy, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
     fprintf(to, "%-12s%s\n", label, line);
     label = "";
   }
-  free(clean);
+  free(copy);
 }
 
 /* NULL if the failure came before any problem. No name or line has a quote in it. */
@@ -128,14 +127,13 @@ outcome save_report(const char *path, const campaign *whole, const char *selecti
 
 json_t *entry_object(const campaign *whole, const entry *one) {
   const kiln_instance_info *info = kiln_instance_describe(one->instance);
-  char *command = command_of(whole, one), *output = one->output ? anonymous(one->output) : NULL;
+  char *command = command_of(whole, one);
   json_t *object =
-      json_pack("{s:s, s:s, s:s, s:s, s:s, s:i, s:i, s:o*, s:s*, s:s*, s:s*}", "name", info->name,
+      json_pack("{s:s, s:s, s:s, s:s, s:s, s:i, s:i, s:o*, s:o*, s:s*, s:s*}", "name", info->name,
                 "op", info->op, "algorithm", info->algorithm, "target", info->target, "result",
                 verdict_name(whole, one->verdict), "offered", one->offered, "accepted",
                 one->accepted, "message", one->message ? json_text(one->message) : NULL, "output",
-                output, "problem", command ? one->line : NULL, "command", command);
+                one->output ? json_text(one->output) : NULL, "problem", command ? one->line : NULL, "command", command);
   free(command);
-  free(output);
   return object;
 }

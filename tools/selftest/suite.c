@@ -25,9 +25,15 @@ void offer(suite *to, const char *format, ...) {
                              reduces ? DATA_RANDOM : DATA_ANY_BITS};
   to->exercises = or_exit(reallocarray(to->exercises, (size_t)to->count + 1, sizeof(exercise)));
   exercise *added = &to->exercises[to->count++];
-  added->line = or_exit(length < 0 ? NULL : line);
+  *added = (exercise){.line = or_exit(length < 0 ? NULL : line)};
   added->kind = kinds[draw_for(to, 0, COUNT(kinds) - 1)];
   added->seed = (uint64_t)draw_for(to, 0, 9999);
+}
+
+/* On small integers, right results agree to the bit whatever the order of a sum. */
+void make_common(suite *of) {
+  exercise *latest = &of->exercises[of->count - 1];
+  *latest = (exercise){latest->line, DATA_INTEGERS, of->seed, .common = true};
 }
 
 static const maker *maker_of(const kiln_instance_info *instance) {
@@ -82,7 +88,7 @@ static void keep_at_random(suite *of, int count) {
 }
 
 outcome suite_make(const kiln_instance_info *of, suite_size size, uint64_t seed, suite *made) {
-  *made = (suite){.of = *of, .size = size, .dice = {seed}};
+  *made = (suite){.of = *of, .size = size, .seed = seed, .dice = {seed}};
   for (const char *letter = of->name; *letter; letter++)
     made->dice.seed = mix(made->dice.seed, (unsigned char)*letter);
   const maker *by = maker_of(of);

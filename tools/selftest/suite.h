@@ -15,6 +15,7 @@ typedef struct exercise {
   char *line;
   data_kind kind;
   uint64_t seed;
+  bool common; /* other instances get the same line and data */
 } exercise;
 
 typedef struct suite {
@@ -26,7 +27,8 @@ typedef struct suite {
   kiln_instance_info of;
   const kiln_problem_info *function; /* the instance's, as an elementwise problem */
   suite_size size;
-  dice dice;
+  uint64_t seed;
+  dice dice; /* the instance's own */
 } suite;
 
 suite_size suite_size_for(const kiln_device_info *device);
