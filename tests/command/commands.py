@@ -12,7 +12,7 @@ class Usage(programs.Case):
     def test_each_command_has_help(self):
         overview = self.kiln("--help").stdout
         for command in ("devices", "list", "explain", "run", "profile", "tune", "merge", "workload", "report",
-                        "layout"):
+                        "layout", "selftest"):
             self.assertIn(command, overview)
             self.assertIn("--json", self.kiln(f"{command} --help").stdout)
 
@@ -25,6 +25,7 @@ class Usage(programs.Case):
         self.refused(f"run {PROBLEM} --instance nobody", '"nobody"')
         self.refused(f"run {PROBLEM} --out z=z.npy", 'no output "z"')
         self.refused(f"run {PROBLEM} --device gpu9", '"gpu9"')
+        self.refused(f"run {PROBLEM} --data primes", "--data primes")
         self.refused(f"profile {PROBLEM} --top 0", "--top 0")
         self.refused("list --verify", "list has no option --verify")
         self.refused("list gemmm", '"gemmm"')

@@ -37,6 +37,7 @@ static void offer_channels_last(suite *to, const char *x, const char *w, const c
         word_of("%s:%s@%s", *type.text ? type.text : "f32", shapes[t],
                 strchr(strchr(x, 'x') + 1, 'x') == strrchr(x, 'x') ? "0,2,1" : "0,2,3,1");
   offer_layer(to, made, NULL);
+  make_common(to);
 }
 
 /* Several tiles or blocks along every axis of the GEMM. */
