@@ -88,7 +88,7 @@ static void keep_at_random(suite *of, int count) {
 }
 
 outcome suite_make(const kiln_instance_info *of, suite_size size, uint64_t seed, suite *made) {
-  *made = (suite){.of = *of, .size = size, .seed = seed, .dice = {seed}};
+  *made = (suite){.of = *of, .size = size, .seed = seed, .dice = {.seed = seed}};
   for (const char *letter = of->name; *letter; letter++)
     made->dice.seed = mix(made->dice.seed, (unsigned char)*letter);
   const maker *by = maker_of(of);
