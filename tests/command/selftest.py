@@ -6,12 +6,14 @@ import re
 import shlex
 import signal
 import subprocess
+import unittest
 
 from support import programs
 
 # Its instances are few and quick.
 OP = "batchnorm_infer"
 SELFTEST = f"selftest {OP} --device cpu"
+SIMULATOR = programs.BUILD / "tests/sim"
 
 
 def instances(case, op, target="cpu"):
@@ -85,6 +87,16 @@ class Passes(programs.Case):
         self.refused("selftest --seed x", "--seed x")
         self.refused("selftest -o missing/report.txt", "missing/report.txt")
         self.assertEqual(list(self.folder.iterdir()), [])
+
+
+@unittest.skipUnless(SIMULATOR.exists(), "only the checked build has simulated GPUs")
+class SimulatedGpu(programs.Case):
+    def test_the_report_names_the_gpu_and_its_runtime(self):
+        rows = self.kiln_json(f"selftest {OP} --device hip:1 --shard 0/4", LD_LIBRARY_PATH=SIMULATOR)
+        self.assertEqual([(row["name"], row["result"]) for row in rows],
+                         [(name, "passed") for name in instances(self, OP, "gfx1100")[::4]])
+        self.assertRegex(report(self, "kiln-selftest.0.txt"),
+                         r"device +hip:1: .*\ntarget +gfx1100.*\nruntime +libamdhip64\.so")
 
 
 class Failures(programs.Case):

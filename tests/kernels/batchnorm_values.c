@@ -4,6 +4,7 @@
 
 #include "check/elements.h"
 #include "check/reference.h"
+#include "selftest/word.h"
 #include "support/sweep.h"
 
 typedef double source(int64_t channel, int64_t index);
@@ -50,13 +51,14 @@ static double large_mean(int64_t channel, int64_t index) {
 }
 
 static void has_variance_of_a_quarter(trial *on) {
-  for (int c = 0; c < 64; c++)
+  for (int c = 0; c < on->info->inputs[0]->shape[1]; c++)
     CHECK(fabs(pow(output_at(on, "inv_std", c), -2) - 0.25) < 0.025);
 }
 
 TEST(a_large_mean_keeps_the_variance) {
-  run_all("batchnorm_fwd x=f32:2x64x32x32", large_mean, has_variance_of_a_quarter);
-  run_all("batchnorm_fwd x=f32:2x64x32x32@0,2,3,1", large_mean, has_variance_of_a_quarter);
+  const word line = word_of("batchnorm_fwd x=f32:2x%dx32x32", is_simulated() ? 8 : 64);
+  run_all(line.text, large_mean, has_variance_of_a_quarter);
+  run_all(word_of("%s@0,2,3,1", line.text).text, large_mean, has_variance_of_a_quarter);
   run_all("batchnorm_bwd x=f32:2x8x32x32 stats=recompute", large_mean, NULL);
   run_all("batchnorm_bwd x=f32:2x8x32x32@0,2,3,1 stats=recompute", large_mean, NULL);
 }
@@ -82,8 +84,11 @@ static void has_m2_within_32_roundings(trial *on) {
 }
 
 TEST(equal_squares_do_not_drift) {
-  run_all("batchnorm_fwd x=f32:1x32x1024 step=stats", two_values, has_m2_within_32_roundings);
-  run_all("batchnorm_fwd x=bf16:1x32x1024 step=stats", two_values, has_m2_within_32_roundings);
+  for (int i = 0; i < 2; i++) {
+    const word line = word_of("batchnorm_fwd x=%s:1x%dx1024 step=stats", i ? "bf16" : "f32",
+                              is_simulated() ? 16 : 32);
+    run_all(line.text, two_values, has_m2_within_32_roundings);
+  }
 }
 
 static double constant(int64_t channel, int64_t index) {
@@ -161,9 +166,9 @@ TEST(an_empty_batch_changes_nothing) {
 }
 
 TEST(many_rows_and_one_row) {
-  const bool simulated = strstr(kiln_device_describe(test_device())->model, "simulated");
   run_all("batchnorm_infer x=f32:65536x1x1x1", NULL, NULL);
-  run_all(simulated ? "batchnorm_fwd x=f32:6272x32" : "batchnorm_fwd x=f32:200704x32", NULL, NULL);
+  run_all(word_of("batchnorm_fwd x=f32:%s", is_simulated() ? "6272x8" : "200704x32").text, NULL,
+          NULL);
   run_all("batchnorm_fwd x=f32:1x256x1x1 running_variance=biased", NULL, NULL);
 }
 
@@ -214,6 +219,7 @@ static void repeats(trial *on) {
 }
 
 TEST(results_repeat_bit_for_bit) {
-  run_all("batchnorm_fwd x=f32:12x8x784", NULL, repeats);
-  run_all("batchnorm_bwd x=f32:12x8x784@0,2,1", NULL, repeats);
+  const int images = is_simulated() ? 5 : 12;
+  run_all(word_of("batchnorm_fwd x=f32:%dx8x784", images).text, NULL, repeats);
+  run_all(word_of("batchnorm_bwd x=f32:%dx8x784@0,2,1", images).text, NULL, repeats);
 }

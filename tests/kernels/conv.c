@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "selftest/layer.h"
-#include "selftest/suite.h"
 #include "support/sweep.h"
 
 /* The same small integers for a tensor in each of the three ops. */
@@ -37,9 +36,8 @@ static double inner_product(const layer *of, int sought) {
 }
 
 TEST(the_three_directions_are_adjoint) {
-  const bool small = suite_size_for(kiln_device_describe(test_device())) == SUITE_SMALL;
   int nonzero = 0;
-  for (int i = 0; i < (small ? 6 : 80); i++) {
+  for (int i = 0; i < (is_simulated() ? 6 : 80); i++) {
     const layer drawn = small_layer(test_dice(), "f32", 3, false);
     const double forward = inner_product(&drawn, Y);
     CHECK_THAT(inner_product(&drawn, X) == forward && inner_product(&drawn, W) == forward, "%s",

@@ -5,10 +5,8 @@
 
 /* The simulator and the sanitizers get smaller problems of the same kind. */
 static bool is_quick(void) {
-#ifdef __clang__
-  if (__has_feature(address_sanitizer))
+  if (is_sanitized())
     return strncmp(kiln_device_describe(test_device())->name, "cuda", 4) == 0;
-#endif
   return strncmp(kiln_device_describe(test_device())->name, "cpu/generic", 11) != 0;
 }
 

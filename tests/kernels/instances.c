@@ -4,9 +4,15 @@
 #include "selftest/examine.h"
 #include "support/test.h"
 
+/* Under the sanitizers, these two ops' references are slow. */
+static suite_size size_for(const kiln_device_info *device, const char *op) {
+  const bool costly = strcmp(op, "gemm") == 0 || strcmp(op, "elementwise") == 0;
+  return device->level && is_sanitized() && costly ? SUITE_SMALL : suite_size_for(device);
+}
+
 static void examine_all(const char *op) {
   const kiln_device_info *device = kiln_device_describe(test_device());
-  examiner by = {.device = test_device(), .size = suite_size_for(device)};
+  examiner by = {.device = test_device(), .size = size_for(device, op)};
   int instances = 0, tuned = 0, runs = 0;
   for (size_t i = 0; kiln_instance_at(device->target, i); i++) {
     const kiln_instance *instance = kiln_instance_at(device->target, i);

@@ -39,6 +39,8 @@ void check_text(const char *file, int line, const char *got, const char *wanted,
 /* The device on the command line, by default the CPU; "gpu" is the first real one. Where it is
  * missing, the test is skipped. */
 kiln_device *test_device(void);
+bool is_simulated(void);
+bool is_sanitized(void);
 
 /* A parsed problem. */
 __attribute__((format(printf, 1, 2))) kiln_problem *problem_of(const char *format, ...);

@@ -77,14 +77,20 @@ static void make_gpu(suite *to) {
   const int64_t tile_m = number(of, "threads", 0, 1) * number(of, "slice", 0, 1),
                 tile_k = number(of, "threads", 1, 1) * number(of, "slice", 1, 1);
   const int64_t vector = number(of, "vector", 0, 1);
+  const bool small = to->size == SUITE_SMALL;
   if (has(of, "folded", "true")) {
     const int64_t tile = number(of, "threads", 0, 1), most = number(of, "threads", 1, 1) * vector,
                   even = tile < vector ? vector / tile : 1;
-    const int64_t sizes[][3] = {
-        {1, tile, 2 * even},     {3, vector, 7 * even}, {29, tile + vector, 49 * even},
-        {70, tile, 25 * even},   {2, vector, most},     {9, 3 * vector, most - even},
-        {300, vector, 3 * even}, {131, vector, 196},    {5, 2 * tile, most / 2 + even},
-        {1, vector, 9 * even}};
+    const int64_t sizes[][3] = {{1, tile, 2 * even},
+                                {3, vector, 7 * even},
+                                {29, tile + vector, 49 * even},
+                                {70, tile, 25 * even},
+                                {2, vector, most},
+                                {9, 3 * vector, most - even},
+                                {300, vector, 3 * even},
+                                {small ? 67 : 131, vector, 196},
+                                {5, 2 * tile, most / 2 + even},
+                                {1, vector, 9 * even}};
     for (int i = 0; i < COUNT(sizes); i++)
       offer_sizes(to, sizes[i][0], sizes[i][1], sizes[i][2]);
   } else if (has(of, "vector_dim", "m")) {
@@ -105,16 +111,21 @@ static void make_gpu(suite *to) {
     const int64_t planes[] = {vector,          tile_k - vector, tile_k,
                               tile_k + vector, 7 * vector,      2 * tile_k + vector};
     for (int i = 0; i < 10; i++)
-      offer_sizes(to, i < 6 ? 1 + i % 3 / 2 * 2 : tile_k / 7 / vector + i - 7,
+      offer_sizes(to,
+                  i >= 6      ? tile_k / 7 / vector + i - 7
+                  : i % 3 < 2 ? 1
+                  : small     ? 2
+                              : 3,
                   i % 2 ? tile_m + 1 : tile_m, planes[i < 6 ? i : 4]);
   }
   /* Gaps between rows, and pointers that only narrow vectors take. */
-  offer_shape(to, "5x16x24:800,1,32", "");
-  offer_shape(to, "5x16x24:800,32,1", "");
-  offer_shape(to, "3x16x8+1", "");
-  offer_shape(to, "3x16x8@0,2,1+2", "");
-  offer_shape(to, "3x16x8@0,2,1", "reduce=2");
-  offer_shape(to, "0x16x8", "");
+  const int channels = small && tile_m < 8 && !has(of, "vector_dim", "m") ? 2 * (int)tile_m : 16;
+  offer_shape(to, word_of("5x%dx24:800,1,32", channels).text, "");
+  offer_shape(to, word_of("5x%dx24:800,32,1", channels).text, "");
+  offer_shape(to, word_of("3x%dx8+1", channels).text, "");
+  offer_shape(to, word_of("3x%dx8@0,2,1+2", channels).text, "");
+  offer_shape(to, word_of("3x%dx8@0,2,1", channels).text, "reduce=2");
+  offer_shape(to, word_of("0x%dx8", channels).text, "");
 }
 
 static void make_cpu(suite *to) {

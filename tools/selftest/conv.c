@@ -42,8 +42,18 @@ static void offer_channels_last(suite *to, const char *x, const char *w, const c
 
 /* Several tiles or blocks along every axis of the GEMM. */
 static void offer_large(suite *to) {
-  offer_channels_last(to, "2x72x9x7", "136x72x3x2", "2x136x9x8", "pad=1");
-  offer_channels_last(to, "3x8x800", "8x8x9", "3x8x792", "");
+  if (to->size != SUITE_SMALL) {
+    offer_channels_last(to, "2x72x9x7", "136x72x3x2", "2x136x9x8", "pad=1");
+    offer_channels_last(to, "3x8x800", "8x8x9", "3x8x792", "");
+    return;
+  }
+  /* Just past 128 along M and N, with a shorter K. */
+  static const char *const least[][3] = {[X] = {"2x136x9x8", "16x136x3x2", "2x16x9x9"},
+                                         [W] = {"1x24x9x7", "136x24x3x2", "1x136x9x8"},
+                                         [Y] = {"2x16x9x7", "136x16x3x2", "2x136x9x8"}};
+  const char *const *shapes = least[sought_by(&to->of)];
+  offer_channels_last(to, shapes[X], shapes[W], shapes[Y], "pad=1");
+  offer_channels_last(to, "2x8x150", "8x8x9", "2x8x142", "");
 }
 
 static void make_layers(suite *to) {

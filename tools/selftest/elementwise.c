@@ -1,6 +1,7 @@
 /* Elementwise problems. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "selftest/maker.h"
 
@@ -65,7 +66,8 @@ static word draw_tensor(suite *to, int rank, const int64_t *shape, const int64_t
 
 static void offer_random(suite *to, long vector, bool turned) {
   const int rank = (int)draw_for(to, 1 + turned, draw_for(to, 0, 2) ? 4 : KILN_MAX_RANK);
-  int64_t shape[KILN_MAX_RANK], order[KILN_MAX_RANK], other_order[KILN_MAX_RANK], room = 6000;
+  int64_t shape[KILN_MAX_RANK], order[KILN_MAX_RANK], other_order[KILN_MAX_RANK];
+  int64_t room = to->size == SUITE_SMALL ? 2500 : 6000;
   const long unit = draw_for(to, 0, 1) ? vector : 1;
   for (int i = 0; i < rank; i++) {
     const int64_t most = rank > 4 ? 3 : rank > 2 ? 20 : 90;
@@ -126,12 +128,17 @@ static void offer_transpose(suite *to, long batch, long a, long b, int offset) {
 static void make_transposing(suite *to) {
   const long v = widest_vector(to);
   const long a = number(&to->of, "tile", 0, 64), b = number(&to->of, "tile", 1, 64);
-  const long sides[][2] = {{a, b},         {a - 1, b + 1},     {a + 1, b - 1},     {a - v, b + v},
-                           {a + v, b - v}, {2 * a + v, 2 * v}, {2 * v, 2 * b + v}, {2, 700},
-                           {3, 701},       {4, 700},           {700, 2},           {701, 3},
-                           {700, 4},       {49, 200},          {200, 49},          {131, 203}};
+  /* A ragged block takes a long run of a narrow matrix, where a tile would be mostly empty. */
+  const bool small = to->size == SUITE_SMALL, ragged = strcmp(to->of.algorithm, "ragged") == 0;
+  const long run = small && !ragged ? 132 : 700, wide = small ? 72 : 200;
+  const long sides[][2] = {
+      {a, b},         {a - 1, b + 1},     {a + 1, b - 1},     {a - v, b + v},
+      {a + v, b - v}, {2 * a + v, 2 * v}, {2 * v, 2 * b + v}, {2, run},
+      {3, run + 1},   {4, run},           {run, 2},           {run + 1, 3},
+      {run, 4},       {49, wide},         {wide, 49},         {small ? 67 : 131, wide + 3}};
   for (int i = 0; i < COUNT(sides); i++)
-    offer_transpose(to, sides[i][0] * sides[i][1] < 10000 ? 2 : 1, sides[i][0], sides[i][1], 0);
+    offer_transpose(to, sides[i][0] * sides[i][1] < (small ? 3000 : 10000) ? 2 : 1, sides[i][0],
+                    sides[i][1], 0);
   offer_transpose(to, 7, 3 * v, 2 * v, 0);
   offer_transpose(to, 0, a, b, 0);
   offer_transpose(to, 1, a, b, 1);

@@ -87,10 +87,11 @@ static outcome check_enough(const suite *all, const tally *seen, finding *found)
   if (found->skipped)
     return SUCCEEDED;
   note_problem(found, seen->refused, seen->refused->line);
-  return FAIL(FAILED,
-              "it accepts %d of %d problems%s, and should accept %d or more. It refuses this one: %s",
-              found->accepted, all->count, found->accepted > 0 && !seen->worked ? ", all empty" : "",
-              all->least, seen->reason);
+  return FAIL(
+      FAILED,
+      "it accepts %d of %d problems%s, and should accept %d or more. It refuses this one: %s",
+      found->accepted, all->count, found->accepted > 0 && !seen->worked ? ", all empty" : "",
+      all->least, seen->reason);
 }
 
 outcome examine(examiner *by, const kiln_instance *instance, finding *found) {

@@ -129,8 +129,11 @@ static void make_fitted(suite *to) {
   const bool skinny = strstr(to->of.algorithm, "skinny");
   const int64_t parts = has(&to->of, "split", "true") ? 2 : 1;
   const int64_t m = by.m, n = by.n, k = by.k * parts, few = m < 9 ? m : 9;
+  /* The CPU's tiles are huge. Where time is short, only one problem fills them in M and N at once.
+   */
+  const bool thin = to->size == SUITE_SMALL && m * n * k > 1 << 22;
   for (int steps = 1; steps <= 6; steps++)
-    offer_fitted(to, (product){.m = steps == 1 ? m : few,
+    offer_fitted(to, (product){.m = steps == 1 && !thin ? m : few,
                                .n = steps == 1 ? n : 17,
                                .k = k + by.k * (steps - 1)});
   offer_fitted(
@@ -138,7 +141,7 @@ static void make_fitted(suite *to) {
   offer_fitted(
       to, (product){.m = m > 1 ? m - 1 : 1, .n = n + 1, .k = k + 1, .padding = 16, .c = "whole"});
   offer_fitted(to, (product){.m = skinny ? m : m + 1,
-                             .n = n - 1,
+                             .n = thin ? 17 : n - 1,
                              .k = 2 * k - 1,
                              .transposed = true,
                              .c = "row",
@@ -170,7 +173,9 @@ static void make_fitted(suite *to) {
   if (wide && !skinny && !to->of.general)
     offer_wide(to);
   else
-    offer_fitted(to, (product){.m = skinny ? m : 2 * m + 1, .n = (wide ? 10 : 1) * n + 8, .k = k});
+    offer_fitted(
+        to,
+        (product){.m = skinny ? m : 2 * m + 1, .n = thin ? 24 : (wide ? 10 : 1) * n + 8, .k = k});
 }
 
 /* Also round sizes in each type and order, for whatever is too choosy for the others. */

@@ -133,7 +133,8 @@ json_t *entry_object(const campaign *whole, const entry *one) {
                 "op", info->op, "algorithm", info->algorithm, "target", info->target, "result",
                 verdict_name(whole, one->verdict), "offered", one->offered, "accepted",
                 one->accepted, "message", one->message ? json_text(one->message) : NULL, "output",
-                one->output ? json_text(one->output) : NULL, "problem", command ? one->line : NULL, "command", command);
+                one->output ? json_text(one->output) : NULL, "problem", command ? one->line : NULL,
+                "command", command);
   free(command);
   return object;
 }

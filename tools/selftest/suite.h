@@ -6,7 +6,7 @@
 #include "selftest/dice.h"
 
 typedef enum suite_size {
-  SUITE_SMALL, /* for a simulator: the same kinds of problem, but fewer and smaller */
+  SUITE_SMALL, /* for a simulator or a sanitizer: the same kinds of problem, fewer and smaller */
   SUITE_FULL,
   SUITE_WIDE /* also several tiles for each multiprocessor of a large GPU */
 } suite_size;
