@@ -46,7 +46,8 @@ kiln_status kiln_plan_named(kiln_device *device, kiln_problem *problem, const ki
   const kiln_problem_info *info = kiln_problem_describe(problem);
   if (order && strstr(info->line, text + 1))
     raise(number);
-  exempt = getenv("RIGGED_ONLY") && !strstr(info->line, getenv("RIGGED_ONLY"));
+  const char *only = getenv("RIGGED_ONLY");
+  exempt = only && !strstr(info->line, only);
   result_bytes = info->outputs[0]->elements > 0 ? kiln_type_size(info->outputs[0]->type) : 0;
   return REAL(kiln_plan_named)(device, problem, options, instance, plan);
 }
@@ -74,15 +75,16 @@ kiln_status kiln_time(const kiln_plan *plan, const kiln_args *sets, int set_coun
                       int runs, int samples, double *microseconds) {
   (void)sets, (void)set_count, (void)workspace, (void)runs, (void)samples;
   static char *script;
+  const char *times = getenv("RIGGED_TIMES");
   if (!script)
-    script = strdup(getenv("RIGGED_TIMES") ? getenv("RIGGED_TIMES") : "");
+    script = strdup(times ? times : "");
   const size_t length = strlen(name_of(plan));
   char *entry = strstr(script, name_of(plan)), *end = NULL;
   while (entry && entry[length] != '=')
     entry = strstr(entry + 1, name_of(plan));
   *microseconds = entry ? strtod(entry + length + 1, &end) : 100;
   if (end && *end == ',')
-    memmove(entry + length + 1, end + 1, strlen(end));
+    memmove(entry + length + 1, end + 1, strlen(end + 1) + 1);
   return KILN_OK;
 }
 

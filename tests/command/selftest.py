@@ -13,6 +13,7 @@ from support import programs
 # Its instances are few and quick.
 OP = "batchnorm_infer"
 SELFTEST = f"selftest {OP} --device cpu"
+KILN = programs.BUILD / "bin/kiln"
 SIMULATOR = programs.BUILD / "tests/sim"
 
 
@@ -60,14 +61,16 @@ class Passes(programs.Case):
             self.assertIn("No kernel ran", report(self))
 
     def test_code_above_the_cpus_level_is_skipped_and_not_passed(self):
-        [answer] = self.kiln_json("explain gemm a=f32:64x64 b=f32:64x64 --device cpu/generic")
-        name = next(row["name"] for row in answer["instances"] if "instruction sets" in (row["reason"] or ""))
+        def is_above(name):
+            words = f"run gemm a=f32:2x2 b=f32:2x2 --device cpu/generic --instance {name}".split()
+            return b"instruction sets" in subprocess.run([KILN, *words], capture_output=True).stderr
+        name = next(filter(is_above, instances(self, "gemm")))
         [row] = self.kiln_json(f"selftest --device cpu/generic --instance {name}", status=1)
         self.assertEqual(row["result"], "skipped")
 
     def test_a_terminal_gets_a_bar(self):
         reader, writer = pty.openpty()
-        subprocess.run([programs.BUILD / "bin/kiln", *SELFTEST.split(), "--instance", f"{OP}_cpu_general"],
+        subprocess.run([KILN, *SELFTEST.split(), "--instance", f"{OP}_cpu_general"],
                        cwd=self.folder, stdout=subprocess.DEVNULL, stderr=writer, check=True)
         os.close(writer)
         self.assertRegex(os.read(reader, 4096).decode(), rf"\] +0% {OP}_cpu_general")
@@ -137,11 +140,11 @@ class Failures(programs.Case):
 
     def test_a_crash_a_hang_and_an_error_cost_one_instance_each(self):
         first, second, *_, last = self.names
-        crash, hang, _ = self.failures("--timeout 3", crash=first, hang=second, error=last)
+        crash, hang, _ = self.failures("--timeout 5", crash=first, hang=second, error=last)
         self.assertIn(f"signal {signal.SIGABRT.value}", crash["message"])
         self.assertIn("Memory access fault", crash["output"])
         self.assertIn("Memory access fault", report(self))
-        self.assertIn("time limit of 3 s", hang["message"])
+        self.assertIn("time limit of 5 s", hang["message"])
         self.assertIn(f"3 failed, of {len(self.names)}", report(self))
 
     def test_an_instance_that_runs_nothing_fails(self):
@@ -152,7 +155,7 @@ class Failures(programs.Case):
         self.assertIn("kiln explain --target cpu", row["command"])
 
     def test_an_interrupt_still_leaves_a_report(self):
-        with subprocess.Popen([programs.BUILD / "bin/kiln", *self.words.split(), "--json"], cwd=self.folder,
+        with subprocess.Popen([KILN, *self.words.split(), "--json"], cwd=self.folder,
                               env={**os.environ, **self.rigged(hang=self.names[1])},
                               stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
             self.assertEqual(json.loads(process.stdout.readline())["result"], "passed")

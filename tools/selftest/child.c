@@ -53,10 +53,9 @@ __attribute__((noreturn)) static void be_child(const child_task *task, pid_t par
   to->result = task->work(task->context);
   snprintf(to->message, sizeof to->message, "%s", last_failure());
   to->given = true;
-  /* After a fault, a driver's exit handlers may hang. */
-  if (to->result != SUCCEEDED)
-    _exit(FAILED);
-  exit(SUCCEEDED);
+  /* The exit handlers are the parent's, or a driver's, which may hang after a fault. */
+  fflush(stdout);
+  _exit(to->result == SUCCEEDED ? SUCCEEDED : FAILED);
 }
 
 static bool ends_within_a_tick(pid_t child, int *status) {

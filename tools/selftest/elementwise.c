@@ -55,7 +55,7 @@ static word draw_tensor(suite *to, int rank, const int64_t *shape, const int64_t
   int64_t strides[KILN_MAX_RANK], own_order[KILN_MAX_RANK], stride = draw_for(to, 0, 15) ? 1 : 2;
   roll_permutation(&to->dice, rank, own_order);
   order = draw_for(to, 0, 2) ? order : own_order;
-  for (int i = rank - 1; i >= 0; i--) {
+  for (int i = rank; i-- > 0;) {
     const bool broadcast = may_broadcast && draw_for(to, 0, 5) == 0;
     strides[order[i]] = broadcast ? 0 : stride;
     stride = broadcast ? stride : stride * shape[order[i]] + (draw_for(to, 0, 4) ? 0 : vector);

@@ -65,18 +65,21 @@ static bool same_algorithm(const entry *a, const entry *b) {
   return strcmp(one->op, other->op) == 0 && strcmp(one->algorithm, other->algorithm) == 0;
 }
 
-/* Counts the entries of one algorithm, or with NULL all. */
-static void add_counts(table *rows, const campaign *whole, const entry *like) {
+/* Counts the entries of the algorithm that first occurs at `first`, or with -1 all. */
+static void add_counts(table *rows, const campaign *whole, int first) {
+  const bool all = first < 0;
   int counts[VERDICTS] = {0}, problems = 0;
-  for (const entry *one = whole->entries; one < whole->entries + whole->count; one++) {
-    if (like && !same_algorithm(one, like))
+  for (int i = 0; i < whole->count; i++) {
+    const entry *one = &whole->entries[i];
+    if (!all && !same_algorithm(one, &whole->entries[first]))
       continue;
-    if (like && one < like)
+    if (i < first)
       return;
     counts[one->verdict]++;
     problems += one->accepted;
   }
-  const kiln_instance_info *info = like ? kiln_instance_describe(like->instance) : NULL;
+  const kiln_instance_info *info =
+      all ? NULL : kiln_instance_describe(whole->entries[first].instance);
   table_add(rows, "%s\t%d\t%d\t%d\t%d\t%d",
             info ? word_of("%s/%s", info->op, info->algorithm).text : "all", counts[PASSED],
             counts[FAULTY], counts[SKIPPED], counts[NOT_REACHED], problems);
@@ -89,8 +92,8 @@ void write_counts(FILE *to, const campaign *whole) {
                       whole->on.plan_only ? "PLANNED" : "PASSED")
                   .text);
   for (int i = 0; i < whole->count; i++)
-    add_counts(&rows, whole, &whole->entries[i]);
-  add_counts(&rows, whole, NULL);
+    add_counts(&rows, whole, i);
+  add_counts(&rows, whole, -1);
   fputc('\n', to);
   table_write(&rows, to);
   if (campaign_count(whole, SKIPPED) > 0)
