@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "selftest/suite.h"
+
 enum { SKIPPED = 77 };
 
 void fail_at(const char *file, int line, const char *format, ...) {
@@ -33,6 +35,18 @@ void check_text(const char *file, int line, const char *got, const char *wanted,
     fail_at(file, line, "\"%s\" %s \"%s\"", got ? got : "NULL", whole ? "is not" : "lacks", wanted);
 }
 
+bool is_simulated(void) {
+  return suite_size_for(kiln_device_describe(test_device())) == SUITE_SMALL;
+}
+
+bool is_sanitized(void) {
+#ifdef __clang__
+  return __has_feature(address_sanitizer);
+#else
+  return false;
+#endif
+}
+
 kiln_problem *problem_of(const char *format, ...) {
   char line[4096];
   va_list arguments;
@@ -44,17 +58,17 @@ kiln_problem *problem_of(const char *format, ...) {
   return problem;
 }
 
+dice *test_dice(void) {
+  static dice only = {.seed = 1};
+  return &only;
+}
+
 int64_t draw(int64_t least, int64_t most) {
-  static uint64_t draws;
-  return least + (int64_t)(mix(1, draws++) % ((uint64_t)(most - least) + 1));
+  return roll(test_dice(), least, most);
 }
 
 void draw_permutation(int count, int64_t *order) {
-  for (int i = 0; i < count; i++) {
-    const int64_t other = draw(0, i);
-    order[i] = other < i ? order[other] : i;
-    order[other] = i;
-  }
+  roll_permutation(test_dice(), count, order);
 }
 
 void check_printed(const char *given, const char *wanted) {

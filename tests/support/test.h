@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "check/values.h"
+#include "selftest/dice.h"
 #include "status.h"
 
 void add_test(const char *name, void (*body)(void));
@@ -39,12 +39,15 @@ void check_text(const char *file, int line, const char *got, const char *wanted,
 /* The device on the command line, by default the CPU; "gpu" is the first real one. Where it is
  * missing, the test is skipped. */
 kiln_device *test_device(void);
+bool is_simulated(void);
+bool is_sanitized(void);
 
 /* A parsed problem. */
 __attribute__((format(printf, 1, 2))) kiln_problem *problem_of(const char *format, ...);
 /* A line prints as `wanted`, and so does that. */
 void check_printed(const char *given, const char *wanted);
 
+dice *test_dice(void);
 /* A seeded random number from `least` to `most`, both included. */
 int64_t draw(int64_t least, int64_t most);
 void draw_permutation(int count, int64_t *order);
