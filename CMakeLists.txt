@@ -9,6 +9,7 @@ set(KILN_TYPES "" CACHE STRING "Build tuned instances of these types only. Empty
 set(KILN_CATALOGUE full CACHE STRING "full, or sample: a subset with every parameter value")
 set(KILN_EXTRA_SPECS "" CACHE STRING "More folders of specs")
 option(KILN_WERROR "Treat warnings as errors" OFF)
+option(KILN_STRICT_AUDIT "Fail the build on a GPU image that spills, is narrow or is a duplicate" OFF)
 option(KILN_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(KILN_CHECKED "Build with ASan and UBSan, and with the GPU simulator. Needs clang" OFF)
 

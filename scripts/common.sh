@@ -3,9 +3,15 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
-# shellcheck disable=SC2034 # the scripts use it
-build_packages=(gcc libc6-dev binutils cmake ninja-build pkg-config clang-22 lld-22 llvm-22
-  libomp-22-dev zstd liblua5.4-dev libyaml-dev libzstd-dev libjansson-dev)
+# shellcheck disable=SC2034 # the scripts use them
+{
+  build_packages=(gcc libc6-dev binutils cmake ninja-build pkg-config clang-22 lld-22 llvm-22
+    libomp-22-dev zstd liblua5.4-dev libyaml-dev libzstd-dev libjansson-dev)
+  test_packages=(libclang-rt-22-dev python3-numpy libopenmpi-dev openmpi-bin libamdhip64-dev
+    libamd-comgr2 libelf-dev libmsgpack-dev)
+  checked_options=(-DKILN_WERROR=ON -DKILN_CHECKED=ON -DCMAKE_C_COMPILER=clang-22
+    -DCMAKE_BUILD_TYPE=RelWithDebInfo)
+}
 
 # Installs those of some Debian packages that are missing.
 install_packages() {

@@ -4,7 +4,7 @@ functions:
   copy:
     inputs: [x]
     outputs: {y: x}
-    type: [f64, f32, f16, bf16, i32, i8]
+    type: [f64, f32, f16, bf16, i8] # those for f32 also take i32
 
   scale:
     inputs: [x]

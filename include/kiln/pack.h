@@ -82,12 +82,12 @@ typedef struct kiln_algorithm {
 /* A network from a planner's traits to the doublings by which its estimate was off. Each layer has
  * its biases, and then the weights of each input. */
 typedef struct kiln_correction {
-  int trait_count;
-  const char *trait_names[KILN_MAX_TRAITS];
-  float centres[KILN_MAX_TRAITS], gains[KILN_MAX_TRAITS]; /* of their logarithms */
   _Alignas(32) float first[1 + KILN_MAX_TRAITS][KILN_FIRST_UNITS];
   float second[1 + KILN_FIRST_UNITS][KILN_SECOND_UNITS];
   float last[1 + KILN_SECOND_UNITS];
+  int trait_count;
+  const char *trait_names[KILN_MAX_TRAITS];
+  float centres[KILN_MAX_TRAITS], gains[KILN_MAX_TRAITS]; /* of their logarithms */
 } kiln_correction;
 
 struct kiln_instance {

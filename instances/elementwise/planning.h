@@ -22,8 +22,19 @@ static inline int element_size(const problem_form *form, int t) {
   return kiln_type_size(form->tensor[t].type);
 }
 
-static inline bool has_types(const problem_form *form, const kiln_type *types, kiln_type compute,
+/* A copy of f32 moves bits, so one for i32 would be the same code. */
+static inline bool copies_words(const kiln_request *request, const kiln_type *types) {
+  const problem_form *form = request->form;
+  return form->tensor[0].type == KILN_I32 && form->tensors == 2 &&
+         form->tensor[1].type == KILN_I32 && types[0] == KILN_F32 && types[1] == KILN_F32 &&
+         request->function->steps[request->function->results[0]].operation == KILN_OP_INPUT;
+}
+
+static inline bool has_types(const kiln_request *request, const kiln_type *types, kiln_type compute,
                              kiln_why *why) {
+  const problem_form *form = request->form;
+  if (copies_words(request, types))
+    return true;
   for (int t = 0; t < form->tensors; t++)
     KILN_REQUIRE(form->tensor[t].type == types[t], "%s is %s, not %s", form->tensor[t].name,
                  kiln_type_name(form->tensor[t].type), kiln_type_name(types[t]));

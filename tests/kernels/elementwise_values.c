@@ -56,6 +56,11 @@ TEST(integers_round_and_saturate) {
   check_values("fn=scale x=i32:2 alpha=0.5", VALUES(33554434, 5), VALUES(16777217, 2));
 }
 
+TEST(an_integer_copy_keeps_what_would_be_nan_or_subnormal_as_f32) {
+  const double *words = VALUES(0x7f800001, -1, 1, INT32_MIN, 16777217, 0x7fc00000, 0, INT32_MAX);
+  check_values("fn=copy x=i32:8", words, words);
+}
+
 TEST(relu_keeps_nan) {
   check_values("fn=relu x=f32:4", VALUES(-1, 2, NAN, -INFINITY), VALUES(0, 2, NAN, 0));
 }

@@ -53,12 +53,12 @@ return function(out, corrections, target, algorithms)
       symbols[path] = symbol
     end
     if #served > 0 then
-      out:add("static const kiln_correction %s = {%d,", symbol, #correction.ranges)
-      out:add('  {"%s"},', table.concat(correction.names, '", "'))
-      out:add("  %s,", floats(lists.map(correction.ranges, centre)))
-      out:add("  %s,", floats(lists.map(correction.ranges, gain)))
+      out:add("static const kiln_correction %s = {", symbol)
       out:add("  %s,\n  %s,", layer(correction.first), layer(correction.second))
-      out:add("  %s};", floats(correction.last))
+      out:add("  %s,", floats(correction.last))
+      out:add('  %d, {"%s"},', #correction.ranges, table.concat(correction.names, '", "'))
+      out:add("  %s,", floats(lists.map(correction.ranges, centre)))
+      out:add("  %s};", floats(lists.map(correction.ranges, gain)))
     end
   end
   return symbols

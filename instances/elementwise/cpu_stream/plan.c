@@ -5,7 +5,7 @@ typedef elementwise_cpu_stream_params params;
 
 static bool supports(const kiln_request *request, kiln_why *why) {
   const params *p = request->params;
-  return has_types(request->form, p->type, p->compute, why);
+  return has_types(request, p->type, p->compute, why);
 }
 
 static double serial(const kiln_request *request) {

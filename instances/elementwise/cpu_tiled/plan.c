@@ -45,7 +45,7 @@ static bool supports(const kiln_request *request, kiln_why *why) {
   const problem_form *form = request->form;
   const params *p = request->params;
   sides both;
-  if (!has_types(form, p->type, p->compute, why) ||
+  if (!has_types(request, p->type, p->compute, why) ||
       !find_sides(form, p->tile.a, p->tile.b, SIDE_AXES, &both, why))
     return false;
   for (int t = 0; t < form->tensors; t++) {

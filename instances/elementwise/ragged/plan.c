@@ -132,7 +132,7 @@ static bool supports(const kiln_request *request, kiln_why *why) {
   const problem_form *form = request->form;
   const params *params = request->params;
   sides both;
-  if (!has_types(form, params->type, params->compute, why) ||
+  if (!has_types(request, params->type, params->compute, why) ||
       !fits_index(form, params->index, why) || !find_sides(form, 1, 1, 1, &both, why))
     return false;
   for (int t = X; t <= Y; t++) {

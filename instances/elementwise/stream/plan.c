@@ -19,7 +19,7 @@ static int64_t tiles_of(const problem_form *form, const params *p) {
 static bool supports(const kiln_request *request, kiln_why *why) {
   const problem_form *form = request->form;
   const params *p = request->params;
-  if (!has_types(form, p->type, p->compute, why) || !fits_index(form, p->index, why))
+  if (!has_types(request, p->type, p->compute, why) || !fits_index(form, p->index, why))
     return false;
   KILN_REQUIRE(form->rank <= p->rank, "%d axes are left after merging, more than rank = %d",
                form->rank, p->rank);

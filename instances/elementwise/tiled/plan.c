@@ -29,7 +29,7 @@ static bool supports(const kiln_request *request, kiln_why *why) {
   const problem_form *form = request->form;
   const params *p = request->params;
   sides both;
-  if (!has_types(form, p->type, p->compute, why) || !fits_index(form, p->index, why) ||
+  if (!has_types(request, p->type, p->compute, why) || !fits_index(form, p->index, why) ||
       !find_sides(form, p->tile.a, p->tile.b, p->fold, &both, why))
     return false;
   for (int t = 0; t < form->tensors; t++) {
