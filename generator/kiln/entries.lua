@@ -120,12 +120,14 @@ local function read_builds(node, algorithm, all)
   end
   local words, chosen = {}, {}
   for _, build in ipairs(all) do
-    words[build.id], words[build.name], words[build.family] = true, true, true
+    for _, word in ipairs(targets.words(build)) do
+      words[word] = true
+    end
   end
   for _, item in ipairs(read.each(node.fields.targets)) do
     local word = read.choice(item, "target", lists.sorted_keys(words))
     local matching = lists.filter(usable, function(build)
-      return targets.matches(word, build)
+      return lists.find(targets.words(build), word)
     end)
     if #matching == 0 then
       errors.fail(item, "%s does not run on %s", algorithm.path, word)
@@ -201,7 +203,10 @@ function entries.read(node, specs, found)
   local entry = { at = node, algorithm = algorithm, variants = {} }
   entry.builds = found:try(read_builds, node, algorithm, specs.builds) or {}
   for _, variant in ipairs(#variants > 0 and variants or { false }) do
-    local axes = variant and read_axes(reader, variant, {}) or {}
+    local axes = variant and read_axes(reader, variant, { "targets" }) or {}
+    if variant and variant.fields.targets then
+      axes.targets = { { builds = found:try(read_builds, variant, algorithm, entry.builds) } }
+    end
     for key, axis in pairs(shared) do
       axes[key] = axes[key] or axis
     end

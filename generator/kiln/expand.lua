@@ -75,7 +75,7 @@ end
 ---@return kiln.Function? fn
 ---@return boolean all_used
 local function resolve(entry, settings)
-  local p, fn, known = {}, nil, { from_all = true }
+  local p, fn, known = {}, nil, { from_all = true, builds = true }
   for _, parameter in ipairs(entry.algorithm.parameters) do
     local name = parameter.name
     known[name] = true
@@ -158,13 +158,15 @@ local function add(expansion, settings, seen)
     and not lists.find(fn.types, settings.type)
   local broken = not all_used and HAS_TENSOR or unlisted and LISTED_TYPE or nil
   local name = name_of(entry.algorithm, p)
-  if not broken and seen[name] then
+  -- Variants with targets of their own may declare one instance for different builds.
+  local key = name .. tostring(settings.builds)
+  if not broken and seen[key] then
     return
   end
-  seen[name] = seen[name] or not broken
+  seen[key] = seen[key] or not broken
 
   local builds = {}
-  for _, build in ipairs(entry.builds) do
+  for _, build in ipairs(settings.builds or entry.builds) do
     local rule = broken or first_broken(entry.algorithm, p, build)
     if rule then
       local counts = expansion.dropped[rule] or {}

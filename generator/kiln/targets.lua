@@ -129,12 +129,11 @@ function targets.builds(declared)
   return builds
 end
 
---- Whether a word in an entry's `targets` means this build.
----@param word string
+--- The words of an entry's `targets` that mean this build.
 ---@param build kiln.Build
----@return boolean
-function targets.matches(word, build)
-  return word == build.id or word == build.name or word == build.family
+---@return string[]
+function targets.words(build)
+  return { build.id, build.name, build.family, (build.matrix or ""):match("^.dna") }
 end
 
 return targets

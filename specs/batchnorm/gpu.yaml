@@ -1,5 +1,6 @@
 # Each list of variants is a kind of problem. A `core` list has one instance for each common kind, and
-# serves the fused functions and the mixed types too.
+# serves the fused functions and the mixed types too. A variant's `targets` leave out those whose
+# registers it would overflow.
 instances:
   # Forward, 16 bits.
   - algorithm: batchnorm_fwd/multiblock
@@ -35,9 +36,10 @@ instances:
       - {vector_dim: k, threads: [1x256, 1x1024], slice: 1x32}
       - {vector_dim: k, threads: [1x128, 1x512], slice: 1x52, vector: 4}
       - {vector_dim: m, threads: [8x32, 8x64], slice: 8x8, folded: true}
-      - {vector_dim: m, threads: 4x128, slice: 4x16, folded: true}
+      - {vector_dim: m, threads: 4x128, slice: 4x16, folded: true, targets: nvidia}
       - &odd_single {vector_dim: k, threads: [1x128, 1x512], slice: 1x32, ragged: true}
       - &few_values {vector_dim: k, threads: 1x128, slice: 1x16}
+      - &one_wave {vector_dim: k, threads: 1x64, slice: [1x16, 1x32], targets: cdna}
       - &short {vector_dim: m, threads: 8x32, slice: 4x8}
 
   # Backward, 16 bits.
@@ -68,10 +70,13 @@ instances:
   - algorithm: batchnorm_bwd/single
     type: [f16, bf16]
     variants:
-      - {vector_dim: k, threads: [1x256, 1x1024], slice: 1x32}
-      - {vector_dim: k, threads: [1x128, 1x512], slice: 1x52, vector: 4}
+      - {vector_dim: k, threads: 1x256, slice: 1x32}
+      - {vector_dim: k, threads: 1x1024, slice: 1x32, targets: nvidia}
+      - {vector_dim: k, threads: [1x128, 1x512], slice: 1x52, vector: 4, targets: nvidia}
+      - {vector_dim: k, threads: [1x128, 1x256], slice: 1x52, vector: 4, targets: cdna}
       - {vector_dim: m, threads: [8x32, 8x64], slice: 8x4, folded: true}
-      - {vector_dim: m, threads: 4x128, slice: 4x8, folded: true}
+      - {vector_dim: m, threads: 4x128, slice: 4x8, folded: true, targets: nvidia}
+      - *one_wave
       - *odd_single
       - *few_values
       - *short
@@ -113,7 +118,9 @@ instances:
       type: f32
       variants:
         - {vector_dim: k, threads: [1x128, 1x256, 1x512], slice: 1x28}
-        - {vector_dim: m, threads: [4x64, 4x128], slice: 4x8, folded: true}
+        - {vector_dim: m, threads: 4x64, slice: 4x8, folded: true}
+        - {vector_dim: m, threads: 4x128, slice: 4x8, folded: true, targets: nvidia}
+        - {<<: *one_wave, slice: 1x16}
         - {<<: *odd_single, slice: 1x16}
         - *short
   - {algorithm: batchnorm_bwd/single, <<: *f32_single}

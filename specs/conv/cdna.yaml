@@ -1,7 +1,7 @@
 # For CDNA, with the kinds of tile that gemm/cdna.yaml explains.
 instances:
   - algorithm: conv_fwd/matrix
-    <<: &cdna {targets: amd, lanes: 64, type: [f16, bf16]}
+    <<: &cdna {targets: cdna, lanes: 64, type: [f16, bf16]}
     epilogue: [copy, relu]
     a_vector_dim: k
     b_vector_dim: k

@@ -40,7 +40,7 @@ instances:
 
   # A wave of 64 lanes covers 1 KiB with one access, and a unit runs four waves side by side.
   - algorithm: elementwise/stream
-    <<: &cdna {targets: [gfx90a, gfx942, gfx950], fn: all}
+    <<: &cdna {targets: cdna, fn: all}
     variants:
       - {block: 512, elements: 8}
       - {block: 256, elements: 16, rank: 2}

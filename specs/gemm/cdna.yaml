@@ -1,8 +1,8 @@
 # For CDNA: waves of 64 lanes, 64 KiB of shared memory, twice NVIDIA's registers, and matrix cores
-# that also take f32. `lanes` keeps these off RDNA.
+# that also take f32.
 instances:
   - algorithm: gemm/matrix
-    <<: &cdna {targets: amd, lanes: 64, a_vector_dim: [m, k], b_vector_dim: [n, k]}
+    <<: &cdna {targets: cdna, lanes: 64, a_vector_dim: [m, k], b_vector_dim: [n, k]}
     type: [f16, bf16]
     variants:
       # Large: one block takes most of a unit's shared memory.

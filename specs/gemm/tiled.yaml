@@ -31,7 +31,9 @@ instances:
     variants:
       - {type: f64, thread_tile: 2x2x1, split: [false, true]}
       - {type: f64, thread_tile: 2x2x1, a_vector: 1, b_vector: 1}
-      - {type: [f16, bf16, i8], tile: 128x64x32}
+      - {type: i8, tile: 128x64x32}
+      - {type: [f16, bf16], tile: 128x64x32, targets: nvidia}
+      - {type: [f16, bf16], targets: amd}
 
   # Stores along M, deeper reads, and 4 x 4 squares of a turned in registers on their way in.
   - algorithm: gemm/tiled

@@ -43,6 +43,16 @@ class Expansion(programs.Case):
         ])
         self.assertRegex(report, r"\ngfx942 +3 instances(.|\n)*\nsm_90a +6 instances")
 
+    def test_a_variant_narrows_the_targets(self):
+        entry = "instances:\n  - {algorithm: elementwise/stream, fn: relu, type: f32, targets: amd, variants: [%s]}\n"
+        self.write("specs/x.yaml", entry % "{targets: gfx90a}, {targets: rdna}, {block: 64, targets: cdna}, {block: 128}")
+        self.generate("--out", "out")
+        rows = (self.folder / "out/manifest.tsv").read_text().splitlines()[1:]
+        self.assertEqual([row.split("\t")[1] for row in rows], [
+            "gfx1100,gfx1201,gfx90a,gfx942,gfx950", "gfx1100,gfx1201,gfx90a", "gfx90a,gfx942,gfx950"])
+        self.write("specs/x.yaml", entry % "{targets: sm_80}")
+        self.assertIn('x.yaml:2:91: unknown target "sm_80"', self.generate("--dry-run", status=2).stderr)
+
     def test_stating_a_default_is_the_same_instance(self):
         entry = "  - {algorithm: elementwise/stream, fn: add, type: f32%s}\n"
         self.write("specs/x.yaml", "instances:\n" + entry % "" + entry % ", rank: 1, a_vector: 4"
