@@ -71,8 +71,8 @@ function files.write(path, text)
   return true
 end
 
---- Makes `folder` hold exactly `contents`. Only subfolders that `contents` uses are cleared of other
---- files.
+--- Makes `folder` hold exactly `contents`. Only subfolders that `contents` uses are cleared of
+--- other files.
 ---@param folder string
 ---@param contents table<string, string> by relative path
 ---@return integer written

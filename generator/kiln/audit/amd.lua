@@ -30,8 +30,7 @@ local function kernel_of(entry, code)
     registers = number("vgpr_count"),
     shared_bytes = number("group_segment_fixed_size"),
     scratch_bytes = number("private_segment_fixed_size"),
-    vector_spills = number("vgpr_spill_count"),
-    scalar_spills = number("sgpr_spill_count"),
+    spills = number("vgpr_spill_count"),
     -- The first argument's. The hidden ones that follow are the runtime's to fill.
     args_bytes = number("size"),
     loads = has_wide(code, "load"),
@@ -48,7 +47,7 @@ return function(listing)
   for entry in (notes:gsub("\n  %- ", "\0") .. "\0"):gmatch("%f[^%z]([^%z]+)") do
     local symbol = entry:match("%.symbol:%s+([%w_]+)%.kd")
     if symbol then
-      local first = text:find("<" .. symbol .. ">:\n", 1, true)
+      local first = assert(text:find("<" .. symbol .. ">:\n", 1, true))
       kernels[symbol] = kernel_of(entry, text:sub(first, text:find("\n\n", first, true)))
     end
   end

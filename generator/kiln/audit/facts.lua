@@ -9,6 +9,7 @@ local facts = {}
 ---@field registers integer a thread's; 0 where only the driver will know
 ---@field shared_bytes integer static
 ---@field scratch_bytes integer a thread's
+---@field spills integer vector registers; CDNA may keep them in its accumulators, with no scratch
 ---@field args_bytes integer
 ---@field loads boolean it has a 16-byte load from global memory
 ---@field stores boolean

@@ -73,6 +73,7 @@ function judge.findings(target, promise, image, name, args_bytes)
       must(fits, format, kernel.registers, threads, target.registers_per_unit)
       local scratch = kernel.scratch_bytes
       should(scratch == 0, "spills, or keeps an array in memory: %d bytes a thread", scratch)
+      should(scratch > 0 or kernel.spills == 0, "spills %d registers", kernel.spills)
       for _, kind in ipairs({ "loads", "stores", "matrix" }) do
         should(kernel[kind] or not (promise.expected[entry] or {})[kind], missing[kind])
       end
@@ -100,7 +101,8 @@ function judge.usage(target, promise, image, name)
     target.threads_per_unit // promise.threads,
     target.shared_bytes // math.max(main.shared_bytes + promise.dynamic_bytes, 1)
   )
-  return { registers = registers, shared_bytes = shared, resident = registers > 0 and resident or 0 }
+  resident = main.registers > 0 and resident or 0
+  return { registers = registers, shared_bytes = shared, resident = resident }
 end
 
 return judge

@@ -46,6 +46,7 @@ local function kernel_of(ptx, code, log)
     shared_bytes = shared_bytes(ptx, code),
     scratch_bytes = log == "" and number(code, "__local_depot%d+%[(%d+)%]")
       or number(log, "(%d+) bytes stack frame"),
+    spills = number(log, "(%d+) bytes spill stores") // 4,
     args_bytes = number(code, "_param_0%[(%d+)%]"),
     loads = has_wide(code, "ld") or (copies or code:find("cp%.async%.bulk%S*%.global%.")) ~= nil,
     stores = has_wide(code, "st") or code:find("cp%.async%.bulk%S*%.global%.shared") ~= nil,
@@ -59,7 +60,8 @@ end
 return function(listing, name)
   local log_at = listing:find("\nptxas ", 1, true) or #listing
   local ptx, log, kernels = listing:sub(1, log_at), listing:sub(log_at), {}
-  for first, symbol in ptx:gmatch("()%.entry ([%w_]+)") do
+  for symbol in ptx:gmatch("%.entry ([%w_]+)") do
+    local first = assert(ptx:find(".entry " .. symbol .. "(", 1, true))
     local code = ptx:sub(first, ptx:find("-- End function", first, true))
     local said = log:match("Function properties for " .. symbol .. "\n.-Used %d+ registers")
     kernels[symbol] = kernel_of(ptx, code, said or "")

@@ -84,7 +84,8 @@ function steps.audit(target_name, strictness)
   local out, names = text.c(), lists.sorted_keys(images)
   for _, name in ipairs(names) do
     local usage = judge.usage(plan.target, plan.promises[name], images[name], name)
-    out:add("#define %s_USAGE %d, %d, %d", name, usage.registers, usage.shared_bytes, usage.resident)
+    local fields = { usage.registers, usage.shared_bytes, usage.resident }
+    out:add("#define %s_USAGE %s", name, table.concat(fields, ", "))
   end
   files.write(("obj/usage_%s.h"):format(target_name), out:finish())
   io.write(("%s: %d images audited, %d of them distinct\n"):format(target_name, #names, distinct))

@@ -52,9 +52,10 @@ return function(specs, built, options)
   for _, target in ipairs(built.targets) do
     contents[("tables/%s.c"):format(target.name)] = tables.target(built, target, options)
     if target.family ~= "cpu" then
-      local all = images.all(target, built.members[target.name], options)
+      local members = built.members[target.name]
+      local all = images.all(target, members, options)
       contents[("tables/%s.s"):format(target.name)] = images.assembly(all)
-      contents[("audit/%s.lua"):format(target.name)] = audit.plan(target, built.members[target.name])
+      contents[("audit/%s.lua"):format(target.name)] = audit.plan(target, members)
     end
   end
   return contents

@@ -139,7 +139,8 @@ end
 ---@return kiln.Expected
 local function expects(p)
   local reads = { loads = p.x_vector * types.bytes[p.x_type] == 16 }
-  local writes = { loads = reads.loads, stores = p.result_vector * types.bytes[p.result_type] == 16 }
+  local stores = p.result_vector * types.bytes[p.result_type] == 16
+  local writes = { loads = reads.loads, stores = stores }
   return { measure = reads, sum = reads, finish = writes, run = writes }
 end
 
