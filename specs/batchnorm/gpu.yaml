@@ -18,7 +18,6 @@ instances:
     variants:
       - {vector_dim: m, threads: 16x32, slice: 8x8, channel_vector: 4}
       - &small {vector_dim: m, threads: 8x32, slice: 4x8, per_unit: 2}
-      - {vector_dim: m, threads: 8x32, slice: 4x8}
       - &narrow {vector_dim: m, threads: 2x128, slice: 4x8, per_unit: 2, rank: 2, kept_rank: 2}
       - &misaligned {vector_dim: k, threads: 1x256, slice: 1x8, vector: 1, per_unit: 8, rank: 3, kept_rank: 2}
       - &huge_m {vector_dim: m, threads: 16x32, slice: 4x8, index: 64}
@@ -58,7 +57,6 @@ instances:
       - {vector_dim: m, threads: 16x32, slice: 8x4, channel_vector: 4}
       - {vector_dim: m, threads: 16x32, slice: 4x8}
       - {vector_dim: m, threads: [8x32, 4x64], slice: 8x4, per_unit: 2}
-      - {vector_dim: m, threads: 8x32, slice: 4x8}
       - {vector_dim: k, threads: 1x256, slice: 1x32, per_unit: 32}
       - *small
       - *narrow
