@@ -22,6 +22,7 @@ local algorithms = {}
 ---@field dynamic_shared? boolean the launch asks for those bytes; the image does not hold them
 ---@field expects? fun(p: table<string, any>): kiln.Expected what the audit looks for, by kernel
 ---@field resident? fun(p: table<string, any>): integer blocks whose registers must fit one unit
+---@field amd_flags? string more for clang, on AMD's targets
 ---@field defines? fun(p: table<string, any>): string[] macros that C cannot derive: "NAME body"
 
 ---@class kiln.Algorithm: kiln.Definition

@@ -10,6 +10,7 @@ local text = require("kiln.emit.text")
 ---@field threads? integer
 ---@field resident? integer
 ---@field shared_bytes? integer
+---@field amd_flags? string
 
 ---@param members kiln.Instance[]
 ---@return kiln.Source[]
@@ -22,6 +23,7 @@ local function sources_of(members)
       threads = algorithm.threads and algorithm.threads(instance.p),
       resident = algorithm.resident and algorithm.resident(instance.p),
       shared_bytes = algorithm.shared_bytes and algorithm.shared_bytes(instance.p),
+      amd_flags = algorithm.amd_flags,
     }
   end)
 end
@@ -82,7 +84,7 @@ local function bounds_of(build, source)
   -- shared memory has no room for.
   local room = build.shared_bytes // math.max(source.shared_bytes or 1, 1)
   local waves = math.min(source.resident or 1, room) * source.threads // build.wave
-  return ("-DKILN_LEAST_WAVES=%d"):format((waves + 3) // 4)
+  return ("-DKILN_LEAST_WAVES=%d %s"):format((waves + 3) // 4, source.amd_flags or "")
 end
 
 ---@param out kiln.Text

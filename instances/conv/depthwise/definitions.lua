@@ -62,6 +62,8 @@ function definitions.gpu(direction)
       return weight and 4 * p.block * (p.taps * p.vector | 1) or 32768
     end,
     dynamic_shared = not weight,
+    -- Or else LLVM makes a strip's array one long vector, and copies all of it at each branch.
+    amd_flags = "-mllvm -disable-promote-alloca-to-vector",
     expects = function(p)
       return { run = { loads = p.vector * shared.size(p) == 16 } }
     end,
