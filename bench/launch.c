@@ -36,9 +36,9 @@ static outcome time_both(const trial *data, const kiln_plan *plan) {
     const double start = now_us();
     for (int i = 0; i < LAUNCHES; i++)
       errors |= through_kiln ? (int)kiln_run(plan, &data->args, NULL, NULL)
-                             : gpu->driver->launch(launch->entry.gpu, launch->info.blocks, 1, 1,
-                                                   launch->info.threads_per_block, 1, 1, 0, NULL,
-                                                   &args, NULL);
+                             : gpu->driver->launch_grid(launch->entry.gpu, launch->info.blocks, 1,
+                                                        1, launch->info.threads_per_block, 1, 1, 0,
+                                                        NULL, &args, NULL);
     times[through_kiln][sample / 2] = (now_us() - start) / LAUNCHES;
     TRY_KILN(kiln_wait(data->device, NULL));
   }

@@ -1,6 +1,7 @@
 /* Runs the test that the command line names, on the device that it names. */
 #include <stdlib.h>
 
+#include "selftest/suite.h"
 #include "support/test.h"
 
 enum { MOST_TESTS = 64 };
@@ -29,6 +30,10 @@ kiln_device *test_device(void) {
   if (gpu && kiln_device_describe(device)->level)
     skip("there is no GPU of a built target");
   return device;
+}
+
+bool is_simulated(void) {
+  return suite_size_for(kiln_device_describe(test_device())) == SUITE_SMALL;
 }
 
 int main(int argc, char **argv) {

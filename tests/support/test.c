@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "selftest/suite.h"
-
 enum { SKIPPED = 77 };
 
 void fail_at(const char *file, int line, const char *format, ...) {
@@ -33,10 +31,6 @@ void check_equal(const char *file, int line, const char *what, double got, doubl
 void check_text(const char *file, int line, const char *got, const char *wanted, bool whole) {
   if (!got || (whole ? strcmp(got, wanted) != 0 : !strstr(got, wanted)))
     fail_at(file, line, "\"%s\" %s \"%s\"", got ? got : "NULL", whole ? "is not" : "lacks", wanted);
-}
-
-bool is_simulated(void) {
-  return suite_size_for(kiln_device_describe(test_device())) == SUITE_SMALL;
 }
 
 bool is_sanitized(void) {
