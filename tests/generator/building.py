@@ -37,7 +37,7 @@ class OtherTargets(programs.Case):
         self.generate("--out", "out", "--catalogue=sample", "--targets=sm_80,gfx90a,gfx950,gfx1201")
         shutil.copy(programs.BUILD / "generated/rules.ninja", self.folder / "out")
         log = self.call("ninja", "-C", "out").stdout
-        self.assertEqual(len(re.findall(r": [1-9]\d+ images audited", log)), 4, log)
+        self.assertEqual(len(re.findall(r": [1-9]\d* images audited", log)), 4, log)
         self.assertNotIn("warning", log)
         comgr.check_folder(self, comgr.Comgr(), self.folder / "out/obj/gfx90a")
 

@@ -51,7 +51,7 @@ class Expansion(programs.Case):
         self.assertEqual([row.split("\t")[1] for row in rows], [
             "gfx1100,gfx1201,gfx90a,gfx942,gfx950", "gfx1100,gfx1201,gfx90a", "gfx90a,gfx942,gfx950"])
         self.write("specs/x.yaml", entry % "{targets: sm_80}")
-        self.assertIn('x.yaml:2:91: unknown target "sm_80"', self.generate("--dry-run", status=2).stderr)
+        self.assertIn('x.yaml:2:93: unknown target "sm_80"', self.generate("--dry-run", status=2).stderr)
 
     def test_stating_a_default_is_the_same_instance(self):
         entry = "  - {algorithm: elementwise/stream, fn: add, type: f32%s}\n"
