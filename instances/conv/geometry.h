@@ -32,7 +32,8 @@ typedef struct conv_geometry {
 static inline axis_map phase_map(const kiln_conv_axis *axis, int64_t phase) {
   const int64_t common = axis->stride / axis->tap_step, wanted = phase + axis->pad;
   const int64_t first = wanted / common % axis->tap_step * axis->tap_factor % axis->tap_step;
-  const int64_t reached = wanted % common == 0 ? kiln_max(axis->filter - first, 0) : 0;
+  const int64_t reached =
+      wanted % common == 0 ? kiln_max((kiln_index)(axis->filter - first), 0) : 0;
   return (axis_map){.size = axis->out,
                     .position_step = 1,
                     .tap_reach = -(axis->dilation / common),

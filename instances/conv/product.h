@@ -37,6 +37,7 @@ static inline places places_of(const gemm_data *data, const void *geometry,
                                const gemm_batch *batch) {
   (void)data;
   places of = {.geometry = geometry, .group = batch->at[1]};
+  /* NOLINTBEGIN(clang-analyzer-deadcode.DeadStores): backward data reads it */
   kiln_index rest = batch->at[0];
   KILN_FOR (i, SPATIAL) {
     const conv_axis *axis = &of.geometry->axis[i];
@@ -46,6 +47,7 @@ static inline places places_of(const gemm_data *data, const void *geometry,
                  : DIVIDES             ? phase_map(&axis->is, phase)
                                        : undilated_map(axis, phase);
   }
+  /* NOLINTEND(clang-analyzer-deadcode.DeadStores) */
   return of;
 }
 

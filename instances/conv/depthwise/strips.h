@@ -89,6 +89,7 @@ static inline kiln_index tap_offset(const depthwise_args *args, const places *in
   kiln_index offset = tap->channel * (kiln_index)strides->tap_channel;
   KILN_FOR (i, SPATIAL) {
     const axis_map *map = &in->axis[i];
+    /* NOLINTNEXTLINE(clang-analyzer-deadcode.DeadStores): backward data reads it */
     const int64_t phased =
         map->first_tap + (map->taps - 1 - tap->at[i]) * args->geometry.axis[i].is.tap_step;
     offset += (PHASED ? (kiln_index)phased : tap->at[i]) * (kiln_index)strides->spatial[i];
@@ -102,6 +103,7 @@ static inline kiln_place strip_place(const depthwise_args *args, const places *i
   const kiln_conv_strides *strides = &args->geometry.strides[role];
   kiln_place place = {of->image * (kiln_index)strides->image, true};
   KILN_FOR (i, SPATIAL) {
+    /* NOLINTNEXTLINE(clang-analyzer-deadcode.DeadStores): backward data reads it */
     const kiln_conv_axis *axis = &args->geometry.axis[i].is;
     const kiln_index at =
         PHASED ? of->at[i] * (kiln_index)axis->stride + (kiln_index)in->axis[i].phase : of->at[i];

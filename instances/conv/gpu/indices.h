@@ -18,7 +18,7 @@ static inline bool supports_indices(const kiln_conv_form *form, int spare, bool 
     const double beyond = (double)(axis->pad + kiln_max(axis->out * axis->stride - axis->in, 0)) +
                           (double)(axis->filter + spare) * (double)axis->dilation +
                           (double)(axis->stride * (1 + spare));
-    KILN_REQUIRE(wide || beyond + (double)axis->in <= MOST_IN_32_BITS / 2,
+    KILN_REQUIRE(wide || beyond + (double)axis->in <= MOST_IN_32_BITS / 2.0,
                  "a padded size of %.0f is too large for 32-bit indices",
                  beyond + (double)axis->in);
     int64_t stride = 0;
