@@ -15,6 +15,7 @@ typedef struct fibre {
   jmp_buf place;
   const void *stack;
   size_t stack_bytes;
+  void *fake_stack; /* ASan's, which it would make anew, and leak, unless it is handed back */
   void (*body)(void);
   bool idle; /* paused between two bodies */
 } fibre;
@@ -32,16 +33,15 @@ __attribute__((constructor)) static void find_jump(void) {
 /* Leaves for `to`, through a context if one is given, and returns when `from` is next resumed. */
 static void transfer(fibre *from, fibre *to, const ucontext_t *context) {
   if (_setjmp(from->place) == 0) {
-    static void *fake_stack;
-    __sanitizer_start_switch_fiber(&fake_stack, to->stack, to->stack_bytes);
+    __sanitizer_start_switch_fiber(&from->fake_stack, to->stack, to->stack_bytes);
     if (context)
       setcontext(context);
     jump(to->place, 1);
   }
   if (from == &scheduler)
-    __sanitizer_finish_switch_fiber(NULL, NULL, NULL);
+    __sanitizer_finish_switch_fiber(from->fake_stack, NULL, NULL);
   else
-    __sanitizer_finish_switch_fiber(NULL, &scheduler.stack, &scheduler.stack_bytes);
+    __sanitizer_finish_switch_fiber(from->fake_stack, &scheduler.stack, &scheduler.stack_bytes);
 }
 
 void fibre_pause(void) {
