@@ -131,7 +131,9 @@ class Failures(programs.Case):
 
     def test_a_wrong_result_shows_against_another_instances_right_one(self):
         words = "selftest conv_bwd_data --device cpu"
-        victim = [name for name in instances(self, "conv_bwd_data") if "packed" in name][-1]
+        # The registry also lists instances for instruction sets that this CPU may lack.
+        runnable = self.ranked("conv_bwd_data dy=f32:1x8x9 w=f32:8x8x3 dx=f32:1x8x11")
+        victim = max(name for name in runnable if "packed" in name)
         rigging = self.rigged(wrong=victim, only="3x8x800")
         rows = self.kiln_json(words, status=1, **rigging)
         [row] = [row for row in rows if row["result"] == "failed"]
