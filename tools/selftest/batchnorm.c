@@ -170,11 +170,13 @@ static void make_general(suite *to) {
   }
 }
 
-/* Round sizes in both orders, with each variant, for whatever is too choosy for random ones. */
+/* Round and odd sizes in both orders, with each variant, for whatever is too choosy for random
+ * ones. */
 static void make_generic(suite *to) {
   make_general(to);
-  for (int i = 0; i < 20; i++)
-    offer_shape(to, i % 2 ? "4x64x64@0,2,1" : "4x64x64", "");
+  const char *const shapes[] = {"4x64x64", "4x64x64@0,2,1", "3x19x67", "3x19x67@0,2,1"};
+  for (int i = 0; i < 10 * COUNT(shapes); i++)
+    offer_shape(to, shapes[i / 10], "");
 }
 
 const maker batchnorm_makers[] = {{"multiblock", make_gpu, 7},  {"stream", make_gpu, 7},

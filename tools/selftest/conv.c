@@ -142,17 +142,21 @@ static void make_depthwise(suite *to) {
   }
 }
 
-/* Also the commonest layers in both orders, for whatever is too choosy for random ones. */
+/* Also the commonest layers in both orders, of round sizes and of odd ones, for whatever is too
+ * choosy for random ones. */
 static void make_generic(suite *to) {
-  static const char *const layers[][2] = {
-      {"64x64x3x3", "pad=1"}, {"64x64x1x1", ""}, {"64x1x3x3", "pad=1 groups=64"}};
+  static const char *const layers[][3] = {
+      {"2x64x8x8", "64x64x3x3", "pad=1"},          {"2x64x8x8", "64x64x1x1", ""},
+      {"2x64x8x8", "64x1x3x3", "pad=1 groups=64"}, {"3x72x9x13", "72x72x3x3", "pad=1"},
+      {"3x19x9x13", "19x19x3x3", "pad=1"},         {"3x19x9x13", "19x19x1x1", ""},
+      {"3x19x9x13", "19x1x3x3", "pad=1 groups=19"}};
   make_layers(to);
   for (int i = 0; i < 2 * COUNT(layers); i++) {
     const word type = draw_type(to);
     const char *order = i % 2 ? "@0,2,3,1" : "";
-    const word images = word_of("%s:2x64x8x8%s", type.text, order);
-    const word filters = word_of("%s:%s%s", type.text, layers[i / 2][0], order);
-    offer_layer(to, (layer){{images, filters, images}, word_of("%s", layers[i / 2][1])}, NULL);
+    const word images = word_of("%s:%s%s", type.text, layers[i / 2][0], order);
+    const word filters = word_of("%s:%s%s", type.text, layers[i / 2][1], order);
+    offer_layer(to, (layer){{images, filters, images}, word_of("%s", layers[i / 2][2])}, NULL);
   }
 }
 

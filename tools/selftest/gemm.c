@@ -178,17 +178,19 @@ static void make_fitted(suite *to) {
         (product){.m = skinny ? m : 2 * m + 1, .n = thin ? 24 : (wide ? 10 : 1) * n + 8, .k = k});
 }
 
-/* Also round sizes in each type and order, for whatever is too choosy for the others. */
+/* Also bare products in each order, for whatever is too choosy for the others: of round sizes, of
+ * sizes that only a vector divides, and of odd ones. */
 static void make_generic(suite *to) {
   make_fitted(to);
-  for (int i = 0; i < 4 * COUNT(types); i++) {
+  const product products[] = {{.m = 256, .n = 256, .k = 64},
+                              {.m = 256, .n = 256, .k = 64, .more = "alpha=-2"},
+                              {.m = 136, .n = 264, .k = 200, .more = "alpha=3"},
+                              {.m = 131, .n = 259, .k = 67},
+                              {.m = 13, .n = 21, .k = 11, .more = "alpha=0.5"}};
+  for (int i = 0; i < 4 * COUNT(products); i++) {
     design by = design_of(to);
-    if (!*parameter(&to->of, "type", 0).text)
-      by.type = by.d_type = word_of("%s", types[i / 4]);
-    else if (i >= 4)
-      break;
     by.a_along_k = i & 1, by.b_along_k = i & 2;
-    offer_as_is(to, &by, (product){.m = 256, .n = 256, .k = 64});
+    offer_as_is(to, &by, products[i / 4]);
   }
 }
 

@@ -79,6 +79,21 @@ static char *types_among(const char *parameters) {
   return kept;
 }
 
+/* An algorithm with no type among its parameters may have been written for any one. */
+static void make_in_each_type(const maker *by, suite *of) {
+  const bool integers = strcmp(of->of.op, "elementwise") == 0 || strcmp(of->of.op, "gemm") == 0;
+  for (kiln_type type = KILN_F64; type <= (integers ? KILN_I8 : KILN_BF16); type++) {
+    const char *name = kiln_type_name(type), *wide = type == KILN_F64 ? name : "f32";
+    char *typed =
+        format_text("type=%s x_type=%s y_type=%s dx_type=%s dy_type=%s d_type=%s "
+                    "scale_type=%s grad_type=%s stat_type=%s",
+                    name, name, name, name, name, type == KILN_I8 ? "i32" : name, wide, wide, wide);
+    of->of.parameters = typed;
+    by->make(of);
+    free(typed);
+  }
+}
+
 static void keep_at_random(suite *of, int count) {
   while (of->count > count) {
     exercise *dropped = &of->exercises[draw_for(of, 0, of->count - 1)];
@@ -100,6 +115,8 @@ outcome suite_make(const kiln_instance_info *of, suite_size size, uint64_t seed,
   made->function = kiln_problem_describe(applied);
   made->of.parameters = by->algorithm ? of->parameters : types;
   by->make(made);
+  if (!by->algorithm && !of->general && !*types)
+    make_in_each_type(by, made);
   made->of = *of;
   made->function = NULL;
   free(types);
