@@ -112,9 +112,11 @@ static inline kiln_fault kiln_parse_layout(const char **at, kiln_layout *layout)
   fault =
       fault ? fault
             : kiln_layout_fault(shape.begin, strided ? strides.begin : kiln_filled(shape.begin, 0));
-  if (!fault)
-    *layout = strided ? kiln_layout_of(shape.begin, strides.begin) : kiln_column_major(shape.begin);
-  return fault;
+  if (fault)
+    return fault;
+  *layout = strided ? kiln_layout_of(shape.begin, strides.begin) : kiln_column_major(shape.begin);
+  /* Implied strides are held to the same limits as written ones. */
+  return kiln_layout_fault(shape.begin, kiln_strides(*layout));
 }
 
 #endif
