@@ -1,21 +1,6 @@
-# The target kiln_catalogue: runs the generator, and then the Ninja file that it writes, to make
-# ${KILN_GENERATED}/catalogue.a. Both run on every build and do nothing where nothing changed, so a
-# new spec needs no new configuration.
+# The target kiln_catalogue, which makes the built-in pack, and the stamp that other packs must have.
 include(cmake/find_gpus.cmake)
-
-function(kiln_is_recent_clang result program)
-  execute_process(COMMAND "${program}" -dumpversion OUTPUT_VARIABLE version ERROR_QUIET)
-  if(NOT version VERSION_GREATER_EQUAL 22)
-    set(${result} FALSE PARENT_SCOPE)
-  endif()
-endfunction()
-
-find_program(KILN_CLANG NAMES clang-22 clang VALIDATOR kiln_is_recent_clang REQUIRED
-  DOC "clang 22 or later, which compiles the instances for every target")
-find_program(KILN_NINJA NAMES ninja ninja-build REQUIRED)
-find_program(KILN_ZSTD zstd REQUIRED)
-find_program(KILN_PTXAS ptxas PATHS /usr/local/cuda/bin
-  DOC "NVIDIA's assembler. Without it, the driver compiles PTX when an instance is first planned")
+include(cmake/instances.cmake)
 
 set(KILN_GENERATED "${PROJECT_BINARY_DIR}/generated")
 set(KILN_BUILT_TARGETS ${KILN_TARGETS})
@@ -25,51 +10,48 @@ if(NOT KILN_TARGETS)
 endif()
 message(STATUS "Kiln: building the ${KILN_CATALOGUE} catalogue for ${KILN_BUILT_TARGETS}")
 
-# AMD's images are linked and read by the tools that came with that clang.
-foreach(tool ld.lld llvm-objdump llvm-readelf)
-  execute_process(COMMAND "${KILN_CLANG}" -print-prog-name=${tool}
-    OUTPUT_VARIABLE KILN_${tool} OUTPUT_STRIP_TRAILING_WHITESPACE)
-  if(KILN_BUILT_TARGETS MATCHES gfx AND NOT EXISTS "${KILN_${tool}}")
-    message(FATAL_ERROR "AMD targets need ${tool} beside ${KILN_CLANG}: install lld-22 and llvm-22")
-  endif()
-endforeach()
-if(KILN_STRICT_AUDIT)
-  set(KILN_AUDIT strict)
-endif()
-
-set(arguments --out "${KILN_GENERATED}" --catalogue ${KILN_CATALOGUE})
+set(arguments --catalogue ${KILN_CATALOGUE})
+set(KILN_EXTRA_FOLDERS "")
 foreach(folder specs ${KILN_EXTRA_SPECS})
   list(APPEND arguments --specs "${folder}")
+  cmake_path(ABSOLUTE_PATH folder NORMALIZE)
+  list(APPEND KILN_EXTRA_FOLDERS "${folder}")
 endforeach()
-string(REPLACE ";" "," targets "${KILN_BUILT_TARGETS}")
-string(REPLACE ";" "," levels "${KILN_LEVELS}")
-string(REPLACE ";" "," ops "${KILN_OPS}")
-string(REPLACE ";" "," types "${KILN_TYPES}")
-if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  set(levels generic)
-endif()
-list(APPEND arguments --targets=${targets} --levels=${levels} --ops=${ops} --types=${types})
-if(KILN_PTXAS)
-  list(APPEND arguments --cubins)
-endif()
+list(POP_FRONT KILN_EXTRA_FOLDERS)
+foreach(filter ops types functions)
+  string(TOUPPER KILN_${filter} option)
+  list(JOIN ${option} "," words)
+  list(APPEND arguments --${filter}=${words})
+endforeach()
+set(checks "")
 if(KILN_CHECKED)
   # One target of each wave size.
   set(KILN_SIMULATED_TARGETS ${KILN_BUILT_TARGETS})
   list(FILTER KILN_SIMULATED_TARGETS INCLUDE REGEX "^(gfx942|gfx1100)$")
-  string(REPLACE ";" "," twins "${KILN_SIMULATED_TARGETS}")
+  list(JOIN KILN_SIMULATED_TARGETS "," twins)
   list(APPEND arguments --twins=${twins})
-  set(KILN_CHECK_FLAGS ${KILN_SANITIZE} -O1 -gline-tables-only -DKILN_KEEP_LOOPS -Wno-pass-failed)
+  # Beside gfx942's sample, the others need only show their own waves, matrix cores and algorithms.
+  if(KILN_CATALOGUE STREQUAL sample AND "gfx942" IN_LIST KILN_BUILT_TARGETS)
+    list(APPEND arguments --thin=gfx1100,sm_90a)
+  endif()
+endif()
+if(KILN_SANITIZE)
+  set(checks ${KILN_SANITIZE} -O1 -gline-tables-only -DKILN_KEEP_LOOPS -Wno-pass-failed)
 endif()
 
-list(JOIN KILN_WARNINGS " " KILN_WARNING_FLAGS)
-list(JOIN KILN_CHECK_FLAGS " " KILN_CHECK_FLAGS)
-list(JOIN CMAKE_C_COMPILER_LAUNCHER " " KILN_LAUNCHER)
-configure_file(cmake/rules.ninja.in "${KILN_GENERATED}/rules.ninja" @ONLY)
+kiln_add_instances(kiln_catalogue FOLDER "${KILN_GENERATED}" ROOT "${PROJECT_SOURCE_DIR}"
+  INCLUDE "${PROJECT_SOURCE_DIR}/include" GENERATOR "${PROJECT_BINARY_DIR}/bin/kiln-gen"
+  TARGETS ${KILN_BUILT_TARGETS} LEVELS ${KILN_LEVELS} ARGUMENTS ${arguments}
+  OPTIONS ${KILN_WARNINGS} HOST_OPTIONS ${checks})
 
-add_custom_target(kiln_catalogue
-  COMMAND kiln-gen ${arguments}
-  COMMAND "${KILN_NINJA}" -C "${KILN_GENERATED}"
-  BYPRODUCTS "${KILN_GENERATED}/catalogue.a"
-  WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
-  COMMENT "Generating and compiling the instances"
-  USES_TERMINAL VERBATIM)
+# A pack shares structs and conventions with the runtime through these headers. With their digest in
+# the stamp, nobody has to remember to raise a number.
+file(GLOB_RECURSE headers "${PROJECT_SOURCE_DIR}/include/*.h")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${headers})
+set(digest "")
+foreach(header IN LISTS headers)
+  file(READ "${header}" text)
+  string(SHA256 digest "${digest}${text}")
+endforeach()
+string(SUBSTRING ${digest} 0 12 digest)
+set(KILN_STAMP ${PROJECT_VERSION}+${digest})

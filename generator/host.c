@@ -2,11 +2,17 @@
 #include <dirent.h>
 #include <errno.h>
 #include <lauxlib.h>
+#include <libgen.h>
+#include <limits.h>
 #include <lualib.h>
+#include <stdbool.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <yaml.h>
+
+static char root[PATH_MAX];
 
 static void set_text(lua_State *lua, const char *key, const void *text) {
   lua_pushstring(lua, text);
@@ -137,19 +143,33 @@ static int open_host(lua_State *lua) {
                                 {"make_folder", make_folder},
                                 {NULL, NULL}};
   luaL_newlib(lua, functions);
-  set_text(lua, "root", KILN_ROOT);
+  set_text(lua, "root", root);
   return 1;
 }
 
+/* KILN_ROOT is the way there from this program's folder, so that an install can be moved. */
+static bool find_root(void) {
+  char program[PATH_MAX], path[PATH_MAX + sizeof KILN_ROOT];
+  if (!realpath("/proc/self/exe", program))
+    return false;
+  snprintf(path, sizeof path, "%s/%s", dirname(program), KILN_ROOT);
+  return realpath(path, root) != NULL;
+}
+
 int main(int argc, char **argv) {
+  if (!find_root()) {
+    perror("kiln-gen: cannot find its files at " KILN_ROOT ", from its own folder");
+    return 1;
+  }
   lua_State *lua = luaL_newstate();
   if (!lua || !lua_checkstack(lua, argc + 8))
     return 1;
   luaL_openlibs(lua);
   luaL_requiref(lua, "kiln.host", open_host, 0);
   lua_getglobal(lua, "package");
-  set_text(lua, "path", KILN_ROOT "/generator/?.lua");
-  int failed = luaL_loadfile(lua, KILN_ROOT "/generator/main.lua");
+  lua_pushfstring(lua, "%s/generator/?.lua", root);
+  lua_setfield(lua, -2, "path");
+  int failed = luaL_loadfile(lua, lua_pushfstring(lua, "%s/generator/main.lua", root));
   if (!failed) {
     for (int i = 1; i < argc; i++)
       lua_pushstring(lua, argv[i]);

@@ -9,6 +9,7 @@ local catalogue = require("kiln.catalogue")
 local emit_all = require("kiln.emit.all")
 local errors = require("kiln.errors")
 local files = require("kiln.files")
+local manifest = require("kiln.manifest")
 local options = require("kiln.options")
 local reference = require("kiln.emit.reference")
 local report = require("kiln.emit.report")
@@ -29,14 +30,16 @@ elseif parsed.help then
   return 0
 end
 
-local known = algorithms.load(parsed.algorithms)
-if parsed.parameters then
+local known, faults = algorithms.load(parsed.algorithms, parsed.pack)
+if #faults > 0 then
+  return refuse(table.concat(faults, "\n"))
+elseif parsed.parameters then
   io.write(reference(known))
   return 0
 end
 
 local found = errors.new()
-local loaded = specs.load(parsed.specs, known, found)
+local loaded = specs.load(parsed.base, parsed.specs, known, found)
 local merged = catalogue.merge(loaded, found)
 if #found.list > 0 then
   return refuse(table.concat(found:lines(), "\n"))
@@ -47,8 +50,17 @@ if problem then
 end
 
 local built = catalogue.select(loaded, merged, parsed)
-if parsed.dry_run then
-  io.write(report(loaded, built))
+if parsed.diff then
+  local before = manifest.parse(files.read(parsed.diff) or "")
+  if not next(before) then
+    return refuse(("kiln-gen: %s is no manifest.tsv, which --out writes"):format(parsed.diff))
+  end
+  io.write(manifest.diff(before, manifest.parse(manifest.show(loaded, built))))
+elseif parsed.dry_run then
+  io.write(report(loaded, built, parsed))
+elseif #built.instances == 0 then
+  local why = report(loaded, built, parsed)
+  return refuse(why .. "kiln-gen: the specs give no instance for the chosen targets and levels")
 else
   local written = files.sync(parsed.out, emit_all(loaded, built, parsed))
   io.write(("kiln-gen: %d instances, %d files written\n"):format(#built.instances, written))

@@ -1,7 +1,7 @@
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(Threads REQUIRED)
-pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
-pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
+pkg_check_modules(KILN_ZSTD REQUIRED IMPORTED_TARGET libzstd)
+pkg_check_modules(KILN_YAML REQUIRED IMPORTED_TARGET yaml-0.1)
 
 add_library(kiln SHARED
   device.c error.c groups.c log.c model.c plan.c registry.c run.c select.c text.c types.c
@@ -11,6 +11,7 @@ add_library(kiln SHARED
   ops/axes.c ops/batchnorm.c ops/batchnorm_form.c ops/batchnorm_line.c ops/elementwise.c
   ops/conv.c ops/conv_form.c ops/conv_gemm.c ops/conv_line.c
   ops/gemm.c ops/gemm_form.c ops/gemm_line.c ops/ops.c
+  packs/file.c packs/load.c packs/union.c
   problem/evaluate.c problem/line_parse.c problem/line_print.c problem/operand.c
   problem/overlap.c problem/problem.c
   tuning/file.c tuning/read.c tuning/records.c tuning/tuning.c tuning/write.c)
@@ -19,7 +20,19 @@ add_dependencies(kiln kiln_catalogue)
 set_target_properties(kiln PROPERTIES
   C_VISIBILITY_PRESET hidden VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 target_compile_definitions(kiln PRIVATE KILN_VERSION="${PROJECT_VERSION}")
-target_include_directories(kiln PUBLIC "${PROJECT_SOURCE_DIR}/include" PRIVATE .)
+set_source_files_properties(packs/file.c PROPERTIES COMPILE_DEFINITIONS KILN_STAMP="${KILN_STAMP}")
+target_include_directories(kiln PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>" PRIVATE .)
 target_link_libraries(kiln PRIVATE
-  "${KILN_GENERATED}/catalogue.a" OpenMP::OpenMP_C Threads::Threads PkgConfig::YAML
-  PkgConfig::ZSTD m ${CMAKE_DL_LIBS})
+  "${KILN_GENERATED}/catalogue.a" OpenMP::OpenMP_C Threads::Threads PkgConfig::KILN_YAML
+  PkgConfig::KILN_ZSTD m ${CMAKE_DL_LIBS})
+
+# For kiln_add_pack. An install's configuration sets the first three anew, and has no extra specs.
+set_target_properties(kiln PROPERTIES
+  KILN_ROOT "${PROJECT_SOURCE_DIR}"
+  KILN_INCLUDE "${PROJECT_SOURCE_DIR}/include"
+  KILN_GENERATOR "${PROJECT_BINARY_DIR}/bin/kiln-gen"
+  KILN_EXTRA_SPECS "${KILN_EXTRA_FOLDERS}"
+  KILN_STAMP "${KILN_STAMP}"
+  KILN_TARGETS "${KILN_BUILT_TARGETS}"
+  KILN_LEVELS "${KILN_LEVELS}"
+  EXPORT_PROPERTIES "KILN_STAMP;KILN_TARGETS;KILN_LEVELS")

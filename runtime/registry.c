@@ -7,18 +7,37 @@
 #include "error.h"
 #include "text.h"
 
-extern const kiln_pack kiln_builtin_pack;
-static const kiln_pack *const pack = &kiln_builtin_pack;
+static const kiln_pack *_Atomic catalogue = &kiln_own_pack;
 
-const char *kiln_target_at(size_t index) {
-  return index < pack->target_count ? pack->targets[index]->name : NULL;
+const kiln_pack *kiln_catalogue(void) {
+  return catalogue;
 }
 
-const kiln_target *kiln_target_named(const char *name) {
+void kiln_catalogue_replace(const kiln_pack *pack) {
+  catalogue = pack;
+}
+
+const kiln_target *kiln_pack_target(const kiln_pack *pack, const char *name) {
   for (size_t i = 0; name && i < pack->target_count; i++)
     if (strcmp(pack->targets[i]->name, name) == 0)
       return pack->targets[i];
   return NULL;
+}
+
+const kiln_function *kiln_pack_function(const kiln_pack *pack, const char *name) {
+  for (size_t i = 0; name && i < pack->function_count; i++)
+    if (strcmp(pack->functions[i]->name, name) == 0)
+      return pack->functions[i];
+  return NULL;
+}
+
+const char *kiln_target_at(size_t index) {
+  const kiln_pack *pack = catalogue;
+  return index < pack->target_count ? pack->targets[index]->name : NULL;
+}
+
+const kiln_target *kiln_target_named(const char *name) {
+  return kiln_pack_target(catalogue, name);
 }
 
 kiln_status kiln_target_find(const char *name, const kiln_target **target) {
@@ -26,8 +45,8 @@ kiln_status kiln_target_find(const char *name, const kiln_target **target) {
   if (*target)
     return KILN_OK;
   char built[256] = "";
-  for (size_t i = 0; i < pack->target_count; i++)
-    kiln_append(built, sizeof built, "%s;", pack->targets[i]->name);
+  for (size_t i = 0; kiln_target_at(i); i++)
+    kiln_append(built, sizeof built, "%s;", kiln_target_at(i));
   return KILN_FAIL(KILN_NO_DEVICE,
                    "the target \"%.60s\" was not built: configure with -DKILN_TARGETS=\"%s%.60s\" "
                    "(specs/targets.yaml lists the known ones)",
@@ -35,11 +54,10 @@ kiln_status kiln_target_find(const char *name, const kiln_target **target) {
 }
 
 kiln_status kiln_function_find(const char *key, const char *name, const kiln_function **function) {
-  for (size_t i = 0; name && i < pack->function_count; i++) {
-    *function = pack->functions[i];
-    if (strcmp((*function)->name, name) == 0)
-      return KILN_OK;
-  }
+  const kiln_pack *pack = catalogue;
+  *function = kiln_pack_function(pack, name);
+  if (*function)
+    return KILN_OK;
   char names[768] = "";
   for (size_t i = 0; i < pack->function_count; i++)
     kiln_append_word(names, sizeof names, pack->functions[i]->name);

@@ -1,8 +1,15 @@
-/* Looking things up in the built catalogue. */
+/* Looking things up in the catalogue: the built-in pack, and those loaded since. */
 #ifndef KILN_RUNTIME_REGISTRY_H
 #define KILN_RUNTIME_REGISTRY_H
 
 #include "kiln/pack.h"
+
+const kiln_pack *kiln_catalogue(void);
+void kiln_catalogue_replace(const kiln_pack *pack);
+
+/* Both give NULL for a name that the pack lacks. */
+const kiln_target *kiln_pack_target(const kiln_pack *pack, const char *name);
+const kiln_function *kiln_pack_function(const kiln_pack *pack, const char *name);
 
 /* NULL if it was not built. */
 const kiln_target *kiln_target_named(const char *name);

@@ -60,6 +60,7 @@ static const struct {
     [OPTION_RAKED] = {"raked", NULL, "owners interleave (the default)"},
     [OPTION_PACKED] = {"packed", NULL, "each owner has a contiguous run"},
     [OPTION_SVG] = {"svg", "FILE", "draw the grid in colour"},
+    [OPTION_PACK] = {"pack", "FILE", "first load a pack of more instances; may be repeated"},
     [OPTION_JSON] = {"json", NULL, "print one JSON object a line"},
     [OPTION_HELP] = {"help", NULL, "show this"},
 };
@@ -70,7 +71,7 @@ static const char problem_help[] =
     "  elementwise fn=scale x=f16:32x256x56x56 perm=0,2,3,1 alpha=2\n";
 
 static bool takes(const command *which, int option) {
-  return which->options >> option & 1 || option == OPTION_JSON || option == OPTION_HELP;
+  return which->options >> option & 1 || option >= OPTION_PACK;
 }
 
 static void show_commands(void) {
@@ -161,6 +162,8 @@ static outcome read_options(int argc, char **argv, invocation *call) {
       return FAIL(BAD_INPUT, "--out passes the limit of %d files", KILN_MAX_OUTPUTS);
     if (id == OPTION_OUT)
       call->outs[call->out_count++] = optarg;
+    else if (id == OPTION_PACK)
+      TRY_KILN(kiln_pack_load(optarg));
     else if (call->option[id] && optarg && strcmp(call->option[id], optarg) != 0)
       return FAIL(BAD_INPUT, "--%s is given twice", options[id].name);
     call->option[id] = optarg ? optarg : "";

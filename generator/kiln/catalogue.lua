@@ -16,14 +16,23 @@ local catalogue = {}
 
 --- An instance's settable parameters, as "key=value".
 ---@param instance kiln.Instance
+---@param kinds? string[] only those of these kinds
 ---@return string[]
-function catalogue.settings(instance)
+function catalogue.settings(instance, kinds)
   local settable = lists.filter(instance.algorithm.parameters, function(parameter)
-    return not parameter.derived
+    return not parameter.derived and (not kinds or lists.find(kinds, parameter.kind))
   end)
   return lists.map(settable, function(parameter)
     return parameter.name .. "=" .. parameters.show(parameter, instance.p[parameter.name], ",")
   end)
+end
+
+--- Whether a pack holds it: its entry, or else its function, is not Kiln's own.
+---@param specs kiln.Specs
+---@param instance kiln.Instance
+---@return boolean
+local function is_added(specs, instance)
+  return specs.added[instance.at.file] or specs.added[instance.fn.at.file]
 end
 
 --- Merges the entries. An instance declared twice is built once, for the targets of both.
@@ -36,7 +45,7 @@ function catalogue.merge(specs, found)
     for _, instance in ipairs(expansion.instances) do
       local first = by_name[instance.name]
       if not first then
-        by_name[instance.name] = setmetatable({ builds = {} }, { __index = instance })
+        by_name[instance.name] = setmetatable({ builds = {}, added = {} }, { __index = instance })
       elseif
         first.algorithm ~= instance.algorithm
         or table.concat(catalogue.settings(first), " ")
@@ -46,18 +55,29 @@ function catalogue.merge(specs, found)
         found:add(instance.at, format, errors.where(first.at), instance.name)
       end
       for id in pairs(instance.builds) do
-        by_name[instance.name].builds[id] = true
+        local merged = by_name[instance.name]
+        merged.builds[id], merged.added[id] = true, merged.added[id] or is_added(specs, instance)
       end
     end
   end
   return lists.sorted_values(by_name)
 end
 
+--- An op that is given no function fuses `copy`.
+---@param fn kiln.Function
+---@param options kiln.Options
+---@return boolean
+local function keeps_function(fn, options)
+  return not options.functions or fn.name == "copy" or lists.find(options.functions, fn.name) ~= nil
+end
+
 ---@param instance kiln.Instance
 ---@param options kiln.Options
 ---@return boolean
 local function passes_filters(instance, options)
-  if instance.algorithm.general then
+  if not keeps_function(instance.fn, options) then
+    return false
+  elseif instance.algorithm.general then
     return true
   elseif options.ops and not lists.find(options.ops, instance.algorithm.op) then
     return false
@@ -75,34 +95,44 @@ local function passes_filters(instance, options)
   return true
 end
 
---- A few instances that between them have every value of every parameter of every algorithm.
----@param instances kiln.Instance[]
----@return kiln.Instance[]
-local function sample(instances)
-  local features, covered, chosen = {}, {}, {}
-  for _, instance in ipairs(instances) do
-    features[instance] = lists.map(catalogue.settings(instance), function(setting)
-      return instance.algorithm.path .. " " .. setting
-    end)
-  end
+--- Chooses a few instances that between them have every value of every parameter.
+---@param instances kiln.Instance[] of one algorithm
+---@param chosen table<kiln.Instance, boolean>
+---@param kinds? string[] only the parameters of these kinds count
+local function cover(instances, chosen, kinds)
+  local covered = {}
+  local settings = lists.map(instances, function(instance)
+    return catalogue.settings(instance, kinds)
+  end)
   repeat
     local best, most = nil, 0
-    for _, instance in ipairs(instances) do
+    for index, own in ipairs(settings) do
       local new = 0
-      for _, feature in ipairs(features[instance]) do
-        new = new + (covered[feature] and 0 or 1)
+      for _, setting in ipairs(own) do
+        new = new + (covered[setting] and 0 or 1)
       end
       if new > most then
-        best, most = instance, new
+        best, most = index, new
       end
     end
-    if best then
-      chosen[best] = true
-      for _, feature in ipairs(features[best]) do
-        covered[feature] = true
-      end
+    for _, setting in ipairs(settings[best] or {}) do
+      chosen[instances[best]], covered[setting] = true, true
     end
   until not best
+end
+
+---@param instances kiln.Instance[]
+---@param paths_only any cover only what chooses among a kernel's paths, and no size or function
+---@return kiln.Instance[]
+local function sample(instances, paths_only)
+  local by_algorithm, chosen = {}, {}
+  for _, instance in ipairs(instances) do
+    by_algorithm[instance.algorithm] = by_algorithm[instance.algorithm] or {}
+    table.insert(by_algorithm[instance.algorithm], instance)
+  end
+  for _, own in pairs(by_algorithm) do
+    cover(own, chosen, paths_only and { "type", "boolean", "choice" } or nil)
+  end
   return lists.filter(instances, function(instance)
     return chosen[instance] or instance.algorithm.general
   end)
@@ -126,17 +156,24 @@ function catalogue.select(specs, merged, options)
   local wanted = lists.filter(merged, function(instance)
     return passes_filters(instance, options)
   end)
-  local builds = catalogue.builds(specs, options)
-  local members, instances, algorithms, targets = {}, {}, {}, {}
-  for _, build in ipairs(builds) do
+  local builds, members, instances, algorithms, functions, targets = {}, {}, {}, {}, {}, {}
+  for _, build in ipairs(catalogue.builds(specs, options)) do
     local own = lists.filter(wanted, function(instance)
-      return instance.builds[build.id]
+      return (options.pack and instance.added or instance.builds)[build.id]
     end)
-    members[build.id] = options.catalogue == "sample" and sample(own) or own
-    targets[build.name] = specs.targets[build.name]
-    for _, instance in ipairs(members[build.id]) do
-      instances[instance.name], algorithms[instance.algorithm.path] = instance, instance.algorithm
+    if #own > 0 or not options.pack then
+      table.insert(builds, build)
+      local thin = lists.find(options.thin or {}, build.name)
+      members[build.id] = (thin or options.catalogue == "sample") and sample(own, thin) or own
+      targets[build.name] = specs.targets[build.name]
     end
+    for _, instance in ipairs(members[build.id] or {}) do
+      instances[instance.name], algorithms[instance.algorithm.path] = instance, instance.algorithm
+      functions[instance.fn.name] = instance.fn
+    end
+  end
+  for name, fn in pairs(options.pack and {} or specs.functions) do
+    functions[name] = keeps_function(fn, options) and fn or nil
   end
   return {
     targets = lists.sorted_values(targets),
@@ -144,7 +181,7 @@ function catalogue.select(specs, merged, options)
     members = members,
     instances = lists.sorted_values(instances),
     algorithms = lists.sorted_values(algorithms),
-    functions = lists.sorted_values(specs.functions),
+    functions = lists.sorted_values(functions),
     corrections = specs.corrections,
   }
 end

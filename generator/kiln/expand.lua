@@ -9,8 +9,9 @@ local expand = {}
 ---@field name string
 ---@field algorithm kiln.Algorithm
 ---@field p table<string, any> every parameter's value
----@field fn? kiln.Function
+---@field fn kiln.Function
 ---@field builds table<string, boolean> by id
+---@field added? table<string, boolean> once merged: those of them for which a pack holds it
 ---@field at kiln.Place where it was first declared
 
 ---@class kiln.Expansion

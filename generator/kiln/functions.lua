@@ -10,6 +10,7 @@ local functions = {}
 
 ---@class kiln.Function
 ---@field name string
+---@field at kiln.Place
 ---@field inputs string[]
 ---@field outputs string[]
 ---@field tensors string[] the inputs and then the outputs
@@ -102,6 +103,7 @@ function functions.read(key, node, found)
   local outputs = read.container(read.required(node, "outputs", owner), "outputs", "map")
   local fn = {
     name = name,
+    at = key,
     inputs = read_names(read.each(read.required(node, "inputs", owner)), "an input", taken),
     outputs = read_names(outputs.keys, "an output", taken),
     scalars = read_names(fields.scalars and read.each(fields.scalars) or {}, "a scalar", taken),

@@ -12,7 +12,7 @@
 ---@field context_line? integer
 
 ---@class kiln.Host
----@field root string Kiln's source folder
+---@field root string the folder with Kiln's generator, instances and specs
 ---@field yaml_events fun(text: string): fun(): kiln.Event?
 ---@field list_folder fun(path: string): string[]?, string?
 ---@field is_folder fun(path: string): boolean

@@ -1,10 +1,11 @@
--- Loads every spec under some folders, and expands their entries.
+-- Loads specs, and expands their entries.
 local corrections = require("kiln.corrections")
 local entries = require("kiln.entries")
 local errors = require("kiln.errors")
 local expand = require("kiln.expand")
 local files = require("kiln.files")
 local functions = require("kiln.functions")
+local host = require("kiln.host")
 local limits = require("kiln.limits")
 local lists = require("kiln.lists")
 local read = require("kiln.read")
@@ -22,6 +23,7 @@ local specs = {}
 ---@field expansions kiln.Expansion[]
 ---@field corrections kiln.Correction[]
 ---@field short_names table<string, string> each file's path within its folder
+---@field added table<string, boolean> the files that are not of the base
 
 local sections = { "instances", "functions", "targets", "tuning" }
 
@@ -87,17 +89,33 @@ local function read_declarations(maps, what, reader, found)
   return declared, lists.sorted_keys(first)
 end
 
----@param folders string[]
+--- The specs under a folder, or the one that a path names.
+---@param source string
+---@return table<string, string> short_names by path
+local function specs_at(source)
+  if not host.is_folder(source) then
+    return { [source] = source:match("[^/]*$") }
+  end
+  local names = {}
+  for _, name in ipairs(files.under(source)) do
+    names[source:gsub("/+$", "") .. "/" .. name] = name:lower():find("%.ya?ml$") and name or nil
+  end
+  return names
+end
+
+---@param base string[] folders and files
+---@param sources string[] more of them
 ---@param algorithms table<string, kiln.Algorithm>
 ---@param found kiln.Errors
 ---@return kiln.Specs
-function specs.load(folders, algorithms, found)
-  local loaded, documents = { algorithms = algorithms, expansions = {}, short_names = {} }, {}
-  for _, folder in ipairs(folders) do
-    for _, name in ipairs(files.under(folder)) do
-      if name:lower():find("%.ya?ml$") then
-        local path = folder:gsub("/+$", "") .. "/" .. name
-        loaded.short_names[path] = name
+function specs.load(base, sources, algorithms, found)
+  local loaded = { algorithms = algorithms, expansions = {}, short_names = {}, added = {} }
+  local documents = {}
+  for index, source in ipairs(lists.join(base, sources)) do
+    local names = specs_at(source)
+    for _, path in ipairs(lists.sorted_keys(names)) do
+      if not loaded.short_names[path] then
+        loaded.short_names[path], loaded.added[path] = names[path], index > #base
         documents = lists.join(documents, found:try(load_file, path, found) or {})
       end
     end

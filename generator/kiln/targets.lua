@@ -51,6 +51,10 @@ local optional_keys = {
   nvidia = { "forward", "matrix", "matrix_lanes", "registers_per_unit" },
 }
 
+targets.families, targets.matrix_cores = families, matrix_cores
+--- Every key whose value is a number.
+targets.numbers = lists.join(figures, gpu_limits, { "matrix_lanes", "registers_per_unit" })
+
 --- The entry, with what it leaves out taken from the target that it is `like`.
 ---@param node kiln.Node
 ---@param declared table<string, kiln.Node>

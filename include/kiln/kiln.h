@@ -27,7 +27,7 @@ typedef enum kiln_status {
   KILN_NO_DEVICE = 3,   /* no such device, or no instances were built for it */
   KILN_OUT_OF_MEMORY = 4,
   KILN_DEVICE_ERROR = 5, /* the GPU's driver reported a failure */
-  KILN_FILE_ERROR = 6 /* a tuning file cannot be read or written; a damaged one is KILN_INVALID */
+  KILN_FILE_ERROR = 6    /* a file cannot be read or written; a damaged one is KILN_INVALID */
 } kiln_status;
 
 typedef struct kiln_device kiln_device;
@@ -259,7 +259,12 @@ typedef struct kiln_instance_info {
   int registers;    /* of a thread, in the kernel with the most */
   int shared_bytes; /* the most of any launch */
   int resident;     /* blocks of its main kernel that one unit holds at a time */
+  const char *pack; /* the file that it was loaded from; NULL if it is built in */
 } kiln_instance_info;
+
+/* Adds the functions and instances of a pack, which kiln_add_pack built, until the process ends.
+ * Only devices that are opened afterwards have them. A failure changes nothing. */
+KILN_API kiln_status kiln_pack_load(const char *path);
 
 /* The built targets, and a target's instances, in order of name. NULL follows the last. */
 KILN_API const char *kiln_target_at(size_t index);

@@ -74,6 +74,7 @@ typedef struct kiln_algorithm {
   const char *const *kernels;
   int kernel_count;
   const struct kiln_planner *planner;
+  bool added; /* it is not one of Kiln's */
 } kiln_algorithm;
 
 #define KILN_FIRST_UNITS 32
@@ -129,5 +130,12 @@ typedef struct kiln_pack {
   const kiln_function *const *functions;
   size_t function_count;
 } kiln_pack;
+
+/* The pack of the library that refers to it: Kiln's catalogue, or one that kiln_add_pack built. */
+extern __attribute__((visibility("hidden"))) const kiln_pack kiln_own_pack;
+
+/* In a pack's file, the stamp of the Kiln that built it follows this text. Every release keeps it,
+ * and so can tell whose pack a file is without loading it. */
+#define KILN_PACK_MARK "\177Kiln pack: "
 
 #endif

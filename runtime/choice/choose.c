@@ -9,6 +9,7 @@
 #include "device.h"
 #include "error.h"
 #include "log.h"
+#include "registry.h"
 #include "select.h"
 #include "text.h"
 #include "tuning/read.h"
@@ -133,14 +134,19 @@ static kiln_status by_model(const kiln_device *device, const kiln_problem *probl
   kiln_candidate best;
   size_t count = 0;
   KILN_TRY(kiln_rank(device, problem, options, &best, 1, &count));
+  if (count == 0 && device->target != kiln_target_named(device->target->name))
+    return KILN_FAIL(KILN_UNSUPPORTED,
+                     "no instance supports the problem, but %s was opened before a pack was "
+                     "loaded: open it again",
+                     device->name);
   if (count == 0 && options->limit_workspace)
     return KILN_FAIL(KILN_UNSUPPORTED,
                      "no instance for %s supports the problem within max_workspace = %zu",
                      device->target->name, options->max_workspace);
   if (count == 0)
     return KILN_FAIL(KILN_UNSUPPORTED,
-                     "no instance for %s supports the problem: its general one is not in the specs",
-                     device->target->name);
+                     "no instance for %s supports the problem: no general one was built for %s",
+                     device->target->name, kiln_problem_describe(problem)->function);
   choice->instance = best.instance;
   choice->layer = KILN_LAYER_MODEL;
   choice->time_us = best.estimate_us;

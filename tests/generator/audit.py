@@ -10,9 +10,10 @@ return {
   shared_bytes = function(p) return p.fault == "shared" and 60000 or 0 end,
   expects = function(p) return { run = { loads = true, stores = true, matrix = p.fault == "matrix" } } end,
   parameters = {
-    { name = "fault", kind = "choice", headline = true, choices = {
+    { name = "fn", kind = "function", default = "copy", doc = "" },
+    { name = "fault", kind = "choice", doc = "", headline = true, choices = {
       "none", "twin", "args", "threads", "shared", "huge", "array", "loads", "stores", "matrix" } },
-    { name = "seed", kind = "integer", default = 1, tag = "s" },
+    { name = "seed", kind = "integer", default = 1, tag = "s", doc = "" },
   },
 }
 """
@@ -48,7 +49,9 @@ KILN_KERNEL(run, probe_args) {
 """
 PLAN = """\
 #include "algorithms/toy_probe.h"
-const kiln_planner toy_probe_planner = {.args_bytes = 16};
+static void unused(void) {}
+const kiln_planner toy_probe_planner = {
+    .supports = (void *)unused, .cost = (void *)unused, .schedule = (void *)unused, .bind = (void *)unused, .args_bytes = 16};
 """
 FLAWS = {"array": "spills, or keeps an array in memory: 20", "loads": "has no 16-byte load",
          "stores": "has no 16-byte store", "matrix": "has no matrix instruction"}

@@ -39,6 +39,7 @@ typedef enum option_id {
   OPTION_RAKED,
   OPTION_PACKED,
   OPTION_SVG,
+  OPTION_PACK, /* every command takes these last three */
   OPTION_JSON,
   OPTION_HELP,
   OPTION_COUNT
@@ -61,7 +62,7 @@ typedef struct option_help {
 
 typedef struct command {
   const char *name, *arguments, *summary, *example;
-  uint64_t options; /* TAKES of each; all take --json and --help */
+  uint64_t options; /* TAKES of each */
   /* NULL, or what replaces the usual help of some options. It ends in a NULL text. */
   const option_help *own_help;
   outcome (*run)(const invocation *call);

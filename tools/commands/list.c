@@ -7,12 +7,12 @@ static void show(table *rows, const kiln_instance_info *info) {
   if (rows)
     table_add(rows, "%s\t%s\t%s", info->target, info->name, info->parameters);
   else
-    print_json(json_pack("{s:s, s:s, s:s, s:s, s:s, s:s, s:b, s:i, s:i, s:i, s:i}", "name",
-                         info->name, "op", info->op, "target", info->target, "algorithm",
-                         info->algorithm, "function", info->function, "parameters",
-                         info->parameters, "general", info->general, "threads", info->threads,
-                         "registers", info->registers, "shared_bytes", info->shared_bytes,
-                         "resident", info->resident));
+    print_json(json_pack(
+        "{s:s, s:s, s:s, s:s, s:s, s:s, s:b, s:i, s:i, s:i, s:i, s:o?}", "name", info->name, "op",
+        info->op, "target", info->target, "algorithm", info->algorithm, "function", info->function,
+        "parameters", info->parameters, "general", info->general, "threads", info->threads,
+        "registers", info->registers, "shared_bytes", info->shared_bytes, "resident",
+        info->resident, "pack", info->pack ? json_text(info->pack) : NULL));
 }
 
 /* Counts the instances of an op and a target, either of which may be NULL. */

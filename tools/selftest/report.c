@@ -25,16 +25,33 @@ static void write_quoted(FILE *to, const char *label, const char *text) {
   free(copy);
 }
 
+/* The option that loads an instance's pack, for a shell. */
+static char *pack_option(const kiln_instance_info *info) {
+  if (!info->pack)
+    return allocate(1, 1);
+  char *option = allocate(4 * strlen(info->pack) + sizeof " --pack ''", 1);
+  char *end = stpcpy(option, " --pack '");
+  for (const char *at = info->pack; *at; at++)
+    end = *at == '\'' ? stpcpy(end, "'\\''") : mempcpy(end, at, 1);
+  *end = '\'';
+  return option;
+}
+
 /* NULL if the failure came before any problem. No name or line has a quote in it. */
 static char *command_of(const campaign *whole, const entry *one) {
   if (!one->line || !*one->line)
     return NULL;
-  if (whole->on.plan_only)
-    return format_text("kiln explain --target %s '%s'", whole->on.target.text, one->line);
-  return format_text("kiln run --device %s --instance %s --data %s --seed %" PRIu64
-                     " --verify '%s'",
-                     whole->on.name.text, kiln_instance_describe(one->instance)->name,
-                     data_kind_names[one->kind], one->seed, one->line);
+  const kiln_instance_info *info = kiln_instance_describe(one->instance);
+  char *pack = pack_option(info);
+  char *command =
+      whole->on.plan_only
+          ? format_text("kiln explain%s --target %s '%s'", pack, whole->on.target.text, one->line)
+          : format_text("kiln run%s --device %s --instance %s --data %s --seed %" PRIu64
+                        " --verify '%s'",
+                        pack, whole->on.name.text, info->name, data_kind_names[one->kind],
+                        one->seed, one->line);
+  free(pack);
+  return command;
 }
 
 void write_subject(FILE *to, const subject *on) {

@@ -3,19 +3,15 @@ local facts = require("kiln.audit.facts")
 local files = require("kiln.files")
 local judge = require("kiln.audit.judge")
 local lists = require("kiln.lists")
+local manifest = require("kiln.manifest")
 local text = require("kiln.emit.text")
 
 ---@type table<string, fun(...: string): integer>
 local steps = {}
 
---- Where the specs declare each instance.
----@return table<string, string>
-local function origins()
-  local found, manifest = {}, files.read("manifest.tsv")
-  for name, origin in (manifest or ""):gmatch("\n([%w_]+)\t[^\t]*\t([^\n]*)") do
-    found[name] = origin
-  end
-  return found
+---@return table<string, kiln.ManifestRow>
+local function declarations()
+  return manifest.parse(files.read("manifest.tsv") or "")
 end
 
 --- Turns an image's listing into its facts.
@@ -32,9 +28,9 @@ end
 ---@return integer
 function steps.blame(path)
   local build, name = path:match("([^/]+)/([%w_]+)%.%w+$")
-  local origin = origins()[name]
-  if origin then
-    io.stderr:write(("%s: error: %s does not compile for %s\n"):format(origin, name, build))
+  local row = declarations()[name]
+  if row then
+    io.stderr:write(("%s: error: %s does not compile for %s\n"):format(row.origin, name, build))
   end
   return 1
 end
@@ -70,11 +66,11 @@ end
 function steps.audit(target_name, strictness)
   ---@type kiln.AuditPlan
   local plan = facts.read(("audit/%s.lua"):format(target_name))
-  local declared, failed = origins(), false
+  local declared, failed = declarations(), false
   local images, distinct = examine(plan, function(name, finding)
     local fails = finding.fatal or strictness == "strict"
     local level = fails and "error" or "warning"
-    io.write(("%s: %s: %s on %s: "):format(declared[name], level, name, target_name))
+    io.write(("%s: %s: %s on %s: "):format(declared[name].origin, level, name, target_name))
     io.write(finding.text, "\n")
     failed = failed or fails
   end)

@@ -3,31 +3,11 @@ local audit = require("kiln.emit.audit")
 local function_header = require("kiln.emit.function")
 local images = require("kiln.emit.images")
 local instance_source = require("kiln.emit.instance")
-local lists = require("kiln.lists")
+local manifest = require("kiln.manifest")
 local ninja = require("kiln.emit.ninja")
 local params_header = require("kiln.emit.params")
+local schema = require("kiln.emit.schema")
 local tables = require("kiln.emit.tables")
-local text = require("kiln.emit.text")
-
---- Where each instance came from. Only this file changes when an entry merely moves.
----@param specs kiln.Specs
----@param built kiln.Catalogue
----@return string
-local function manifest(specs, built)
-  local ids = {}
-  for _, build in ipairs(built.builds) do
-    for _, instance in ipairs(built.members[build.id]) do
-      ids[instance] = lists.join(ids[instance] or {}, { build.id })
-    end
-  end
-  local out = text.new("# %s")
-  for _, instance in ipairs(built.instances) do
-    local at, builds = instance.at, table.concat(ids[instance], ",")
-    local file = specs.short_names[at.file]:gsub("%c", "?")
-    out:add("%s\t%s\t%s:%d:%d", instance.name, builds, file, at.line, at.column)
-  end
-  return out:finish()
-end
 
 ---@param specs kiln.Specs
 ---@param built kiln.Catalogue
@@ -37,7 +17,8 @@ return function(specs, built, options)
   local contents = {
     ["audit/planners.c"] = audit.probe(built.algorithms),
     ["build.ninja"] = ninja(built, options),
-    ["manifest.tsv"] = manifest(specs, built),
+    ["manifest.tsv"] = manifest.show(specs, built),
+    ["spec.schema.json"] = schema(specs),
     ["tables/pack.c"] = tables.pack(built),
   }
   for _, instance in ipairs(built.instances) do

@@ -15,8 +15,8 @@ local function promise_of(instance)
   return {
     algorithm = algorithm.symbol,
     kernels = algorithm.kernels,
-    fn = fn and fn.name or "",
-    tensors = fn and #fn.tensors or 0,
+    fn = fn.name,
+    tensors = #fn.tensors,
     threads = algorithm.threads(p),
     dynamic_bytes = algorithm.dynamic_shared and algorithm.shared_bytes(p) or 0,
     expected = algorithm.expects and algorithm.expects(p) or {},
@@ -34,20 +34,21 @@ function audit.plan(target, members)
   return ("-- %s\n%s"):format(text.notice, facts.show({ target = target, promises = promises }))
 end
 
---- A program that prints the sizes of the planners' arguments.
+--- A program that checks the planners, and prints the sizes of their arguments.
 ---@param algorithms kiln.Algorithm[]
 ---@return string
 function audit.probe(algorithms)
   local out = text.c()
-  out:add('#include "kiln/algorithm.h"\n')
-  out:add('int main(void) {\n  puts("return {");')
   for _, algorithm in ipairs(algorithms) do
-    local planner = algorithm.symbol .. "_planner"
-    out:add("  extern const kiln_planner %s;", planner)
-    out:add('  printf("%s = {args_bytes = %%zu, tensor_bytes = %%zu},\\n",', algorithm.symbol)
-    out:add("         %s.args_bytes, %s.tensor_bytes);", planner, planner)
+    out:add('#include "algorithms/%s.h"', algorithm.symbol)
   end
-  out:add('  puts("}");\n}')
+  out:add('#include "common/probe.h"\n')
+  out:add('int main(void) {\n  int faults = 0;\n  puts("return {");')
+  for _, algorithm in ipairs(algorithms) do
+    local symbol = algorithm.symbol
+    out:add('  faults += !kiln_probe("%s", "%s", &%s_planner);', algorithm.path, symbol, symbol)
+  end
+  out:add('  puts("}");\n  return faults > 0;\n}')
   return out:finish()
 end
 

@@ -4,7 +4,7 @@ local text = require("kiln.emit.text")
 
 local images = {}
 
---- The runtime's own kernels, built for every GPU target like one more instance.
+--- The runtime's own kernels, built for every GPU target like one more instance. No pack has them.
 images.service = "kiln_service"
 
 --- The file endings of a target's images. PTX is kept where there is no cubin, or for later GPUs.
@@ -46,7 +46,7 @@ end
 ---@param options kiln.Options
 ---@return kiln.Image[]
 function images.all(target, members, options)
-  local all = images.of(target, images.service, options)
+  local all = options.pack and {} or images.of(target, images.service, options)
   for _, instance in ipairs(members) do
     local own = images.of(target, instance.name, options)
     table.move(own, 1, #own, #all + 1, all)

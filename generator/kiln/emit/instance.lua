@@ -48,10 +48,7 @@ return function(instance)
   for _, macro in ipairs(algorithm.defines and algorithm.defines(p) or {}) do
     out:add("#define %s", macro)
   end
-  out:add(
-    instance.fn and '#include "functions/%s.h"' or '#include "kiln/types.h"',
-    (instance.fn or {}).name
-  )
+  out:add('#include "functions/%s.h"', instance.fn.name)
   for _, parameter in ipairs(algorithm.parameters) do
     if parameter.kind ~= "function" and not parameter.macro then
       add_constant(out, parameter, p[parameter.name])

@@ -28,6 +28,13 @@ local function sources_of(members)
   end)
 end
 
+---@param algorithm kiln.Algorithm
+---@param source string
+---@return string
+local function path_of(algorithm, source)
+  return ("${algorithms%d}/%s"):format(algorithm.source_roots[source], source)
+end
+
 ---@param members kiln.Instance[]
 ---@return kiln.Source[]
 local function frames_of(members)
@@ -35,8 +42,7 @@ local function frames_of(members)
   for _, instance in ipairs(members) do
     for _, path in ipairs(instance.algorithm.frames or {}) do
       local name = "frame_" .. path:gsub("%.c$", ""):gsub("/", "_")
-      frames[path] =
-        { name = name, path = ("${algorithms%d}/%s"):format(instance.algorithm.root, path) }
+      frames[path] = { name = name, path = path_of(instance.algorithm, path) }
     end
   end
   return lists.sorted_values(frames)
@@ -145,7 +151,7 @@ end
 ---@return string[] objects
 local function add_gpu(out, build, members, options)
   local service = { name = images.service, path = "$root/runtime/gpu/service.c", threads = 256 }
-  local sources = lists.join({ service }, sources_of(members))
+  local sources = lists.join(options.pack and {} or { service }, sources_of(members))
   for _, source in ipairs(sources) do
     add_image(out, build, source, options)
   end
@@ -174,7 +180,7 @@ return function(built, options)
   end
   out:add("include rules.ninja")
   for _, algorithm in ipairs(built.algorithms) do
-    add_host(algorithm.symbol, ("${algorithms%d}/%s/plan.c"):format(algorithm.root, algorithm.path))
+    add_host(algorithm.symbol, path_of(algorithm, algorithm.path .. "/plan.c"))
   end
   out:add("build obj/planners.o: host audit/planners.c")
   out:add("build obj/planners.facts: probe obj/planners.o %s", table.concat(objects, " $\n    "))
@@ -190,6 +196,6 @@ return function(built, options)
       or add_gpu(out, build, members, options)
     table.move(own, 1, #own, #objects + 1, objects)
   end
-  out:add("build catalogue.a: archive %s", table.concat(objects, " $\n    "))
+  out:add("build catalogue.a: archive %s || obj/planners.facts", table.concat(objects, " $\n    "))
   return out:finish()
 end

@@ -27,7 +27,9 @@ return function(algorithm)
       out:add("enum { %s = %d };", name, index - 1)
     end
   end
-  out:add("extern const kiln_planner %s_planner;", algorithm.symbol)
+  -- Hidden, so that a plan.c which defines another name fails to link.
+  local hidden = '__attribute__((visibility("hidden")))'
+  out:add("extern %s const kiln_planner %s_planner;", hidden, algorithm.symbol)
   out:add("extern const kiln_algorithm %s_algorithm;\n", algorithm.symbol)
   out:add("#endif")
   return out:finish()

@@ -1,4 +1,5 @@
 -- The dry run: each entry's instances, and what each rule dropped.
+local catalogue = require("kiln.catalogue")
 local errors = require("kiln.errors")
 local lists = require("kiln.lists")
 local text = require("kiln.emit.text")
@@ -20,7 +21,8 @@ end
 ---@param out kiln.Text
 ---@param expansion kiln.Expansion
 ---@param members table<string, table<string, boolean>> names by build id
-local function add_entry(out, expansion, members)
+---@param quiet? boolean leave it out if it gives nothing
+local function add_entry(out, expansion, members, quiet)
   local entry = expansion.entry
   local builds = lists.filter(entry.builds, function(build)
     return members[build.id]
@@ -34,6 +36,9 @@ local function add_entry(out, expansion, members)
     end
     local only = #ids < #builds and ("  (%s)"):format(table.concat(ids, ", ")) or ""
     lines[#lines + 1] = #ids > 0 and instance.name .. only or nil
+  end
+  if #lines == 0 and quiet then
+    return
   end
   local plural = #lines == 1 and "" or "s"
   out:add("%s: %s: %d instance%s", errors.where(entry.at), entry.algorithm.path, #lines, plural)
@@ -51,17 +56,18 @@ end
 
 ---@param specs kiln.Specs
 ---@param built kiln.Catalogue
+---@param options kiln.Options
 ---@return string
-return function(specs, built)
+return function(specs, built, options)
   local out, members = text.new(), {}
-  for id, instances in pairs(built.members) do
-    members[id] = {}
-    for _, instance in ipairs(instances) do
-      members[id][instance.name] = true
+  for _, build in ipairs(catalogue.builds(specs, options)) do
+    members[build.id] = {}
+    for _, instance in ipairs(built.members[build.id] or {}) do
+      members[build.id][instance.name] = true
     end
   end
   for _, expansion in ipairs(specs.expansions) do
-    add_entry(out, expansion, members)
+    add_entry(out, expansion, members, options.pack and not specs.added[expansion.entry.at.file])
   end
   out:add("")
   for _, build in ipairs(built.builds) do

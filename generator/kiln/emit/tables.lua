@@ -22,6 +22,8 @@ local function add_includes(out, built)
   for _, algorithm in ipairs(built.algorithms) do
     out:add('#include "algorithms/%s.h"', algorithm.symbol)
   end
+  -- A kernel that is missing then fails the link, and not the first call.
+  out:add("#pragma GCC visibility push(hidden)")
 end
 
 ---@param instance kiln.Instance
@@ -118,14 +120,13 @@ function tables.target(built, target, options)
   for _, row in ipairs(rows) do
     local instance, algorithm, fn = row.instance, row.instance.algorithm, row.instance.fn
     local settings = table.concat(catalogue.settings(instance), " ")
-    local fused = fn and fn.name or ""
-    local info = { instance.name, algorithm.op, algorithm.name, fused, target.name, settings }
+    local info = { instance.name, algorithm.op, algorithm.name, fn.name, target.name, settings }
     local usage = on_cpu and "0, 0, 0, 0"
       or ("%d, %s_USAGE"):format(algorithm.threads(instance.p), instance.name)
     local general = algorithm.general or false
-    body:add('  {.info = {"%s", %s, %s},', table.concat(info, '", "'), general, usage)
+    body:add('  {.info = {"%s", %s, %s, NULL},', table.concat(info, '", "'), general, usage)
     body:add("   .algorithm = &%s_algorithm,", algorithm.symbol)
-    body:add("   .function = %s,", fn and "&kiln_function_" .. fn.name or "NULL")
+    body:add("   .function = &kiln_function_%s,", fn.name)
     body:add("   .params = %s,", params_of(instance))
     if corrected[algorithm.path] then
       body:add("   .correction = &%s,", corrected[algorithm.path])
@@ -141,7 +142,7 @@ function tables.target(built, target, options)
   body:add('  .name = "%s", .family = KILN_%s,', target.name, target.family:upper())
   body:add("  .forward = %s,", target.forward)
   body:add("  .machine = %s,", machine_of(target))
-  if not on_cpu then
+  if not on_cpu and not options.pack then
     body:add("  .service = %s,", image_of(head, target, images.service, options))
   end
   body:add("  .instances = rows, .instance_count = %d};", #rows)
@@ -178,8 +179,9 @@ function tables.pack(built)
   add_includes(out, built)
   for _, algorithm in ipairs(built.algorithms) do
     local symbol, kernels = algorithm.symbol, algorithm.kernels
-    local format = "const kiln_algorithm %s_algorithm = {(const char *const[])%s, %d, &%s_planner};"
-    out:add(format, symbol, strings(kernels), #kernels, symbol)
+    out:add("const kiln_algorithm %s_algorithm = {", symbol)
+    local format = "  (const char *const[])%s, %d, &%s_planner, %s};"
+    out:add(format, strings(kernels), #kernels, symbol, algorithm.root > 1)
   end
   local functions = lists.map(built.functions, function(fn)
     add_function(out, fn)
@@ -189,7 +191,7 @@ function tables.pack(built)
     out:add("extern const kiln_target kiln_target_%s;", target.name)
     return "&kiln_target_" .. target.name
   end)
-  out:add("const kiln_pack kiln_builtin_pack = {")
+  out:add("const kiln_pack kiln_own_pack = {")
   out:add("  (const kiln_target *const[]){%s}, %d,", table.concat(targets, ", "), #targets)
   out:add("  (const kiln_function *const[]){%s}, %d};", table.concat(functions, ", "), #functions)
   return out:finish()

@@ -1,0 +1,95 @@
+# Generates and compiles instances, for Kiln's own catalogue and for packs.
+include_guard(GLOBAL)
+
+function(kiln_is_recent_clang result program)
+  execute_process(COMMAND "${program}" -dumpversion OUTPUT_VARIABLE version ERROR_QUIET)
+  if(NOT version VERSION_GREATER_EQUAL 22)
+    set(${result} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+
+# Sets `result` to text that Ninja and then a shell read back as the words that follow.
+function(kiln_command_words result)
+  list(TRANSFORM ARGN REPLACE "'" "'\\\\''")
+  list(TRANSFORM ARGN REPLACE "[$]" "$$")
+  list(TRANSFORM ARGN REPLACE "^(.*[^-+=:,./_A-Za-z0-9].*)$" "'\\1'")
+  list(JOIN ARGN " " words)
+  set(${result} "${words}" PARENT_SCOPE)
+endfunction()
+
+# Finds the programs, and sets a variable for rules.ninja.in to each one's command.
+macro(kiln_find_programs)
+  find_program(KILN_CLANG NAMES clang-22 clang VALIDATOR kiln_is_recent_clang REQUIRED
+    DOC "clang 22 or later, which compiles the instances for every target")
+  find_program(KILN_NINJA NAMES ninja ninja-build REQUIRED)
+  find_program(KILN_ZSTD zstd REQUIRED)
+  find_program(KILN_PTXAS ptxas PATHS /usr/local/cuda/bin
+    DOC "NVIDIA's assembler. Without it, the driver compiles PTX when an instance is first planned")
+  # Images are linked and read by the tools that came with that clang.
+  foreach(tool ld.lld llvm-objdump llvm-readelf)
+    execute_process(COMMAND "${KILN_CLANG}" -print-prog-name=${tool}
+      OUTPUT_VARIABLE path OUTPUT_STRIP_TRAILING_WHITESPACE)
+    if(NOT EXISTS "${path}")
+      message(FATAL_ERROR "Kiln needs ${tool} beside ${KILN_CLANG}: install lld-22 and llvm-22")
+    endif()
+    kiln_command_words(${tool} "${path}")
+  endforeach()
+  kiln_command_words(launcher ${CMAKE_C_COMPILER_LAUNCHER})
+  kiln_command_words(clang "${KILN_CLANG}")
+  kiln_command_words(zstd "${KILN_ZSTD}")
+  kiln_command_words(ptxas "${KILN_PTXAS}")
+  kiln_command_words(ar "${CMAKE_AR}")
+endmacro()
+
+# Adds a target that runs the generator, and then the Ninja file that it writes, to make
+# FOLDER/catalogue.a. Both run on every build and do nothing where nothing changed, so a new spec
+# needs no new configuration. ROOT has Kiln's generator, instances and specs.
+function(kiln_add_instances target)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "FOLDER;ROOT;INCLUDE;GENERATOR"
+    "ALGORITHMS;TARGETS;LEVELS;ARGUMENTS;OPTIONS;HOST_OPTIONS")
+  kiln_find_programs()
+  kiln_command_words(generator "${ARG_GENERATOR}")
+  kiln_command_words(options ${ARG_OPTIONS})
+  kiln_command_words(checks ${ARG_HOST_OPTIONS})
+  kiln_command_words(tests "-I${ARG_ROOT}/tests")
+  string(REPLACE "$" "$$" root "${ARG_ROOT}")
+  set(paths "-I${ARG_INCLUDE}" "-ffile-prefix-map=${ARG_ROOT}=.")
+  set(algorithms "")
+  set(count 0)
+  foreach(folder "${ARG_ROOT}/instances" ${ARG_ALGORITHMS})
+    math(EXPR count "${count} + 1")
+    list(APPEND paths "-I${folder}")
+    string(REPLACE "$" "$$" folder "${folder}")
+    string(APPEND algorithms "algorithms${count} = ${folder}\n")
+  endforeach()
+  kiln_command_words(paths ${paths})
+  set(strictness "")
+  if(KILN_STRICT_AUDIT)
+    set(strictness strict)
+  endif()
+  configure_file("${CMAKE_CURRENT_FUNCTION_LIST_DIR}/rules.ninja.in" "${ARG_FOLDER}/rules.ninja" @ONLY)
+
+  if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    set(ARG_LEVELS generic)
+  endif()
+  list(JOIN ARG_TARGETS "," targets)
+  list(JOIN ARG_LEVELS "," levels)
+  set(arguments --out "${ARG_FOLDER}" --targets=${targets} --levels=${levels} ${ARG_ARGUMENTS})
+  foreach(folder IN LISTS ARG_ALGORITHMS)
+    list(APPEND arguments --algorithms "${folder}")
+  endforeach()
+  if(KILN_PTXAS)
+    list(APPEND arguments --cubins)
+  endif()
+  add_custom_target(${target}
+    COMMAND "${ARG_GENERATOR}" ${arguments}
+    COMMAND "${KILN_NINJA}" -C "${ARG_FOLDER}"
+    BYPRODUCTS "${ARG_FOLDER}/catalogue.a"
+    WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
+    COMMENT "Generating and compiling the instances"
+    USES_TERMINAL VERBATIM)
+  set_target_properties(${target} PROPERTIES ADDITIONAL_CLEAN_FILES "${ARG_FOLDER}/obj")
+  if(TARGET kiln-gen)
+    add_dependencies(${target} kiln-gen)
+  endif()
+endfunction()
