@@ -5,12 +5,13 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 # shellcheck disable=SC2034 # the scripts use them
 {
-  build_packages=(gcc libc6-dev binutils cmake ninja-build pkg-config clang-22 lld-22 llvm-22
+  build_packages=(gcc libc6-dev binutils cmake make ninja-build pkg-config clang-22 lld-22 llvm-22
     libomp-22-dev zstd liblua5.4-dev libyaml-dev libzstd-dev libjansson-dev)
   test_packages=(libclang-rt-22-dev python3-numpy libopenmpi-dev openmpi-bin libamdhip64-dev
-    libamd-comgr2 libelf-dev libmsgpack-dev)
+    libamd-comgr2 libelf-dev libmsgpack-dev python3-yaml python3-jsonschema g++ git ccache
+    dpkg-dev file)
   checked_options=(-DKILN_WERROR=ON -DKILN_CHECKED=ON -DCMAKE_C_COMPILER=clang-22
-    -DCMAKE_BUILD_TYPE=RelWithDebInfo)
+    -DCMAKE_BUILD_TYPE=RelWithDebInfo -DKILN_INSTALL=OFF)
 }
 
 # Installs those of some Debian packages that are missing.
@@ -27,7 +28,10 @@ install_packages() {
   ((EUID == 0)) || as_root=(sudo "${as_root[@]}")
   echo "Installing ${missing[*]}" >&2
   "${as_root[@]}" apt-get update -qq
-  "${as_root[@]}" apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+  "${as_root[@]}" apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null || {
+    echo "If LLVM 22 was not found: it is in bookworm-security, which apt's sources must list." >&2
+    return 1
+  }
 }
 
 # Configures a build folder. One that exists keeps its generator and its other options.

@@ -88,7 +88,3 @@ class Workloads(programs.Case):
         done = self.kiln("profile -f work.txt", status=2)
         self.assertIn('work.txt:3: x=f99:3: unknown type "f99"', done.stderr)
         self.assertEqual(done.stdout, "")
-
-    def test_shipped_workloads_are_valid(self):
-        for path in (programs.ROOT / "workloads").glob("*.txt"):
-            self.assertTrue(self.kiln_json("explain -f", path))

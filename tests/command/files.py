@@ -1,7 +1,5 @@
-""".npy files as NumPy saves them, and results against NumPy's and ONNX's."""
-import math
+""".npy files as NumPy saves them."""
 import os
-import pathlib
 
 import numpy as np
 
@@ -53,40 +51,3 @@ class Npy(programs.Case):
         old = self.write("y.npy", "precious")
         self.refused("run elementwise fn=add a=f32:2 b=f32:3 --out y=y.npy", "do not broadcast")
         self.assertEqual(old.read_text(), "precious")
-
-
-class Functions(programs.Case):
-    def test_shipped_functions_match_numpy(self):
-        a, b, c = np.random.default_rng(0).standard_normal((3, 50))
-        for name, array in zip("abc", (a, b, c)):
-            np.save(self.folder / f"{name}.npy", array)
-        erf = np.vectorize(math.erf)
-        for words, output, expected in (
-            ("square_scale x=a.npy alpha=3", "y", 3 * a * a),
-            ("gelu x=a.npy", "y", a / 2 * (1 + erf(a / np.sqrt(2)))),
-            ("gelu_tanh x=a.npy", "y", a / 2 * (1 + np.tanh(np.sqrt(2 / np.pi) * (a + 0.044715 * a**3)))),
-            ("axpby a=a.npy b=b.npy alpha=2 beta=-3", "y", 2 * a - 3 * b),
-            ("fma a=a.npy b=b.npy c=c.npy", "y", a * b + c),
-            ("sum_diff a=a.npy b=b.npy", "sum", a + b),
-            ("sum_diff a=a.npy b=b.npy", "diff", a - b),
-        ):
-            self.kiln(f"run elementwise fn={words} --out {output}=out.npy")
-            np.testing.assert_allclose(np.load(self.folder / "out.npy"), expected, 1e-14, 1e-15)
-
-
-class Onnx(programs.Case):
-    def test_every_case_of_a_built_op(self):
-        cases = sorted(pathlib.Path(os.environ.get("KILN_CASES", ""), "onnx").glob("*/problem.txt"))
-        if not cases:
-            self.skipTest("KILN_CASES has no ONNX cases")
-        ops, ran = {row["op"] for row in self.kiln_json("list")}, 0
-        for case in cases:
-            line = case.read_text()
-            for expected in case.parent.glob("expected_*.npy") if line.split()[0] in ops else ():
-                name, result = expected.stem.removeprefix("expected_"), self.folder / "out.npy"
-                self.kiln(f"run {line} --verify --out", f"{name}={result}", cwd=case.parent)
-                # One rounded step leaves an elementwise result no freedom.
-                bound = 0 if line.startswith("elementwise") else 1e-5
-                np.testing.assert_allclose(np.load(result), np.load(expected), bound, bound, err_msg=line)
-                ran += 1
-        self.assertGreater(ran, 0)

@@ -1,5 +1,9 @@
 """What specs expand to, and what the generator writes."""
+import json
+import re
 import shutil
+
+import yaml
 
 from support import programs
 
@@ -79,11 +83,28 @@ class Output(programs.Case):
                   "é lsewhere", "--algorithms", "copied", LC_ALL="C.UTF-8")
         self.assertEqual(files_in(self.folder / "first"), files_in(self.folder / "a/b/second"))
 
-    def test_a_byte_order_mark_and_crlf_change_nothing(self):
+    def test_the_way_a_spec_is_saved_changes_nothing(self):
+        def generated(text):
+            self.write("specs/x.yaml", text)
+            self.generate("--out", "out")
+            return {**files_in(self.folder / "out"), "manifest.tsv": None}
+
+        clean, data = generated(SPEC), yaml.safe_load(SPEC)
+        for saved in ("\ufeff" + SPEC.replace("\n", "\r\n"), "\n---\n" + SPEC.replace("\n", "  \n\n"),
+                      yaml.dump(data, default_flow_style=False), json.dumps(data),
+                      re.sub(r"\b(\d+)\b", r'"\1"', SPEC), SPEC.replace("f16", "F16"), SPEC.replace("f32", "fp32")):
+            self.assertTrue(generated(saved) == clean, saved)
+
+    def test_a_diff_shows_what_each_build_gains_and_loses(self):
         self.write("specs/x.yaml", SPEC)
         self.generate("--out", "out")
-        self.write("specs/x.yaml", "\ufeff" + SPEC.replace("\n", "\r\n"))
-        self.assertIn(" 0 files written", self.generate("--out", "out").stdout)
+        self.write("specs/x.yaml", SPEC.replace("gfx942, sm_90a", "gfx942, gfx950").replace("[f32, f16]", "f16"))
+        changes = self.generate("--diff", "out/manifest.tsv").stdout.splitlines()
+        self.assertIn("+ elementwise_stream_relu_f16_b128_e16_v4_r2\tgfx950\tx.yaml:2:5", changes)
+        self.assertIn("- elementwise_stream_relu_f16_b128_e16_v4_r2\tsm_90a\tx.yaml:2:5", changes)
+        self.assertIn("- elementwise_stream_relu_f32_b128_e16_v4_r2\tgfx942,sm_90a\tx.yaml:2:5", changes)
+        self.assertEqual(changes[-1], "2 added, 6 removed")
+        self.assertIn("is no manifest.tsv", self.generate("--diff", "specs/x.yaml", status=2).stderr)
 
     def test_only_changed_files_are_rewritten(self):
         def stamps():

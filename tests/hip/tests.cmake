@@ -1,5 +1,4 @@
 # The tests of the HIP path. Those that link a stand-in have Kiln find it already loaded.
-add_subdirectory(hip/stand_in)
 
 # One build of probe.c, as a code object.
 set(probes_folder "${CMAKE_CURRENT_BINARY_DIR}/hip")
@@ -28,9 +27,13 @@ kiln_hip_probe(version5 -mcode-object-version=5)
 
 kiln_c_tests(hip/headers.c)
 target_link_libraries(test_hip_headers PRIVATE kiln_hip_headers)
-foreach(suite failures module_rules opening ops stream_rules)
+foreach(suite allocations failures module_rules opening ops stream_rules)
   kiln_c_tests(hip/${suite}.c)
   target_link_libraries(test_hip_${suite} PRIVATE kiln_hip_support kiln_stand_in_rocm7)
 endforeach()
+add_executable(example_hip_stream "${PROJECT_SOURCE_DIR}/examples/hip_stream.c")
+target_link_libraries(example_hip_stream PRIVATE kiln::kiln kiln_stand_in_rocm7)
+add_test(NAME examples/hip_stream COMMAND example_hip_stream)
+set_tests_properties(examples/hip_stream PROPERTIES PASS_REGULAR_EXPRESSION "^the first column is 192 256 320\n$")
 kiln_c_tests(hip/old_release.c)
 target_link_libraries(test_hip_old_release PRIVATE kiln_hip_support kiln_stand_in_rocm5)

@@ -1,6 +1,8 @@
-/* Fails each of the library's allocations in turn. It replaces malloc, as sanitizers do, so it is
- * not in the checked build. */
+/* Fails each of the library's allocations in turn, and counts them. It replaces malloc, as
+ * sanitizers do, so it is not in the checked build. */
+#include <dlfcn.h>
 #include <errno.h>
+#include <malloc.h>
 
 #include "runtime/tuned.h"
 
@@ -123,4 +125,86 @@ TEST(choosing_survives) {
   add_record("file", record_for(test_device(), SCALE, "gone", 1));
   CHECK(setenv("KILN_TUNING", "file", 1) == 0);
   fail_each(open_and_plan, check_chosen);
+}
+
+static const char *const every_op[] = {
+    "elementwise fn=axpby a=f16:9x40 b=f16:40 alpha=0.5",
+    "batchnorm_fwd x=f16:3x2x4",
+    "batchnorm_infer x=f16:3x2x4",
+    "batchnorm_bwd x=f16:3x2x4",
+    "gemm a=f16:8x64 b=f16:64x8",
+    "conv_fwd x=f16:1x8x4x4 w=f16:8x8x1x1",
+    "conv_bwd_data dy=f16:1x8x3x3 w=f16:8x8x2x2 dx=f16:1x8x4x4",
+    "conv_bwd_weight x=f16:1x8x4x4 dy=f16:1x8x3x3 dw=f16:8x8x2x2"};
+
+static kiln_status plan_and_time(kiln_device *device, const char *line) {
+  static _Alignas(KILN_ALIGNMENT) char in[4096], out[3][4096];
+  const kiln_args args = {.inputs = {in, in, in, in, in}, .outputs = {out[0], out[1], out[2]}};
+  kiln_problem *problem = NULL;
+  kiln_plan *plan = NULL;
+  void *workspace = NULL;
+  double microseconds = 0;
+  kiln_status status = kiln_problem_parse(line, &problem);
+  status = status == KILN_OK ? kiln_plan_best(device, problem, NULL, &plan) : status;
+  if (status == KILN_OK)
+    status = kiln_alloc(device, kiln_plan_describe(plan)->workspace_bytes, &workspace);
+  status = status == KILN_OK ? kiln_time(plan, &args, 1, workspace, 1, 3, &microseconds) : status;
+  kiln_free(device, workspace);
+  kiln_plan_destroy(plan);
+  kiln_problem_destroy(problem);
+  return status;
+}
+
+static kiln_status time_every_op(void) {
+  kiln_device *device = NULL;
+  kiln_status status = kiln_device_open("cpu", &device);
+  for (int i = 0; i < COUNT(every_op) && status == KILN_OK; i++)
+    status = plan_and_time(device, every_op[i]);
+  kiln_device_close(device);
+  return status;
+}
+
+static void check_cause(kiln_status status) {
+  CHECK(status == KILN_OK || strstr(kiln_last_error(), "memory") ||
+        strstr(kiln_last_error(), "cannot allocate"));
+}
+
+TEST(every_op_survives) {
+  fail_each(time_every_op, check_cause);
+}
+
+TEST(loading_a_pack_survives) {
+  /* The loader's own allocations are not Kiln's to answer for. */
+  CHECK(dlopen(SAME_TILE_PACK, RTLD_NOW));
+  const kiln_instance *first = kiln_instance_at("cpu", 0);
+  long failures = 0;
+  for (kiln_status status = KILN_OUT_OF_MEMORY; status != KILN_OK; failures++) {
+    const long before = live;
+    until_failure = failures;
+    status = kiln_pack_load(SAME_TILE_PACK);
+    until_failure = -1;
+    CHECK_THAT(status == KILN_OK || (status == KILN_OUT_OF_MEMORY && live == before &&
+                                     kiln_instance_at("cpu", 0) == first),
+               "%s", kiln_last_error());
+  }
+  CHECK(failures > 5);
+}
+
+static void ask(long first, long end) {
+  for (long i = first; i < end; i++) {
+    kiln_problem *problem = problem_of("elementwise fn=relu x=f64:%ld", 1000000 + i);
+    kiln_plan *plan = NULL;
+    CHECK_OK(kiln_plan_best(test_device(), problem, NULL, &plan));
+    kiln_plan_destroy(plan);
+    kiln_problem_destroy(problem);
+  }
+}
+
+TEST(a_million_queries_keep_no_more_than_the_first_tenth) {
+  ask(0, 100000);
+  const long blocks = live;
+  const size_t bytes = mallinfo2().uordblks;
+  ask(100000, 1000000);
+  CHECK_EQUAL(live, blocks);
+  CHECK(mallinfo2().uordblks <= bytes + bytes / 10);
 }

@@ -4,8 +4,10 @@ target_include_directories(kiln_simulator PUBLIC .. "${PROJECT_SOURCE_DIR}/inclu
   "${PROJECT_SOURCE_DIR}/instances" PRIVATE "${PROJECT_SOURCE_DIR}/tools")
 # Most of a simulated GEMM's time would go on checking the model itself.
 set_source_files_properties(cores.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
+# TSan cannot follow the fibres.
+target_compile_options(kiln_simulator PRIVATE -fno-sanitize=thread)
 # Frames must stay on their fibre's own stack.
-target_compile_options(kiln_simulator PUBLIC -fsanitize-address-use-after-return=never)
+target_compile_options(kiln_simulator PUBLIC -fsanitize-address-use-after-return=never -Qunused-arguments)
 
 # step_probe.c for each family of matrix cores, and each type that they take.
 set(CDNA2 F16 BF16 I8 F32 F64)
@@ -18,7 +20,7 @@ set(probes)
 foreach(family CDNA2 CDNA3 CDNA4 RDNA3 RDNA4 AMPERE)
   foreach(type IN LISTS ${family})
     set(probe kiln_step_${family}_${type})
-    add_library(${probe} OBJECT step_probe.c)
+    add_library(${probe} OBJECT EXCLUDE_FROM_ALL step_probe.c)
     target_link_libraries(${probe} PRIVATE kiln_simulator)
     set_target_properties(${probe} PROPERTIES C_STANDARD 23)
     string(FIND ${family} CDNA cdna)

@@ -9,6 +9,11 @@
 #include <stdlib.h>
 #include <ucontext.h>
 
+#if !__has_feature(address_sanitizer)
+#define __sanitizer_start_switch_fiber(...) (void)0
+#define __sanitizer_finish_switch_fiber(...) (void)0
+#endif
+
 enum { STACK_BYTES = 256 << 10 };
 
 typedef struct fibre {

@@ -19,11 +19,15 @@ void add_test(const char *name, void (*body)(void)) {
   tests[test_count++] = (struct test){name, body};
 }
 
+const char *test_device_name(void) {
+  return strcmp(device_name, "gpu") == 0 ? "auto" : device_name;
+}
+
 kiln_device *test_device(void) {
   if (device)
     return device;
   const bool gpu = strcmp(device_name, "gpu") == 0;
-  const kiln_status status = kiln_device_open(gpu ? "auto" : device_name, &device);
+  const kiln_status status = kiln_device_open(test_device_name(), &device);
   if (status == KILN_NO_DEVICE && strncmp(device_name, "cpu/", strlen("cpu/")) == 0)
     skip(kiln_last_error());
   CHECK_OK(status);

@@ -39,6 +39,8 @@ void check_text(const char *file, int line, const char *got, const char *wanted,
 /* The device on the command line, by default the CPU; "gpu" is the first real one. Where it is
  * missing, the test is skipped. */
 kiln_device *test_device(void);
+/* Its name for kiln_device_open, without opening it. */
+const char *test_device_name(void);
 bool is_simulated(void);
 bool is_sanitized(void);
 

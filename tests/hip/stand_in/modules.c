@@ -40,6 +40,10 @@ hipError_t hipModuleLoadData(hipModule_t *module, const void *image) {
   return hipSuccess;
 }
 
+#if !__has_feature(address_sanitizer)
+#define __asan_region_is_poisoned(start, bytes) NULL
+#endif
+
 static hipError_t check_module(hipModule_t module) {
   PASS_ON(check_here(module, MODULE));
   RULE(!__asan_region_is_poisoned((void *)module->image, module->code.size) &&

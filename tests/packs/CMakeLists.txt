@@ -1,0 +1,17 @@
+# Linking kiln_pack_NAME builds a pack, and defines NAME_PACK as its file.
+set(example "${PROJECT_SOURCE_DIR}/examples/pack")
+function(kiln_test_pack name)
+  kiln_add_pack(${name}_pack TARGETS cpu ${ARGN})
+  string(TOUPPER ${name}_PACK macro)
+  add_library(kiln_pack_${name} INTERFACE)
+  add_dependencies(kiln_pack_${name} ${name}_pack)
+  target_compile_definitions(kiln_pack_${name} INTERFACE ${macro}="$<TARGET_FILE:${name}_pack>")
+endfunction()
+
+kiln_test_pack(same_tile LEVELS generic SPECS same_tile.yaml)
+if(NOT KILN_CHECKED)
+  kiln_test_pack(example LEVELS generic SPECS "${example}/specs" ALGORITHMS "${example}/instances")
+  kiln_test_pack(other_function LEVELS generic SPECS other_function.yaml)
+  kiln_test_pack(same_algorithm LEVELS generic SPECS same_algorithm.yaml ALGORITHMS "${example}/instances")
+  kiln_test_pack(wide_tile LEVELS x86-64-v4 SPECS same_tile.yaml)
+endif()
