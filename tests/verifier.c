@@ -75,9 +75,11 @@ TEST(faults_in_a_sampled_output) {
 }
 
 TEST(the_reference_is_tight) {
-  kiln_problem *problem = problem_of("elementwise fn=bias_gelu x=f32:1 bias=f32:1");
+  if (is_sanitized())
+    skip("the checked build leaves the function out");
+  kiln_problem *problem = problem_of("elementwise fn=gelu x=f32:1");
   kiln_range range;
-  kiln_problem_evaluate(problem, (kiln_range[]){{1, 1, false}, {0, 0, false}}, &range);
+  kiln_problem_evaluate(problem, &(kiln_range){1, 1, false}, &range);
   const double exact = 0.8413447460685429;
   CHECK(range.low <= exact && exact <= range.high && range.high - range.low < 1e-6 && !range.nan);
   kiln_problem_destroy(problem);

@@ -146,8 +146,7 @@ TEST(batches_broadcast_in_every_way) {
   verify_line("gemm a=f32:2x1x3x1x4x8 b=f32:2x1x2x8x4 c=f32:3x1x4x1", NULL, NULL);
   verify_line("gemm a=f16:3x5x16 b=f16:16x8 epilogue=bias_relu", NULL, NULL);
   verify_line("gemm a=f16:8x16 b=f16:3x16x8@0,2,1 d=f16:3x8x8@0,2,1", NULL, NULL);
-  verify_line("gemm a=f16:3x1x16 b=f16:16x8 c=f32:3x1x1 epilogue=bias epilogue.bias=f32:8", NULL,
-              NULL);
+  verify_line("gemm a=f16:3x1x16 b=f16:16x8 c=f32:3x1x1 epilogue=add epilogue.b=f32:8", NULL, NULL);
   verify_line("gemm a=bf16:2x2x8x16@0,2,1,3 b=bf16:2x2x16x8@0,3,1,2", NULL, NULL);
   verify_line("gemm a=f16:8x16:0,1 b=f16:16x8:3,48 d=f16:8x8:2,16", NULL, NULL);
   verify_line("gemm a=f32:8x8 b=same:a c=same:a", NULL, NULL);

@@ -10,8 +10,8 @@ TEST(what_is_left_out_is_inferred) {
   check_printed("gemm a=i8:5x1x2x3 b=i8:6x3x4 c=i32:4",
                 "gemm a=i8:5x1x2x3 b=i8:6x3x4 c=i32:4 d=i32:5x6x2x4 alpha=1 beta=1");
   check_printed(
-      "gemm a=bf16:2x3 b=bf16:3x4 d=f32 epilogue=bias_gelu store=atomic_add",
-      "gemm a=bf16:2x3 b=bf16:3x4 epilogue.bias=f32:4 d=f32:2x4 epilogue=bias_gelu store=atomic_add alpha=1 beta=0");
+      "gemm a=bf16:2x3 b=bf16:3x4 d=f32 epilogue=bias_relu store=atomic_add",
+      "gemm a=bf16:2x3 b=bf16:3x4 epilogue.bias=f32:4 d=f32:2x4 epilogue=bias_relu store=atomic_add alpha=1 beta=0");
   check_printed(
       "gemm a=f32:2x3 b=f32:3x4 c=f32 d=same:c epilogue=scale epilogue.alpha=2",
       "gemm a=f32:2x3 b=f32:3x4 c=f32:2x4 d=same:c epilogue=scale alpha=1 beta=1 epilogue.alpha=2");
@@ -29,7 +29,7 @@ TEST(mistakes_are_named) {
       {"gemm a=f32:2x3 b=f32:3x4 beta=2", "there is no c"},
       {"gemm a=f32:2x3 b=f32:3x4 store=add", "set, atomic_add"},
       {"gemm a=f32:2x3 b=f32:3x4 epilogue=sum_diff", "an epilogue has one output"},
-      {"gemm a=f32:2x3 b=f32:3x4 epilogue=bias epilogue.bias=f32:3",
+      {"gemm a=f32:2x3 b=f32:3x4 epilogue=bias_relu epilogue.bias=f32:3",
        "epilogue.bias has the shape 3"},
       {"gemm a=f32:4x4 b=f32:4x4 d=same:a", "d overlaps a"},
       {"gemm a=f32:4x4 b=f32:4x4 c=same:b d=same:c", "d overlaps b"},
@@ -127,6 +127,6 @@ TEST(the_verifier_misses_no_term) {
   check_dropped_term("gemm a=f16:3x133 b=f16:133x5");
   check_dropped_term("gemm a=f32:2x16384 b=f32:16384x2");
   check_dropped_term("gemm a=f16:2x500000 b=f16:500000x2");
-  check_dropped_term("gemm a=f64:2x100000 b=f64:100000x2 epilogue=bias");
+  check_dropped_term("gemm a=f64:2x100000 b=f64:100000x2 epilogue=add");
   check_dropped_term("gemm a=i8:2x100000 b=i8:100000x2");
 }
