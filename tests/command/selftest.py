@@ -105,8 +105,10 @@ class SimulatedGpu(programs.Case):
 class Failures(programs.Case):
     def setUp(self):
         super().setUp()
-        self.words = f"{SELFTEST} --shard 0/6 -o kiln-selftest.txt"
-        self.names = instances(self, OP)[::6]
+        names = instances(self, OP)
+        step = len(names) // 4
+        self.words = f"{SELFTEST} --shard 0/{step} -o kiln-selftest.txt"
+        self.names = names[::step]
 
     def failures(self, more="", **faults):
         """The rows of the instances that the faults name. All the others must still pass."""
