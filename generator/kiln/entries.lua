@@ -118,14 +118,9 @@ local function read_builds(node, algorithm, all)
   elseif #read.each(node.fields.targets) == 0 then
     errors.fail(node.fields.targets, "targets is an empty list, so the entry would build nothing")
   end
-  local words, chosen = {}, {}
-  for _, build in ipairs(all) do
-    for _, word in ipairs(targets.words(build)) do
-      words[word] = true
-    end
-  end
+  local words, chosen = targets.all_words(all), {}
   for _, item in ipairs(read.each(node.fields.targets)) do
-    local word = read.choice(item, "target", lists.sorted_keys(words))
+    local word = read.choice(item, "target", words)
     local matching = lists.filter(usable, function(build)
       return lists.find(targets.words(build), word)
     end)

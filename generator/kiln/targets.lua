@@ -140,4 +140,16 @@ function targets.words(build)
   return { build.id, build.name, build.family, (build.matrix or ""):match("^.dna") }
 end
 
+---@param builds kiln.Build[]
+---@return string[] words all that mean any of them, in order
+function targets.all_words(builds)
+  local words = {}
+  for _, build in ipairs(builds) do
+    for _, word in ipairs(targets.words(build)) do
+      words[word] = true
+    end
+  end
+  return lists.sorted_keys(words)
+end
+
 return targets

@@ -161,12 +161,6 @@ end
 ---@param specs kiln.Specs
 ---@return string
 return function(specs)
-  local words = {}
-  for _, build in ipairs(specs.builds) do
-    for _, word in ipairs(targets.words(build)) do
-      words[word] = true
-    end
-  end
   local map = { "object", "null" }
   local schema = closed({
     instances = { type = { "array", "null" }, items = entry_of(specs.algorithms) },
@@ -180,7 +174,7 @@ return function(specs)
     ["function"] = offering(lists.join({ "all" }, specs.function_names), NAME),
     type = offering(types.names, any_case("^(fp?(16|32|64)|bf16|i(nt)?(8|32))$")),
     boolean = offering({ true, false }, any_case("^(true|false|yes|no|on|off)$")),
-    targets = axis(offering(lists.sorted_keys(words), "^(gfx|sm_)"), "Where to build it."),
+    targets = axis(offering(targets.all_words(specs.builds), "^(gfx|sm_)"), "Where to build it."),
   }
   return json(schema) .. "\n"
 end
