@@ -1,6 +1,7 @@
 /* The verifier must catch each kind of fault. These tests damage a right result. */
 #include <math.h>
 
+#include "check/products.h"
 #include "support/sweep.h"
 
 /* Runs the problem, lets `damage` at the result, and returns the verdict's message. */
@@ -83,4 +84,28 @@ TEST(the_reference_is_tight) {
   const double exact = 0.8413447460685429;
   CHECK(range.low <= exact && exact <= range.high && range.high - range.low < 1e-6 && !range.nan);
   kiln_problem_destroy(problem);
+}
+
+static double error_of(const char *target, kiln_type type, double a, double b) {
+  tally sum = tally_on(target, type, false);
+  sum.fractions = a != rint(a);
+  add_product(&sum, -1, 1);
+  add_product(&sum, a, b);
+  return estimate_sum(&sum, KILN_F32).error;
+}
+
+TEST(only_rdna3_may_round_sums_of_integers) {
+  /* The silicon gives 55.0000038 for a sum like this one. */
+  CHECK(error_of("gfx1100", KILN_F16, 7, 8) >= 0x1p-18);
+  CHECK(error_of("gfx1100", KILN_F16, 7, 8) < 1e-4);
+  CHECK(error_of("gfx1100", KILN_F32, 7, 8) == 0);
+  CHECK(error_of("gfx942", KILN_F16, 7, 8) == 0);
+}
+
+TEST(only_some_cores_may_flush_a_subnormal_factor) {
+  CHECK(error_of("gfx90a", KILN_F16, 0x1p-15, 2) >= 0x1p-14);
+  CHECK(error_of("gfx90a", KILN_F16, 0x1p-14, 2) < 1e-6);
+  CHECK(error_of("gfx942", KILN_F16, 0x1p-15, 2) < 1e-6);
+  CHECK(error_of("gfx1100", KILN_F16, 0x1p-15, 2) < 1e-6);
+  CHECK(error_of("gfx1100", KILN_BF16, 0x1p-127, 0x1p127) >= 1);
 }

@@ -2,6 +2,7 @@
  * deeper instructions are taken to continue CDNA 3's pattern. */
 #include "sim/cores.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "common/element.h"
@@ -85,6 +86,28 @@ static bool gather(const sim_product *const *lanes, char matrix, double to[SIDE]
   return true;
 }
 
+/* RDNA 3 adds two products at a time. One whose sign is not the sum's comes out too large by half
+ * an ulp of the largest of the three, so that even small integers give fractions. */
+static double add_as_rdna3(double sum, const double *a, const double *b, int count) {
+  for (int k = 0; k < count; k += 2) {
+    const double first = a[k] * b[k], second = a[k + 1] * b[k + 1], sign = copysign(1, sum);
+    const double largest = fmax(fabs(sum), fmax(fabs(first), fabs(second)));
+    const int opposed = (first * sign < 0) + (second * sign < 0);
+    const double excess = opposed && isfinite(largest) ? ldexp(opposed, ilogb(largest) - 24) : 0;
+    sum = (float)(sum + first + second - sign * excess);
+  }
+  return sum;
+}
+
+static double add_products(sim_instruction instruction, double sum, const double *a,
+                           const double *b) {
+  if (instruction.family == SIM_RDNA3 && instruction.type != KILN_I8)
+    return add_as_rdna3(sum, a, b, instruction.k);
+  for (int k = 0; k < instruction.k; k++)
+    sum += a[k] * b[k];
+  return sum;
+}
+
 const char *sim_multiply(const sim_product *const *lanes, int wave) {
   const sim_instruction instruction = lanes[0]->instruction;
   double a[SIDE][MOST_K], b[SIDE][MOST_K];
@@ -99,9 +122,8 @@ const char *sim_multiply(const sim_product *const *lanes, int wave) {
   for (int lane = 0; lane < wave; lane++) {
     for (int element = 0; element < elements; element++) {
       const sim_place at = place_in_d(instruction, lane, element);
-      double sum = kiln_decode_f64(type, kiln_load_bits(lanes[lane]->c, size, element));
-      for (int k = 0; k < instruction.k; k++)
-        sum += a[at.row][k] * b[at.column][k];
+      const double c = kiln_decode_f64(type, kiln_load_bits(lanes[lane]->c, size, element));
+      const double sum = add_products(instruction, c, a[at.row], b[at.column]);
       kiln_store_bits(lanes[lane]->c, size, element, kiln_encode_f64(type, sum));
     }
   }

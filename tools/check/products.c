@@ -1,9 +1,26 @@
 #include "check/products.h"
 
+#include <string.h>
+
 #include "check/values.h"
 
+/* docs/amd.md has the sources for these two kinds of matrix core. */
+tally tally_on(const char *target, kiln_type factors, bool any_data) {
+  const bool halves = factors == KILN_F16 || factors == KILN_BF16;
+  const bool rdna3 = halves && strncmp(target, "gfx11", strlen("gfx11")) == 0;
+  const bool flushes = (halves && strcmp(target, "gfx90a") == 0) || (rdna3 && factors == KILN_BF16);
+  const double least = factors == KILN_F16 ? 0x1p-14 : FLT_MIN;
+  return (tally){.any_data = any_data, .least_factor = flushes ? least : 0, .inexact = rdna3};
+}
+
+tally tally_for(const trial *on) {
+  return tally_on(kiln_device_describe(on->device)->target, on->info->inputs[0]->type,
+                  on->from_files);
+}
+
 estimate estimate_sum(const tally *of, kiln_type sum_type) {
-  if (!isfinite(of->magnitude) || (!of->fractions && of->magnitude <= 1 / roundoff(sum_type)))
+  const bool exact = !of->fractions && !of->inexact && of->magnitude <= 1 / roundoff(sum_type);
+  if (!isfinite(of->magnitude) || exact)
     return known(of->sum);
   const double terms = (double)of->terms;
   /* With f64 data the reference's own roundings are as large as the kernel's. */
@@ -11,7 +28,9 @@ estimate estimate_sum(const tally *of, kiln_type sum_type) {
   const double range = of->any_data ? 2 * of->magnitude : (of->most - of->least) / 2;
   const double error = terms * (range + least_normal(sum_type)) + (sqrt(terms) + 2) * of->magnitude;
   const bool may_overflow = isinf(rounded(known(of->magnitude), 0, sum_type).error);
-  return (estimate){of->sum, may_overflow ? INFINITY : sums * roundoff(sum_type) * error};
+  /* Cores that flush subnormal numbers do so to products and sums too. */
+  const double flushed = of->flushed + (of->least_factor > 0 || of->inexact) * 2 * terms * FLT_MIN;
+  return (estimate){of->sum, may_overflow ? INFINITY : sums * roundoff(sum_type) * error + flushed};
 }
 
 estimate after_step(estimate of, kiln_type compute) {

@@ -10,9 +10,20 @@ typedef struct tally {
   int64_t terms;
   bool fractions; /* some factor is no integer */
   bool any_data;  /* the factors need not be random */
+  /* The target's matrix cores may take a smaller factor for 0, and may round sums of integers. */
+  double least_factor;
+  bool inexact;
+  double flushed; /* the size of the terms that have such a factor */
 } tally;
 
-static inline void add_term(tally *to, double term) {
+/* An empty one, for factors of that type on that target. */
+tally tally_on(const char *target, kiln_type factors, bool any_data);
+tally tally_for(const trial *on);
+
+static inline void add_product(tally *to, double a, double b) {
+  const double term = a * b;
+  if (fabs(a) < to->least_factor || fabs(b) < to->least_factor)
+    to->flushed += fabs(term);
   to->sum += term;
   to->magnitude += fabs(term);
   to->least = to->sum < to->least ? to->sum : to->least;

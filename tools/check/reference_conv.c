@@ -133,7 +133,7 @@ static void add_terms(const prepared_conv *conv, const int64_t *coord, const int
     const double b =
         conv->values[other][spatial[other] + first[other] + i * (second[other] - first[other])];
     mine.fractions = mine.fractions || a != rint(a) || b != rint(b);
-    add_term(&mine, a * b);
+    add_product(&mine, a, b);
   }
   *sum = mine;
 }
@@ -157,7 +157,7 @@ static kiln_range expect(const trial *on, const void *prepared, int output, cons
   (void)output;
   const prepared_conv *conv = prepared;
   const kiln_problem_info *info = on->info;
-  tally sum = {.any_data = on->from_files};
+  tally sum = tally_for(on);
   for (int64_t term = 0; term < spatial_terms(conv); term++) {
     int64_t offsets[3] = {0};
     if (locate(conv, coord, term, offsets))

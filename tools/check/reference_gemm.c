@@ -18,7 +18,8 @@ typedef struct factor {
 typedef struct prepared_gemm {
   factor factors[2];
   int64_t k;
-  bool has_c, adds, any_data;
+  tally empty;
+  bool has_c, adds;
   _Alignas(double) unsigned char values[];
 } prepared_gemm;
 
@@ -62,7 +63,7 @@ static void gather(const trial *on, prepared_gemm *gemm, int side) {
 static void *prepare(const trial *on) {
   const kiln_problem_info *info = on->info;
   prepared_gemm head = {.k = k_of(on),
-                        .any_data = on->from_files,
+                        .empty = tally_for(on),
                         .has_c = info->input_count > C && strcmp(info->inputs[C]->name, "c") == 0,
                         .adds = kiln_problem_option(on->problem, "store") != NULL};
   size_t bytes = 0;
@@ -98,9 +99,10 @@ static double value_of(const factor *from, const void *row, int64_t k) {
 static estimate dot(const prepared_gemm *gemm, kiln_type sum_type, int rank, const int64_t *coord) {
   const factor *of_a = &gemm->factors[A], *of_b = &gemm->factors[B];
   const void *a = row_at(gemm, A, rank, coord), *b = row_at(gemm, B, rank, coord);
-  tally sum = {.fractions = !of_a->integers || !of_b->integers, .any_data = gemm->any_data};
+  tally sum = gemm->empty;
+  sum.fractions = !of_a->integers || !of_b->integers;
   for (int64_t k = 0; k < gemm->k; k++)
-    add_term(&sum, value_of(of_a, a, k) * value_of(of_b, b, k));
+    add_product(&sum, value_of(of_a, a, k), value_of(of_b, b, k));
   return estimate_sum(&sum, sum_type);
 }
 
