@@ -1,4 +1,5 @@
 /* Preloaded into the command, this gives instances the times and the faults that a test sets.
+ * The NAME of a fault may be *, for all.
  *   RIGGED_TIMES="NAME=US,US,... NAME=US": each timing takes the next, and the last repeats.
  *   RIGGED_IDLE=NAME: the instance writes nothing.
  *   RIGGED_WRONG=NAME: one bit of the instance's first result is flipped.
@@ -24,7 +25,7 @@ static const char *name_of(const kiln_plan *plan) {
 
 static bool names(const char *variable, const char *instance) {
   const char *value = getenv(variable);
-  return value && strcmp(value, instance) == 0;
+  return value && (strcmp(value, instance) == 0 || strcmp(value, "*") == 0);
 }
 
 /* Of the problem that was planned last. */

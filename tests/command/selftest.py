@@ -101,6 +101,17 @@ class SimulatedGpu(programs.Case):
         self.assertRegex(report(self, "kiln-selftest.0.txt"),
                          r"device +hip:1: .*\ntarget +gfx1100.*\nruntime +libamdhip64\.so")
 
+    def test_a_gpu_that_cannot_be_used_is_a_failure(self):
+        done = self.kiln(f"selftest {OP}", status=1, LD_LIBRARY_PATH=SIMULATOR, CUDA_VISIBLE_DEVICES="",
+                         STAND_IN_PROCESSOR="gfx1151")
+        self.assertRegex(done.stderr, "hip:0 is gfx1151 .* was not built.* --device cpu")
+
+    def test_a_whole_gpu_gets_more_problems(self):
+        name = next(name for name in instances(self, OP, "gfx942") if "stream" in name)
+        few, many = (self.kiln_json(f"selftest --device hip:0 --instance {name}", LD_LIBRARY_PATH=SIMULATOR,
+                                    STAND_IN_UNITS=units)[0] for units in ("4", "304"))
+        self.assertGreater(many["accepted"], few["accepted"])
+
 
 class Failures(programs.Case):
     def setUp(self):
@@ -150,6 +161,10 @@ class Failures(programs.Case):
         self.assertIn("Memory access fault", report(self))
         self.assertIn("time limit of 5 s", hang["message"])
         self.assertIn(f"3 failed, of {len(self.names)}", report(self))
+
+    def test_a_device_on_which_everything_hangs_is_given_up(self):
+        done = self.kiln(f"{SELFTEST} --timeout 1", status=1, **self.rigged(hang="*"))
+        self.assertRegex(done.stderr, r"5 instances in a row hung, with [1-9]\d* of \d+ instances not reached")
 
     def test_an_instance_that_runs_nothing_fails(self):
         [row] = self.failures(choosy=self.names[-1])

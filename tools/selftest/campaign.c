@@ -8,6 +8,9 @@
 #include "selftest/child.h"
 #include "selftest/examine.h"
 
+/* On a device that has stopped answering, each of thousands would wait out its time limit. */
+enum { MOST_HANGS = 5 };
+
 /* What the child tells its parent. */
 typedef struct board {
   _Atomic int done;  /* entries that are behind it */
@@ -98,11 +101,13 @@ static void blame(relay *from, char *output) {
 void campaign_run(campaign *whole, void (*conclude)(const campaign *, const entry *)) {
   const size_t bytes = sizeof(board) + (size_t)whole->count * sizeof(struct score);
   relay from = {whole, conclude, shared_allocate(bytes), .shown = -1};
+  int hangs = 0;
   while (from.concluded < whole->count && !whole->stop) {
     char *output = NULL;
+    const int first = from.concluded;
     from.shared->busy = false;
-    const outcome result =
-        child_run(&(child_task){examine_the_rest, catch_up, &from, whole->timeout_s}, &output);
+    child_task task = {examine_the_rest, catch_up, &from, .timeout_s = whole->timeout_s};
+    const outcome result = child_run(&task, &output);
     catch_up(&from);
     if (result == SUCCEEDED) {
       free(output);
@@ -110,7 +115,10 @@ void campaign_run(campaign *whole, void (*conclude)(const campaign *, const entr
       whole->stop = format_text("interrupted");
       whole->stop_output = output;
     } else if (from.shared->busy && from.concluded < whole->count) {
+      hangs = task.hung ? 1 + (from.concluded == first ? hangs : 0) : 0;
       blame(&from, output);
+      if (hangs == MOST_HANGS && from.concluded < whole->count)
+        whole->stop = format_text("%d instances in a row hung", hangs);
     } else {
       whole->stop = format_text("cannot %s the device: %s",
                                 from.concluded < whole->count ? "open" : "close", last_failure());

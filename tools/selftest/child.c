@@ -81,13 +81,14 @@ static bool await(const child_task *task, pid_t child, int *status) {
   return false;
 }
 
-static outcome judge(const child_task *task, pid_t child, const answer *from) {
+static outcome judge(child_task *task, pid_t child, const answer *from) {
   int status = 0;
   const bool ended = await(task, child, &status);
   if (from->given && from->result != SUCCEEDED)
     return FAIL(from->result, "%s", from->message);
   if (!ended) {
     TRY(unless_interrupted());
+    task->hung = true;
     return FAIL(FAILED, "it passed the time limit of %" PRId64 " s", task->timeout_s);
   }
   if (WIFSIGNALED(status))
@@ -109,7 +110,7 @@ static char *read_log(int log) {
                      last > 0 ? (int)last : 0, tail);
 }
 
-outcome child_run(const child_task *task, char **output) {
+outcome child_run(child_task *task, char **output) {
   const int log = memfd_create("output", 0);
   answer *reply = shared_allocate(sizeof *reply);
   const pid_t parent = getpid();

@@ -11,11 +11,12 @@ typedef struct child_task {
   int64_t (*watch)(void *context);
   void *context;
   int64_t timeout_s; /* with no advance */
+  bool hung;         /* set when that time passes */
 } child_task;
 
 /* Gives the work's own outcome and message, or else fails with how the child ended. It also stops
  * at an interrupt. `output` gets what the child printed, and is the caller's to free. */
-outcome child_run(const child_task *task, char **output);
+outcome child_run(child_task *task, char **output);
 /* In the child: drops what it has printed so far. */
 void child_forget_output(void);
 

@@ -26,6 +26,18 @@ static int note_runtime(struct dl_phdr_info *library, size_t size, void *context
   return 1;
 }
 
+/* A GPU that is there but cannot be used must not pass for tested. */
+static outcome note_missing(const char *vendor, word *reason) {
+  int count = 0;
+  kiln_device *device = NULL;
+  if (kiln_device_count(vendor, &count) != KILN_OK)
+    *reason = word_of("%s", kiln_last_error());
+  else if (kiln_device_open(word_of("%s:0", vendor).text, &device) != KILN_OK)
+    return FAIL(FAILED, "%s. To test the CPU instead, give --device cpu", kiln_last_error());
+  kiln_device_close(device);
+  return SUCCEEDED;
+}
+
 static outcome describe(void *context) {
   subject *to = context;
   const bool automatic = strcmp(to->name.text, "auto") == 0;
@@ -42,11 +54,8 @@ static outcome describe(void *context) {
   if (!cpu)
     dl_iterate_phdr(note_runtime, to);
   kiln_device_close(device);
-  for (int v = 0; v < 2 && automatic && cpu; v++) {
-    if (kiln_device_open(v == 0 ? "hip:0" : "cuda:0", &device) != KILN_OK)
-      to->missing[v] = word_of("%s", kiln_last_error());
-    kiln_device_close(device);
-  }
+  for (int v = 0; v < 2 && automatic && cpu; v++)
+    TRY(note_missing(v == 0 ? "hip" : "cuda", &to->missing[v]));
   return SUCCEEDED;
 }
 
@@ -61,7 +70,8 @@ outcome subject_find(const char *device, const char *target, int64_t timeout_s, 
                       .name = word_of("%s", device ? device : ""),
                       .target = word_of("%s", target ? target : "")};
   char *output = NULL;
-  const outcome result = child_run(&(child_task){describe, no_advance, shared, timeout_s}, &output);
+  child_task task = {describe, no_advance, shared, .timeout_s = timeout_s};
+  const outcome result = child_run(&task, &output);
   *found = *shared;
   shared_free(shared, sizeof *shared);
   fputs(output, stderr);

@@ -8,9 +8,9 @@
 #include "selftest/maker.h"
 
 suite_size suite_size_for(const kiln_device_info *device) {
-  if (strncmp(device->model, "simulated", strlen("simulated")) == 0)
-    return SUITE_SMALL;
-  return !device->level && device->units > 16 ? SUITE_WIDE : SUITE_FULL;
+  if (!device->level && device->units > 16)
+    return SUITE_WIDE;
+  return strncmp(device->model, "simulated", strlen("simulated")) == 0 ? SUITE_SMALL : SUITE_FULL;
 }
 
 void offer(suite *to, const char *format, ...) {
@@ -30,7 +30,7 @@ void offer(suite *to, const char *format, ...) {
   added->seed = (uint64_t)draw_for(to, 0, 9999);
 }
 
-/* On small integers, right results agree to the bit whatever the order of a sum. */
+/* On small integers, right results mostly agree to the bit whatever the order of a sum. */
 void make_common(suite *of) {
   exercise *latest = &of->exercises[of->count - 1];
   *latest = (exercise){latest->line, DATA_INTEGERS, of->seed, .common = true};

@@ -1,10 +1,13 @@
 /* The GPUs, and what they say of themselves. */
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "hip/stand_in/internal.h"
 
-/* So few that small problems fill them. */
-enum { UNITS = 4 };
+static const char *setting(const char *name, const char *usual) {
+  const char *value = getenv(name);
+  return value ? value : usual;
+}
 
 stand_in_gpu stand_in_gpus[STAND_IN_GPUS] = {{"gfx942", ":sramecc+:xnack-", "simulated gfx942", 64},
                                              {"gfx1100", "", "simulated gfx1100", 32}};
@@ -67,7 +70,9 @@ hipError_t hipDeviceGetAttribute(int *value, hipDeviceAttribute_t attribute, int
   const bool wave = attribute == hipDeviceAttributeWarpSize;
   RULE(wave || attribute == hipDeviceAttributeMultiprocessorCount, hipErrorInvalidValue,
        "the stand-in has no attribute %d", attribute);
-  *value = wave ? stand_in_gpus[device].wave : UNITS;
+  /* So few units that small problems fill them. */
+  *value =
+      wave ? stand_in_gpus[device].wave : (int)strtol(setting("STAND_IN_UNITS", "4"), NULL, 10);
   return hipSuccess;
 }
 
@@ -76,7 +81,8 @@ hipError_t write_properties(void *properties, size_t bytes, size_t name_at, int 
   /* A name that is read from any other place is then nonsense. */
   memset(properties, '?', bytes);
   snprintf((char *)properties + name_at, sizeof(hipDeviceProp_t){0}.gcnArchName, "%s%s",
-           stand_in_gpus[device].processor, stand_in_gpus[device].features);
+           setting("STAND_IN_PROCESSOR", stand_in_gpus[device].processor),
+           stand_in_gpus[device].features);
   return hipSuccess;
 }
 
