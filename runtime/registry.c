@@ -49,7 +49,7 @@ kiln_status kiln_target_find(const char *name, const kiln_target **target) {
     kiln_append(built, sizeof built, "%s;", kiln_target_at(i));
   return KILN_FAIL(KILN_NO_DEVICE,
                    "the target \"%.60s\" was not built: configure with -DKILN_TARGETS=\"%s%.60s\" "
-                   "(specs/targets.yaml lists the known ones)",
+                   "(specs/targets.yaml lists the known ones, and shows how to add one)",
                    name, built, name);
 }
 

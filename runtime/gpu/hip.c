@@ -124,7 +124,10 @@ static int launch(gpu_function function, const kiln_launch_info *info, gpu_strea
 kiln_driver kiln_hip_driver = {
     .name = "hip",
     .family = KILN_AMD,
-    .libraries = (const char *const[]){"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5",
+    /* ROCm's folder may be off the loader's path, and a distribution's old release on it. */
+    .libraries = (const char *const[]){"libamdhip64.so.7", "libamdhip64.so.6",
+                                       "/opt/rocm/lib/libamdhip64.so.7",
+                                       "/opt/rocm/lib/libamdhip64.so.6", "libamdhip64.so.5",
                                        "/opt/rocm/lib/libamdhip64.so", "libamdhip64.so", NULL},
     .attributes = KILN_HIP_ATTRIBUTES,
     .bind = bind,

@@ -37,7 +37,7 @@ class UnfitLibrary(Case):
         self.assertEqual(reason_for_no_hip(self, LD_LIBRARY_PATH=str(self.folder)),
                          "hip: the driver is too old: it has no hipGetDeviceProperties")
 
-    @unittest.skipIf(os.path.exists("/opt/rocm/lib/libamdhip64.so"), "ROCm's own would be opened")
+    @unittest.skipIf(os.path.exists("/opt/rocm/lib"), "ROCm's own would be opened")
     def test_a_missing_dependency_is_named(self):
         self.build("libneeded.so")
         for suffix in (".7", ".6", ".5", ""):
