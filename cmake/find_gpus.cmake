@@ -1,5 +1,29 @@
-# Sets `result` to the targets of this machine's GPUs, with no vendor SDK. A GPU that
-# specs/targets.yaml does not name is left out, with a note.
+# Sets `result` to those of some GPUs' names that the specs declare, and notes the others. The specs
+# are files, or folders of them.
+function(kiln_declared_targets result names specs)
+  set(text "")
+  foreach(path IN LISTS specs)
+    cmake_path(ABSOLUTE_PATH path)
+    file(GLOB_RECURSE files "${path}/*.yaml" "${path}/*.yml")
+    if(EXISTS "${path}" AND NOT IS_DIRECTORY "${path}")
+      set(files "${path}")
+    endif()
+    foreach(spec IN LISTS files)
+      file(READ "${spec}" content)
+      string(APPEND text "${content}\n")
+    endforeach()
+  endforeach()
+  string(REGEX REPLACE "#[^\n]*" "" text "${text}")
+  foreach(name IN LISTS names)
+    if(NOT text MATCHES "${name}[\"']? *:")
+      message(STATUS "Kiln: to use this machine's ${name}, add it to specs/targets.yaml")
+      list(REMOVE_ITEM names ${name})
+    endif()
+  endforeach()
+  set(${result} ${names} PARENT_SCOPE)
+endfunction()
+
+# Sets `result` to the targets of this machine's GPUs, with no vendor SDK.
 function(kiln_find_gpus result)
   set(found "")
 
@@ -26,12 +50,6 @@ function(kiln_find_gpus result)
   endforeach()
 
   list(REMOVE_DUPLICATES found)
-  file(READ "${PROJECT_SOURCE_DIR}/specs/targets.yaml" declared)
-  foreach(target IN LISTS found)
-    if(NOT declared MATCHES "${target}\"?:")
-      message(STATUS "Kiln: to use this machine's ${target}, add it to specs/targets.yaml")
-      list(REMOVE_ITEM found ${target})
-    endif()
-  endforeach()
+  kiln_declared_targets(found "${found}" "specs;${KILN_EXTRA_SPECS}")
   set(${result} ${found} PARENT_SCOPE)
 endfunction()

@@ -100,8 +100,11 @@ function targets.read(key, node, found, declared)
   local forward = node.fields.forward ~= nil and read.boolean(node.fields.forward, "forward")
   ---@type table<string, any>
   local target = { name = name, family = family, forward = forward, matrix_lanes = 0 }
-  if family ~= "cpu" and node.fields.matrix then
-    target.matrix = read.choice(node.fields.matrix, "matrix", matrix_cores[family])
+  local matrix = family ~= "cpu"
+    and node.fields.matrix
+    and read.choice(node.fields.matrix, "matrix", lists.join(matrix_cores[family], { "none" }))
+  if matrix and matrix ~= "none" then
+    target.matrix = matrix
     target.matrix_lanes = read.integer(read.required(node, "matrix_lanes", owner), "matrix_lanes")
   end
   local registers = node.fields.registers_per_unit

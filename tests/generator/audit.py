@@ -125,3 +125,22 @@ class Audit(programs.Case):
                              "like: gfx1101": "a target that gives its own figures"}.items():
             self.write("specs/mine.yaml", f"targets:\n  gfx1101: {{{entry}}}\n")
             self.assertRegex(self.generate("--dry-run", status=2).stderr, f"mine.yaml:2:19: .*{cause}")
+
+    def test_a_target_may_lack_the_matrix_cores_of_the_one_it_is_like(self):
+        self.write("specs/matrix.yaml", (programs.ROOT / "specs/gemm/matrix.yaml").read_bytes())
+        self.write("specs/skinny.yaml", (programs.ROOT / "specs/gemm/skinny.yaml").read_bytes())
+        self.write("specs/mine.yaml", "targets:\n  gfx1030: {like: gfx1100, matrix: none}\n")
+        for target, has_cores in (("gfx1100", True), ("gfx1030", False)):
+            self.generate(f"--out={target}", f"--targets={target}")
+            self.assertEqual("gemm_matrix" in (self.folder / target / "build.ninja").read_text(), has_cores)
+
+    def test_a_machines_gpu_is_built_for_once_a_spec_declares_it(self):
+        self.write("mine/x.yaml", "targets: {'gfx1151': {like: gfx1100}}")
+        self.write("find.cmake", f'''cmake_minimum_required(VERSION 3.25)
+            include("{programs.ROOT}/cmake/find_gpus.cmake")
+            kiln_declared_targets(found "gfx1101;gfx942;gfx1151" "{programs.ROOT}/specs;mine")
+            message("${{found}}")''')
+        done = self.call("cmake", "-P", "find.cmake")
+        # A comment in targets.yaml has gfx1101 as its example.
+        self.assertEqual(done.stderr, "gfx942;gfx1151\n")
+        self.assertIn("this machine's gfx1101, add it", done.stdout)

@@ -1,4 +1,4 @@
-"""The built code objects, read by other means than the audit's."""
+"""The built code objects: the audit's findings, and what other means read in them."""
 import collections
 import re
 
@@ -41,3 +41,10 @@ class Comgr(programs.Case):
             self.skipTest("this libamd_comgr knows none of the built targets: see KILN_COMGR")
         for target in known:
             comgr.check_folder(self, manager, IMAGES / target)
+
+
+class Strictly(programs.Case):
+    def test_no_amd_image_has_a_finding(self):
+        for target in amd_rows(self):
+            done = self.call(programs.BUILD / "bin/kiln-gen", "audit", target, "strict", cwd=IMAGES.parent)
+            self.assertRegex(done.stdout, rf"^{target}: [1-9]\d* images audited")

@@ -149,7 +149,7 @@ local function target_of(specs)
   local target = closed({
     like = offering(lists.sorted_keys(specs.targets), NAME),
     family = { enum = targets.families },
-    matrix = { enum = lists.join(targets.matrix_cores.amd, targets.matrix_cores.nvidia) },
+    matrix = { enum = lists.join(targets.matrix_cores.amd, targets.matrix_cores.nvidia, { "none" }) },
     forward = ref("boolean"),
   })
   for _, key in ipairs(targets.numbers) do
