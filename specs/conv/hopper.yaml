@@ -5,7 +5,7 @@ instances:
     epilogue: [copy, relu]
     variants: &positions
       - {tile: 128x256x64, cluster: 2x1x1}
-      - {tile: 256x128x64}
+      - &tall {tile: 256x128x64, producer_registers: 24}
       - {tile: 128x128x64, cluster: 2x1x1}
       - {tile: [256x64x64, 128x64x64]}
       - {tile: 128x64x64, resident: 2, store: direct}
@@ -17,10 +17,14 @@ instances:
     epilogue: [copy, relu]
     variants: &voxels
       - {tile: 128x256x64, cluster: 2x1x1}
-      - {tile: [256x128x64, 256x64x64]}
+      - *tall
+      - {tile: 256x64x64}
       - {tile: 128x64x64, resident: 2, store: direct}
   - {algorithm: conv_bwd_data/hopper, <<: *volumes, variants: *voxels}
-  - {algorithm: conv_bwd_weight/hopper, <<: *volumes, tile: [128x256x64, 64x192x64], split: [false, true]}
+  - algorithm: conv_bwd_weight/hopper
+    <<: *volumes
+    split: [false, true]
+    variants: [{tile: 128x256x64, producer_registers: 56}, {tile: 64x192x64}]
 
   # With a stride, the phases' results are spread over dx.
   - algorithm: conv_bwd_data/hopper

@@ -19,12 +19,16 @@ instances:
   - algorithm: gemm/hopper
     <<: *halves
     epilogue: [copy, bias, bias_relu, bias_gelu]
-    variants: &core
-      - {tile: 128x256x64, cluster: 2x1x1}
-      - {tile: 128x128x64}
-      - {tile: 128x64x64, resident: 2, store: direct}
-      - {tile: 64x128x64, resident: 2, split: true}
-  - {algorithm: gemm/hopper, <<: *halves, d_type: f32, variants: *core}
+    variants:
+      - {tile: 128x256x64, cluster: 2x1x1, epilogue: [copy, bias, bias_relu]}
+      - {tile: 128x192x64, cluster: 2x1x1, epilogue: bias_gelu} # which needs more registers
+      - &square {tile: 128x128x64}
+      - &direct {tile: 128x64x64, resident: 2, store: direct}
+      - &split {tile: 64x128x64, resident: 2, split: true}
+  - algorithm: gemm/hopper
+    <<: *halves
+    d_type: f32
+    variants: [{tile: 128x256x64, cluster: 2x1x1}, *square, *direct, *split]
   - {algorithm: gemm/hopper, <<: *halves, d_type: f32, epilogue: [bias, bias_relu, bias_gelu], tile: 128x128x64, store: direct}
 
   # A row-major a of few rows: b streams from memory, so every unit needs a share of it.

@@ -100,17 +100,20 @@ end
 local function add_image(out, build, source, options)
   local stem = ("obj/%s/%s"):format(build.id, source.name)
   local compiled = stem .. (build.family == "amd" and ".o" or ".ptx")
-  out:add("build %s: %s %s", compiled, build.family, source.path)
-  out:add("  arch = %s\n  target = %s", build.name, target_flags(build))
-  out:add("  bounds = %s", bounds_of(build, source))
+  local flags = ("  arch = %s\n  target = %s\n  bounds = %s"):format(
+    build.name,
+    target_flags(build),
+    bounds_of(build, source)
+  )
+  out:add("build %s: %s %s\n%s", compiled, build.family, source.path, flags)
   local inspected = compiled
   if build.family == "amd" then
     inspected = stem .. ".hsaco"
     out:add("build %s: amd_link %s", inspected, compiled)
   elseif options.cubins then
-    inspected = ("%s %s.cubin.log"):format(compiled, stem)
-    out:add("build %s.cubin | %s.cubin.log: ptxas %s", stem, stem, compiled)
-    out:add("  arch = %s", build.name)
+    inspected = ("%s.cubin.ptx %s.cubin.log"):format(stem, stem)
+    out:add("build %s.cubin | %s: ptxas %s", stem, inspected, compiled)
+    out:add("%s\n  source = %s", flags, source.path)
   end
   local reader = ("$root/generator/kiln/audit/%s.lua"):format(build.family)
   out:add("build %s.facts: inspect_%s %s | %s", stem, build.family, inspected, reader)

@@ -174,6 +174,23 @@ return shared.tuned({
     common.derived("rebalanced", "boolean", function(p)
       return p.consumers > 1 and registers_of(p) > (p.consumers == 2 and 112 or 80)
     end),
+    {
+      name = "producer_registers",
+      kind = "integer",
+      default = function(p)
+        return p.consumers == 3 and 32 or 40
+      end,
+      default_doc = "40, or 32 beside 3 consumers",
+      least = 24,
+      most = 96,
+      tag = "p",
+      doc = "What a producer's thread keeps, where the consumers need the rest for their sums.",
+    },
+    common.derived("consumer_registers", "integer", function(p)
+      -- The block starts with an equal share for each warpgroup, in eights.
+      local all = 64 // (p.consumers + 1) * 8 * (p.consumers + 1)
+      return (all - p.producer_registers) // p.consumers // 8 * 8
+    end),
     common.derived("block", "integer", function(p)
       return 128 * p.consumers + (p.rebalanced and 128 or 32)
     end),
@@ -221,11 +238,16 @@ return shared.tuned({
       end),
     },
     {
+      name = "the producer's registers are a multiple of 8",
+      holds = function(p)
+        return p.producer_registers % 8 == 0
+      end,
+    },
+    {
       name = "the sums fit the registers",
       holds = function(p)
         local warps = (p.resident * p.block // 32 + 3) // 4
-        local taken = p.consumers == 2 and 232 or 160
-        local most = p.rebalanced and taken or math.min(64 // warps * 8, 255)
+        local most = p.rebalanced and p.consumer_registers or math.min(64 // warps * 8, 255)
         return registers_of(p) + 40 <= most and not (p.rebalanced and p.resident > 1)
       end,
     },

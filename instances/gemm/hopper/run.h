@@ -68,13 +68,13 @@ KILN_GLUE void run_tasks(const hopper_args *args) {
   const int warp = warp_of();
   if (warp >= CONSUMER_WARPS) {
     if (REBALANCED)
-      SET_REGISTERS("dec", CONSUMERS == 2 ? 40 : 32);
+      SET_REGISTERS("dec", PRODUCER_REGISTERS);
     if (produces)
       produce(&args->gemm, args->streamed, start);
     sync_warp();
   } else {
     if (REBALANCED)
-      SET_REGISTERS("inc", CONSUMERS == 2 ? 232 : 160);
+      SET_REGISTERS("inc", CONSUMER_REGISTERS);
     consume(&args->gemm, start, shared, warp);
   }
   if (CLUSTER_K > 1)
