@@ -140,7 +140,8 @@ end
 ---@param build kiln.Build
 ---@return string[]
 function targets.words(build)
-  return { build.id, build.name, build.family, (build.matrix or ""):match("^.dna") }
+  local cores = build.matrix and build.matrix:match("^%a+")
+  return { build.id, build.name, build.family, cores }
 end
 
 ---@param builds kiln.Build[]

@@ -23,8 +23,9 @@ instances:
   - {algorithm: conv_bwd_data/hopper, <<: *volumes, variants: *voxels}
   - algorithm: conv_bwd_weight/hopper
     <<: *volumes
-    split: [false, true]
-    variants: [{tile: 128x256x64, producer_registers: 56}, {tile: 64x192x64}]
+    variants:
+      - {tile: 128x256x64, split: true, producer_registers: 56}
+      - {tile: 64x192x64, split: [false, true]}
 
   # With a stride, the phases' results are spread over dx.
   - algorithm: conv_bwd_data/hopper

@@ -36,7 +36,7 @@ instances:
 
   # Few positions. Hopper has its own.
   - algorithm: conv_fwd/matrix
-    <<: &few {<<: *halves, targets: [amd, sm_80], a_vector_dim: k, tile: 64x64x32, split: true}
+    <<: &few {<<: *halves, targets: [amd, ampere], a_vector_dim: k, tile: 64x64x32, split: true}
     epilogue: [copy, relu]
     b_vector_dim: k
   - {algorithm: conv_bwd_data/matrix, <<: *few, b_vector_dim: n}

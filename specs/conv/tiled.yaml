@@ -21,7 +21,9 @@ instances:
     variants:
       - {a_vector_dim: k, tile: [128x64x16, 128x128x8]}
       - {a_vector_dim: k, split: true}
-      - {a_vector_dim: [m, k], a_vector: 1, b_vector: 1, axes: [2, 3], targets: nvidia}
+      - {a_vector_dim: [m, k], a_vector: 1, b_vector: 1, targets: nvidia}
+      - {a_vector_dim: [m, k], a_vector: 1, b_vector: 1, axes: 3, targets: hopper}
+      - {a_vector_dim: [m, k], a_vector: 1, b_vector: 1, axes: 3, targets: ampere, tile: 64x64x16}
       - {a_vector_dim: [m, k], a_vector: 1, b_vector: 1, axes: [2, 3], targets: amd, tile: 64x64x16}
 
   - algorithm: conv_bwd_weight/tiled

@@ -7,7 +7,7 @@ instances:
       - {tile: 128x128x32, stages: 4, resident: 2}
       - {tile: 64x64x64, stages: 3, resident: 3, split: [false, true]}
   - algorithm: gemm/matrix
-    targets: sm_80
+    targets: ampere
     <<: *halves
     variants:
       - {tile: 128x256x32, waves: 2x4, stages: 4}

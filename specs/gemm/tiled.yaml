@@ -20,7 +20,9 @@ instances:
     variants:
       - {tile: 128x128x8, resident: 2, a_vector: 1}
       - {tile: 128x128x8, resident: 2, b_vector: 1}
-      - {tile: 128x128x8, resident: 2, a_vector: 1, b_vector: 1, epilogue: [copy, bias, bias_relu, bias_gelu]}
+      - &elements {tile: 128x128x8, resident: 2, a_vector: 1, b_vector: 1}
+      - {<<: *elements, epilogue: &fused [bias, bias_relu, bias_gelu], targets: [amd, hopper]}
+      - {<<: *elements, epilogue: *fused, targets: ampere, tile: 128x64x8} # where the larger one spills
       - {tile: 64x64x16, block: 128, resident: 4, a_vector: 1, b_vector: 1, split: [false, true]}
 
   # The other types are mostly for GPUs whose matrix cores lack them.

@@ -57,6 +57,13 @@ class Expansion(programs.Case):
         self.write("specs/x.yaml", entry % "{targets: sm_80}")
         self.assertIn('x.yaml:2:93: unknown target "sm_80"', self.generate("--dry-run", status=2).stderr)
 
+    def test_a_new_target_gets_the_instances_of_its_matrix_cores(self):
+        self.write("specs/x.yaml", "targets: {sm_89: {like: sm_80}}\ninstances:\n"
+                   "  - {algorithm: elementwise/stream, fn: relu, type: f32, variants: [{targets: ampere}, {block: 64, targets: hopper}]}\n")
+        self.generate("--out", "out")
+        rows = (self.folder / "out/manifest.tsv").read_text().splitlines()[1:]
+        self.assertCountEqual([row.split("\t")[1] for row in rows], ["sm_80,sm_89", "sm_90a"])
+
     def test_stating_a_default_is_the_same_instance(self):
         entry = "  - {algorithm: elementwise/stream, fn: add, type: f32%s}\n"
         self.write("specs/x.yaml", "instances:\n" + entry % "" + entry % ", rank: 1, a_vector: 4"
