@@ -64,7 +64,9 @@ class Passes(programs.Case):
         def is_above(name):
             words = f"run gemm a=f32:2x2 b=f32:2x2 --device cpu/generic --instance {name}".split()
             return b"instruction sets" in subprocess.run([KILN, *words], capture_output=True).stderr
-        name = next(filter(is_above, instances(self, "gemm")))
+        name = next(filter(is_above, instances(self, "gemm")), None)
+        if name is None:
+            self.skipTest("this build has generic code alone")
         [row] = self.kiln_json(f"selftest --device cpu/generic --instance {name}", status=1)
         self.assertEqual(row["result"], "skipped")
 
@@ -107,7 +109,8 @@ class SimulatedGpu(programs.Case):
         self.assertRegex(done.stderr, "hip:0 is gfx1151 .* was not built.* --device cpu")
 
     def test_a_whole_gpu_gets_more_problems(self):
-        name = next(name for name in instances(self, OP, "gfx942") if "stream" in name)
+        # On a small one, the general instances share out their shapes.
+        name = f"{OP}_general_relu"
         few, many = (self.kiln_json(f"selftest --device hip:0 --instance {name}", LD_LIBRARY_PATH=SIMULATOR,
                                     STAND_IN_UNITS=units)[0] for units in ("4", "304"))
         self.assertGreater(many["accepted"], few["accepted"])

@@ -146,10 +146,11 @@ end
 ---@param specs kiln.Specs
 ---@return kiln.Schema
 local function target_of(specs)
+  local cores = targets.matrix_cores
   local target = closed({
     like = offering(lists.sorted_keys(specs.targets), NAME),
     family = { enum = targets.families },
-    matrix = { enum = lists.join(targets.matrix_cores.amd, targets.matrix_cores.nvidia, { "none" }) },
+    matrix = { enum = lists.join(cores.amd, cores.nvidia, { "none" }) },
     forward = ref("boolean"),
   })
   for _, key in ipairs(targets.numbers) do
