@@ -64,9 +64,9 @@ class Passes(programs.Case):
         def is_above(name):
             words = f"run gemm a=f32:2x2 b=f32:2x2 --device cpu/generic --instance {name}".split()
             return b"instruction sets" in subprocess.run([KILN, *words], capture_output=True).stderr
-        name = next(filter(is_above, instances(self, "gemm")), None)
-        if name is None:
+        if not any(programs.BUILD.glob("generated/obj/x86-64-*")):
             self.skipTest("this build has generic code alone")
+        name = next(filter(is_above, instances(self, "gemm")))
         [row] = self.kiln_json(f"selftest --device cpu/generic --instance {name}", status=1)
         self.assertEqual(row["result"], "skipped")
 
