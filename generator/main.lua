@@ -30,7 +30,7 @@ elseif parsed.help then
   return 0
 end
 
-local known, faults = algorithms.load(parsed.algorithms, parsed.pack)
+local known, faults = algorithms.load(parsed.algorithms)
 if #faults > 0 then
   return refuse(table.concat(faults, "\n"))
 elseif parsed.parameters then

@@ -1,5 +1,7 @@
--- Finds the algorithms: every OP/NAME/algorithm.lua under the given folders.
+-- Finds the algorithms: every FAMILY/NAME/algorithm.lua under the given folders, once for each op
+-- that it serves.
 local errors = require("kiln.errors")
+local families = require("kiln.families")
 local files = require("kiln.files")
 local lists = require("kiln.lists")
 local read_definition = require("kiln.definition")
@@ -7,10 +9,12 @@ local read_definition = require("kiln.definition")
 local algorithms = {}
 
 ---@class kiln.Algorithm: kiln.Definition
----@field path string "elementwise/stream", as specs name it
+---@field path string "conv_fwd/matrix", as specs name it
+---@field kernel_file string
+---@field plan_file string
 ---@field op string
 ---@field name string
----@field symbol string "elementwise_stream"
+---@field symbol string "conv_fwd_matrix"
 ---@field root integer which of the folders holds it
 ---@field source_roots table<string, integer> which holds each of its C files
 ---@field rules kiln.Rule[] its own, and then the target's limits
@@ -52,58 +56,78 @@ end
 
 ---@param roots string[]
 ---@param index integer
----@param path string
----@return kiln.Algorithm? algorithm
+---@param folder string "conv/matrix"
+---@param op string
+---@return kiln.Algorithm? algorithm none if it does not serve the op
 ---@return string? fault
-local function load_one(roots, index, path)
-  local folder, op, name = roots[index] .. "/" .. path, path:match("^(%l[%w_]*)/(%l[%w_]*)$")
-  if not op then
-    return nil, folder .. ": an algorithm's folder is OP/NAME, in letters, digits and _"
-  elseif root_with(roots, path .. "/algorithm.lua") ~= index then
-    return nil, ("%s: there is already an algorithm %s: rename the folder"):format(folder, path)
-  end
-  local definition, fault = read_definition(folder .. "/algorithm.lua")
+local function load_for(roots, index, folder, op)
+  local where, name = roots[index] .. "/" .. folder, folder:match("/(.*)")
+  local definition, fault = read_definition(where .. "/algorithm.lua", op)
   if not definition then
     return nil, fault
   end
   local algorithm = definition --[[@as kiln.Algorithm]]
   algorithm.op, algorithm.name, algorithm.root = op, name, index
-  algorithm.path, algorithm.symbol = path, op .. "_" .. name
+  algorithm.path, algorithm.symbol = op .. "/" .. name, op .. "_" .. name
+  algorithm.kernel_file = algorithm.kernel_file or folder .. "/kernel.c"
+  algorithm.plan_file = algorithm.plan_file or folder .. "/plan.c"
   algorithm.rules = lists.join(algorithm.rules or {}, limit_rules(algorithm))
   algorithm.source_roots = {}
-  local sources = lists.join({ path .. "/kernel.c", path .. "/plan.c" }, algorithm.frames or {})
+  local sources = lists.join({ algorithm.kernel_file, algorithm.plan_file }, algorithm.frames or {})
   for _, source in ipairs(sources) do
     algorithm.source_roots[source] = root_with(roots, source)
     if not algorithm.source_roots[source] then
-      return nil, ("%s: it needs %s, which is missing"):format(folder, source)
+      return nil, ("%s: it needs %s, which is missing"):format(where, source)
     end
   end
   return algorithm
 end
 
+--- Adds one folder's algorithm to `found`, for each op that it serves.
 ---@param roots string[]
----@param pack? boolean the first root is Kiln's, and the others may add no op
+---@param index integer
+---@param folder string
+---@param served table<string, string[]>
+---@param found table<string, kiln.Algorithm>
+---@return string? fault
+local function load_folder(roots, index, folder, served, found)
+  local where, head = roots[index] .. "/" .. folder, folder:match("^(%l[%w_]*)/%l[%w_]*$")
+  local taken = "%s: there is already an algorithm %s: rename the folder"
+  if not head then
+    return where .. ": an algorithm's folder is OP/NAME, in letters, digits and _"
+  elseif not served[head] then
+    local unknown = errors.unknown("op", head, lists.sorted_keys(served))
+    return ("%s: %s. A new op needs %s/op/ops.lua"):format(where, unknown, head)
+  elseif root_with(roots, folder .. "/algorithm.lua") ~= index then
+    return taken:format(where, folder)
+  end
+  for _, op in ipairs(served[head]) do
+    local algorithm, fault = load_for(roots, index, folder, op)
+    if fault then
+      return fault
+    elseif algorithm and found[algorithm.path] then
+      return taken:format(where, algorithm.path)
+    elseif algorithm then
+      found[algorithm.path] = algorithm
+    end
+  end
+  return nil
+end
+
+---@param roots string[]
 ---@return table<string, kiln.Algorithm> by path
 ---@return string[] faults
-function algorithms.load(roots, pack)
+function algorithms.load(roots)
   -- An algorithm may require what it shares with the op's others.
   for _, root in ipairs(roots) do
     package.path = ("%s;%s/?.lua"):format(package.path, root)
   end
-  local found, faults, ops = {}, {}, {}
+  local known, faults = families.load(roots)
+  local found, served = {}, families.ops_by_folder(known)
   for index, root in ipairs(roots) do
     for _, file in ipairs(files.under(root)) do
-      local path = ("/" .. file):match("^/?(.*)/algorithm%.lua$")
-      if path then
-        local algorithm, fault = load_one(roots, index, path)
-        if algorithm and pack and index > 1 and not ops[algorithm.op] then
-          local unknown = errors.unknown("op", algorithm.op, lists.sorted_keys(ops))
-          fault = ("%s/%s: %s"):format(root, path, unknown)
-        elseif algorithm then
-          found[path], ops[algorithm.op] = algorithm, true
-        end
-        faults[#faults + 1] = fault
-      end
+      local folder = ("/" .. file):match("^/?(.*)/algorithm%.lua$")
+      faults[#faults + 1] = folder and load_folder(roots, index, folder, served, found)
     end
   end
   return found, faults

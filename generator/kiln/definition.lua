@@ -10,6 +10,8 @@ local lists = require("kiln.lists")
 ---@field doc string
 ---@field runs_on "gpu"|"cpu"
 ---@field general? boolean takes every problem: never filtered out, and built for every function
+---@field kernel_file? string in place of its folder's kernel.c, as "conv/depthwise/weight.c"
+---@field plan_file? string likewise, in place of its plan.c
 ---@field kernels string[] the entry points of kernel.c
 ---@field frames? string[] CPU sources that its instances share, compiled once for each level
 ---@field parameters kiln.Parameter[] in the order in which names show them
@@ -27,6 +29,8 @@ local definition_keys = {
   doc = "string!",
   runs_on = { "cpu", "gpu" },
   general = "boolean",
+  kernel_file = "string",
+  plan_file = "string",
   kernels = "table!",
   frames = "table",
   parameters = "table!",
@@ -144,13 +148,21 @@ local function check(definition)
   end
 end
 
---- Runs an algorithm.lua.
+--- Runs an algorithm.lua for one op. The file returns a definition, or a function from an op's name
+--- to one, which returns nothing for an op that it does not serve.
 ---@param path string
+---@param op string
 ---@return kiln.Definition? definition
 ---@return string? fault
-return function(path)
+return function(path, op)
   local ok, result = pcall(function()
     local definition = dofile(path)
+    if type(definition) == "function" then
+      definition = definition(op)
+      if not definition then
+        return nil
+      end
+    end
     check(definition)
     return definition
   end)

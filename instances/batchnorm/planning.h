@@ -14,7 +14,7 @@ typedef kiln_batchnorm_form problem_form;
   for (int role = 0; (role) < (limit); (role)++)                                                   \
     if ((form)->tensor[role].name)
 
-static inline bool along_m(const params *p) {
+static inline bool along_m(const kiln_params *p) {
   return p->vector_dim == 0;
 }
 
@@ -23,7 +23,8 @@ static inline bool writes(const problem_form *form) {
 }
 
 /* What a tuned instance needs of any problem, for the roles below `roles`. */
-static inline bool has_types(const problem_form *form, const params *p, int roles, kiln_why *why) {
+static inline bool has_types(const problem_form *form, const kiln_params *p, int roles,
+                             kiln_why *why) {
   KILN_REQUIRE(form->states == 0, "step=merge is left to the general instance");
   EACH_TENSOR (role, form, roles) {
     const kiln_type wanted = type_by_role(role, p->x_type, p->dy_type, p->result_type,
@@ -70,22 +71,22 @@ static inline grid grid_of(const problem_form *form, int64_t padded_plane, int64
 }
 
 /* Of one kind of partial result, with so many fields. */
-static inline size_t partial_bytes(const problem_form *form, const params *p, grid cut,
+static inline size_t partial_bytes(const problem_form *form, const kiln_params *p, grid cut,
                                    int fields) {
   /* The CPU's frame works in f64. */
   const int field_bytes = p->block_threads ? kiln_type_size(p->acc_type) : (int)sizeof(double);
   return (size_t)kiln_round_up(form->m.size * cut.groups * fields * field_bytes, 16);
 }
 
-static inline size_t state_bytes(const problem_form *form, const params *p, grid cut) {
+static inline size_t state_bytes(const problem_form *form, const kiln_params *p, grid cut) {
   return form->measures ? partial_bytes(form, p, cut, 3) : 0;
 }
 
-static inline size_t workspace_of(const problem_form *form, const params *p, grid cut) {
+static inline size_t workspace_of(const problem_form *form, const kiln_params *p, grid cut) {
   return state_bytes(form, p, cut) + (form->sums ? partial_bytes(form, p, cut, 2) : 0);
 }
 
-static inline batchnorm_args *fill_args(const problem_form *form, const params *p, grid cut,
+static inline batchnorm_args *fill_args(const problem_form *form, const kiln_params *p, grid cut,
                                         kiln_schedule *out) {
   _Static_assert(sizeof(batchnorm_args) <= KILN_MAX_ARGS_BYTES, "the argument fits");
   batchnorm_args *args = (batchnorm_args *)out->args;
@@ -149,7 +150,7 @@ static inline void bind_data(const kiln_request *request, const kiln_binding *bi
 /* What the measured correction is told of any problem and instance. */
 static inline void describe_problem(const kiln_request *request) {
   const problem_form *form = request->form;
-  const params *p = request->params;
+  const kiln_params *p = request->params;
   const kiln_batchnorm_tensor *x = &form->tensor[KILN_BN_X];
   kiln_trait(request, "cache_share",
              64 * tensor_bytes(form, KILN_BN_X) / (double)request->machine->cache_bytes);

@@ -1,9 +1,11 @@
 -- The algorithms of all three directions, each made from GEMM's own.
-local common = require("common.parameters")
 local lists = require("kiln.lists")
-local shared = require("gemm.parameters")
 
 local definitions = {}
+
+--- By op.
+---@type table<string, "forward"|"data"|"weight">
+definitions.direction = { conv_fwd = "forward", conv_bwd_data = "data", conv_bwd_weight = "weight" }
 
 ---@type table<string, string>
 local docs = {
@@ -78,7 +80,7 @@ end
 ---@param name string
 ---@param direction "forward"|"data"|"weight"
 ---@return kiln.Definition
-local function on_gpu(name, direction)
+function definitions.on_gpu(name, direction)
   local definition = definitions.of(name, direction)
   definition.kernels = { "run", "finish", "copy_in", "copy_out" }
   table.insert(definition.parameters, definitions.axes)
@@ -87,44 +89,22 @@ end
 
 --- The axis of each factor that has channels, and so is contiguous.
 ---@type table<string, table<string, string>>
-local contiguous = {
+definitions.contiguous = {
   forward = { a_vector_dim = "k", b_vector_dim = "k" },
   data = { a_vector_dim = "k", b_vector_dim = "n" },
   weight = { a_vector_dim = "m", b_vector_dim = "n" },
 }
 
----@param direction "forward"|"data"|"weight"
----@return kiln.Definition
-function definitions.hopper(direction)
-  local definition = on_gpu("hopper", direction)
-  definition.parameters = lists.map(definition.parameters, function(parameter)
-    local axis = contiguous[direction][parameter.name]
-    if not axis then
-      return parameter
-    end
-    local fixed = common.derived(parameter.name, "choice", axis)
-    fixed.choices = parameter.choices
-    return fixed
-  end)
-  table.insert(definition.rules, {
-    name = "the type is f16 or bf16, and a step is 64 channels",
-    holds = function(p)
-      return shared.size(p) == 2 and p.tile.k == 64
-    end,
-  })
-  return definition
-end
-
 ---@param name "matrix"|"tiled"
 ---@param direction "forward"|"data"|"weight"
 ---@return kiln.Definition
 function definitions.gathering(name, direction)
-  local definition = on_gpu(name, direction)
+  local definition = definitions.on_gpu(name, direction)
   table.insert(definition.rules, {
     name = "only channels are read by vectors, loads are guarded, and stores go along N",
     holds = function(p)
       local vectors = true
-      for key, axis in pairs(contiguous[direction]) do
+      for key, axis in pairs(definitions.contiguous[direction]) do
         vectors = vectors and (p[key] == axis or p[key:sub(1, 1) .. "_vector"] == 1)
       end
       return vectors and not p.exact and p.d_vector_dim ~= "m"

@@ -6,6 +6,7 @@ local instance_source = require("kiln.emit.instance")
 local manifest = require("kiln.manifest")
 local ninja = require("kiln.emit.ninja")
 local params_header = require("kiln.emit.params")
+local planner_source = require("kiln.emit.planner")
 local schema = require("kiln.emit.schema")
 local tables = require("kiln.emit.tables")
 
@@ -29,6 +30,7 @@ return function(specs, built, options)
   end
   for _, algorithm in ipairs(built.algorithms) do
     contents[("algorithms/%s.h"):format(algorithm.symbol)] = params_header(algorithm)
+    contents[("planners/%s.c"):format(algorithm.symbol)] = planner_source(algorithm)
   end
   for _, target in ipairs(built.targets) do
     contents[("tables/%s.c"):format(target.name)] = tables.target(built, target, options)

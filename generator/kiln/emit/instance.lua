@@ -54,6 +54,6 @@ return function(instance)
       add_constant(out, parameter, p[parameter.name])
     end
   end
-  out:add('#include "%s/kernel.c"', algorithm.path)
+  out:add('#include "%s"', algorithm.kernel_file)
   return out:finish()
 end

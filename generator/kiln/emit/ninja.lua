@@ -1,5 +1,6 @@
 -- The Ninja file for the instances. Its rules, which hold every path and flag of one machine, are
 -- in rules.ninja, which CMake writes beside it.
+local add_host_code = require("kiln.emit.ninja_host")
 local images = require("kiln.emit.images")
 local lists = require("kiln.lists")
 local text = require("kiln.emit.text")
@@ -174,24 +175,9 @@ end
 ---@param options kiln.Options
 ---@return string
 return function(built, options)
-  local out, objects = text.new("# %s"), {}
-  ---@param name string
-  ---@param source string
-  local function add_host(name, source)
-    table.insert(objects, ("obj/%s.o"):format(name))
-    out:add("build obj/%s.o: host %s", name, source)
-  end
+  local out = text.new("# %s")
   out:add("include rules.ninja")
-  for _, algorithm in ipairs(built.algorithms) do
-    add_host(algorithm.symbol, path_of(algorithm, algorithm.path .. "/plan.c"))
-  end
-  out:add("build obj/planners.o: host audit/planners.c")
-  out:add("build obj/planners.facts: probe obj/planners.o %s", table.concat(objects, " $\n    "))
-  add_host("pack", "tables/pack.c")
-  for _, target in ipairs(built.targets) do
-    local usage = target.family ~= "cpu" and (" | obj/usage_%s.h"):format(target.name) or ""
-    add_host("rows_" .. target.name, ("tables/%s.c%s"):format(target.name, usage))
-  end
+  local objects = add_host_code(out, built)
   for _, build in ipairs(built.builds) do
     local members = built.members[build.id]
     local own = build.level

@@ -14,6 +14,8 @@ function definitions.of(op, general)
         .. "cache. Where tiles are too few, threads share K.",
     runs_on = "cpu",
     general = general,
+    kernel_file = "batchnorm/cpu_tiled/kernel.c",
+    plan_file = "batchnorm/cpu_tiled/plan.c",
     kernels = { "run" },
     frames = { "batchnorm/cpu/frame.c" },
     parameters = shared.parameters(op, "cpu", general, {

@@ -5,7 +5,7 @@
 #include "batchnorm/gpu/planning.h"
 
 /* How much more than its elements a pass moves, when a block touches short runs of memory. */
-static inline double waste_of(const problem_form *form, const params *p) {
+static inline double waste_of(const problem_form *form, const kiln_params *p) {
   const kiln_batchnorm_tensor *x = &form->tensor[KILN_BN_X];
   const double plane = (double)form->k.shape[0], channels = (double)p->threads.m * p->slice.m,
                across = (double)form->m.shape[0];
@@ -34,7 +34,7 @@ typedef struct occupancy {
 
 static inline occupancy occupancy_of(const kiln_request *request, grid cut, bool apart) {
   const problem_form *form = request->form;
-  const params *p = request->params;
+  const kiln_params *p = request->params;
   const double held = element_bytes(form) * p->slice.m * p->slice.k,
                per_channel = (p->backward ? 8.0 : 5.0) * kiln_type_size(p->acc_type);
   const double registers = fmin(28 + (held + per_channel * p->slice.m) / 4, 128);
@@ -69,7 +69,7 @@ static inline double memory_us(const kiln_request *request, occupancy fill) {
 
 /* Each load of a slice waits once for memory, and each reduction for its barriers and its partials.
  */
-static inline double waiting_us(const params *p, grid cut, occupancy fill) {
+static inline double waiting_us(const kiln_params *p, grid cut, occupancy fill) {
   const double load_us = 0.6, reduction_us = 0.5, partial_us = 0.025;
   const double loads = fill.passes * fill.rounds - (fill.passes - fill.launches);
   const double partials = fill.launches > 1 ? (double)cut.groups * p->slice.m / p->threads.k : 0;
@@ -80,7 +80,7 @@ static inline double waiting_us(const params *p, grid cut, occupancy fill) {
 static inline double issue_us(const kiln_request *request, occupancy fill) {
   const double issue_rate = 0.7;
   const problem_form *form = request->form;
-  const params *p = request->params;
+  const kiln_params *p = request->params;
   double indexing = 0;
   EACH_TENSOR (role, form, KILN_BN_SCALE)
     indexing += role == KILN_BN_RESULT
@@ -99,7 +99,7 @@ static inline double estimate(const kiln_request *request, bool apart) {
   const double start_us = 1.2, launch_us = 0.5;
   const grid cut = gpu_grid(request);
   const occupancy fill = occupancy_of(request, cut, apart);
-  const params *p = request->params;
+  const kiln_params *p = request->params;
   const double memory = memory_us(request, fill), waiting = waiting_us(p, cut, fill),
                issue = issue_us(request, fill);
   const double time = start_us + launch_us * fill.launches + kiln_overlap(memory, waiting + issue);

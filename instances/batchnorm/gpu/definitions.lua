@@ -222,8 +222,16 @@ local rules = {
   },
 }
 
+---@class kiln.BatchnormAlgorithm
+---@field doc string
+---@field kernel_file? string
+---@field plan_file? string
+---@field kernels string[]
+---@field general? boolean
+---@field per_unit? integer
+
 ---@param op kiln.BatchnormOp
----@param about {doc: string, kernels: string[], general?: boolean, per_unit?: integer}
+---@param about kiln.BatchnormAlgorithm
 ---@return kiln.Definition
 function definitions.of(op, about)
   local general = about.general or false
@@ -241,6 +249,8 @@ function definitions.of(op, about)
     doc = about.doc,
     runs_on = "gpu",
     general = general,
+    kernel_file = about.kernel_file,
+    plan_file = about.plan_file,
     kernels = about.kernels,
     parameters = shared.parameters(
       op,

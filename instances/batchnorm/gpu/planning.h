@@ -7,7 +7,7 @@
 /* Past this many steps, one thread's sums would gather too much rounding error. */
 enum { MOST_ROUNDS = 1024 };
 
-static inline int width_of(const params *p, int role) {
+static inline int width_of(const kiln_params *p, int role) {
   if (role >= KILN_BN_SCALE)
     return role <= KILN_BN_INV_STD || role == KILN_BN_COUNT ? p->channel_vector : 1;
   return role == KILN_BN_DY       ? p->dy_vector
@@ -15,23 +15,23 @@ static inline int width_of(const params *p, int role) {
                                   : p->x_vector;
 }
 
-static inline bool is_vectorised(const problem_form *form, const params *p, int role) {
+static inline bool is_vectorised(const problem_form *form, const kiln_params *p, int role) {
   return width_of(p, role) > 1 && (role < KILN_BN_SCALE || !form->tensor[role].is_output);
 }
 
 /* Folded: a row of a tile is this many chunks, */
-static inline int64_t row_chunks(const problem_form *form, const params *p) {
+static inline int64_t row_chunks(const problem_form *form, const kiln_params *p) {
   return p->threads.m * form->k.shape[0] / p->chunk;
 }
 
 /* and the block covers this many rows at once. */
-static inline int64_t folded_rows(const problem_form *form, const params *p) {
+static inline int64_t folded_rows(const problem_form *form, const kiln_params *p) {
   return p->block / row_chunks(form, p);
 }
 
 static inline grid gpu_grid(const kiln_request *request) {
   const problem_form *form = request->form;
-  const params *p = request->params;
+  const kiln_params *p = request->params;
   const int64_t plane = form->k.shape[0];
   /* A ragged plane may start anywhere in its first chunk that the strides allow. */
   int64_t starts = p->chunk;
@@ -54,7 +54,7 @@ static inline grid gpu_grid(const kiln_request *request) {
 
 /* A stride that is not along the vectors must keep them aligned. Where they are ragged, it must
  * leave them as far from aligned as x's does. */
-static inline bool fits_stride(const params *p, const char *name, int width, int64_t stride,
+static inline bool fits_stride(const kiln_params *p, const char *name, int width, int64_t stride,
                                int64_t of_x, kiln_why *why) {
   KILN_REQUIRE(p->ragged || stride % width == 0,
                "%s has the stride %" PRId64 ", which is not a multiple of its vector = %d", name,
@@ -66,7 +66,7 @@ static inline bool fits_stride(const params *p, const char *name, int width, int
   return true;
 }
 
-static inline bool fits_vectors(const problem_form *form, const params *p, int role,
+static inline bool fits_vectors(const problem_form *form, const kiln_params *p, int role,
                                 kiln_why *why) {
   const kiln_batchnorm_tensor *tensor = &form->tensor[role], *x = &form->tensor[KILN_BN_X];
   const int width = width_of(p, role), bytes = width * kiln_type_size(tensor->type);
@@ -96,7 +96,7 @@ static inline bool has_packed_channels(const problem_form *form, kiln_why *why) 
   return true;
 }
 
-static inline bool fits_folded(const problem_form *form, const params *p, kiln_why *why) {
+static inline bool fits_folded(const problem_form *form, const kiln_params *p, kiln_why *why) {
   const int64_t plane = form->k.shape[0], most = (int64_t)p->threads.k * p->chunk;
   KILN_REQUIRE(plane >= 2 && plane <= most,
                "a plane has %" PRId64 " elements, not the 2 to %" PRId64 " that it folds", plane,
@@ -111,7 +111,7 @@ static inline bool fits_folded(const problem_form *form, const params *p, kiln_w
   return true;
 }
 
-static inline bool fits_ragged(const problem_form *form, const params *p, kiln_why *why) {
+static inline bool fits_ragged(const problem_form *form, const kiln_params *p, kiln_why *why) {
   KILN_REQUIRE(form->k.size > 0, "K is empty");
   EACH_TENSOR (role, form, KILN_BN_SCALE) {
     const kiln_batchnorm_tensor *tensor = &form->tensor[role];
@@ -138,7 +138,7 @@ static inline bool fits_index(const problem_form *form, grid cut, kiln_why *why)
 
 static inline bool fits_tiling(const kiln_request *request, kiln_why *why) {
   const problem_form *form = request->form;
-  const params *p = request->params;
+  const kiln_params *p = request->params;
   if (p->general)
     return true;
   if (!has_types(form, p, KILN_BN_ROLES, why))
@@ -165,7 +165,7 @@ static inline bool fits_tiling(const kiln_request *request, kiln_why *why) {
 
 static inline void fill_gpu_args(const kiln_request *request, grid cut, kiln_schedule *out) {
   const problem_form *form = request->form;
-  const params *p = request->params;
+  const kiln_params *p = request->params;
   batchnorm_args *args = fill_args(form, p, cut, out);
   args->in_waves = cut.tiles * cut.groups * p->block >
                    (int64_t)request->machine->units * request->machine->threads_per_unit / 2;

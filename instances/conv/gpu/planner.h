@@ -14,7 +14,7 @@ typedef struct gathering {
 } gathering;
 
 /* The stride along the axis of a factor that the instance's threads go along. */
-static int64_t reading_stride(const kiln_conv_form *form, const params *p, int role) {
+static int64_t reading_stride(const kiln_conv_form *form, const kiln_params *p, int role) {
   const kiln_conv_strides *of = &form->strides[role];
   const bool along_k = (role == A ? p->a_vector_dim : p->b_vector_dim) == DEPTH;
   const bool weight = form->direction == KILN_CONV_WEIGHT;
@@ -25,7 +25,7 @@ static int64_t reading_stride(const kiln_conv_form *form, const params *p, int r
 
 /* An instance that reads by vectors has whatever does not fit them copied. */
 static void gathering_for(const kiln_request *request, gathering *out) {
-  const params *p = request->params;
+  const kiln_params *p = request->params;
   const kiln_conv_form *form = request->form;
   const int size = kiln_type_size(p->type);
   /* A copy's vectors have at least 8 bytes. */
@@ -51,7 +51,7 @@ static void gathering_for(const kiln_request *request, gathering *out) {
 }
 
 static bool supports(const kiln_request *request, kiln_why *why) {
-  const params *p = request->params;
+  const kiln_params *p = request->params;
   const kiln_conv_form *form = request->form;
   if (!supports_types(&form->gemm, p->type, p->d_type, p->compute, why) ||
       !supports_axes(form, p->axes, why))
@@ -87,7 +87,7 @@ static double cost(const kiln_request *request) {
     design->step_us += more_us;
     design->step_latency_us += more_us;
   }
-  const params *p = request->params;
+  const kiln_params *p = request->params;
   kiln_trait(request, "a_vector", p->a_vector);
   kiln_trait(request, "b_vector", p->b_vector);
   kiln_trait(request, "a_stride", (double)reading_stride(&of.plan.form, p, A));

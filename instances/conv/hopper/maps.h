@@ -1,4 +1,4 @@
-/* The tensor maps of the windows and of the filters. The including file defines `params`. */
+/* The tensor maps of the windows and of the filters. */
 #ifndef KILN_CONV_HOPPER_MAPS_H
 #define KILN_CONV_HOPPER_MAPS_H
 

@@ -1,0 +1,7 @@
+local cpu = require("batchnorm.cpu.definitions")
+
+---@param op string
+---@return kiln.Definition
+return function(op)
+  return cpu.of(op:match("_(.*)"), true)
+end

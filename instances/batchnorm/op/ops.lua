@@ -1,0 +1,1 @@
+return { "batchnorm_fwd", "batchnorm_bwd", "batchnorm_infer" }

@@ -1,2 +1,0 @@
-/* The multiblock algorithm with nothing known beforehand. */
-#include "batchnorm_bwd/multiblock/kernel.c"

@@ -1,1 +1,0 @@
-return require("batchnorm.cpu.definitions").of("fwd", true)

@@ -1,1 +1,0 @@
-#include "batchnorm/cpu/kernel.c"

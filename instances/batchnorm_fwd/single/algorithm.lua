@@ -1,5 +1,0 @@
-return require("batchnorm.gpu.definitions").of("fwd", {
-  doc = "One block takes a tile of channels through every pass, in one launch. What fits in its "
-    .. "slices stays in registers, and the rest is read again.",
-  kernels = { "run" },
-})

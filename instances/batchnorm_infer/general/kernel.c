@@ -1,2 +1,0 @@
-/* The stream algorithm with nothing known beforehand. */
-#include "batchnorm_infer/stream/kernel.c"

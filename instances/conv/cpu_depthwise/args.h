@@ -1,0 +1,31 @@
+/* The argument of the CPU's depthwise kernels.
+ *
+ * A line is some positions along W, for a block of groups. Its rows of x or dy are packed as f32,
+ * with the groups along the vectors, whatever the tensors' order. To the epilogue a line is a plain
+ * matrix of positions by groups. */
+#ifndef KILN_CONV_CPU_DEPTHWISE_ARGS_H
+#define KILN_CONV_CPU_DEPTHWISE_ARGS_H
+
+#include "conv/cpu/args.h"
+
+/* The batch of those matrices. A group's columns are its channels of the result. */
+enum { LINE_PHASE, LINE_H, LINE_D, LINE_COLUMN, LINE_IMAGE };
+
+/* Positions that are summed together, and the most packed rows that are kept. */
+enum { TOGETHER = 4, MOST_KEPT = 32 };
+
+typedef struct depthwise_args {
+  conv_args conv;
+  kiln_conv_direction direction;
+  int64_t groups, columns, images;
+  int64_t width, blocks;      /* of groups; the width is whole vectors */
+  int64_t length, row_length; /* the most positions of a line, and the elements that they read */
+  int64_t lines_across, taps;
+  int64_t parts; /* of the lines, in backward weight */
+  int kept;
+  /* Each thread's scratch has the kept rows, one line and the filters, at these floats. After all
+   * the threads' come backward weight's partial sums. */
+  int64_t line_at, filters_at, partials_at;
+} depthwise_args;
+
+#endif

@@ -1,0 +1,34 @@
+/* The planner of every direction's cpu_packed. */
+#include "conv/cpu/planner.h"
+
+static cpu_design design_of(const kiln_request *request) {
+  const kiln_params *p = request->params;
+  const int lanes = lanes_of(request, p->sum_type);
+  return (cpu_design){.form = request->form,
+                      .sum_type = p->sum_type,
+                      .lanes = lanes,
+                      .micro = {p->micro.rows, p->micro.vectors * lanes},
+                      .rows = p->tile.m,
+                      .columns = kiln_max(p->tile.n, MOST_COLUMNS),
+                      .width = p->tile.n,
+                      .depth = p->tile.k,
+                      .packs_a = true,
+                      .packs_b = true};
+}
+
+static bool supports(const kiln_request *request, kiln_why *why) {
+  return supports_sums(request->form, ((const kiln_params *)request->params)->sum_type, why);
+}
+
+static double cost(const kiln_request *request) {
+  const cpu_design design = design_of(request);
+  describe_layer(request);
+  return gathering_factor(request->form) * packed_time(request, &design);
+}
+
+const kiln_planner KILN_PLANNER = {.supports = supports,
+                                   .cost = cost,
+                                   .workspace = workspace,
+                                   .schedule = schedule_conv,
+                                   .bind = bind_conv,
+                                   .args_bytes = sizeof(conv_args)};

@@ -1,8 +1,0 @@
-#include "conv/depthwise/cpu_frame.h"
-#include "gemm/places.h"
-
-#include "gemm/cpu/epilogue.h"
-
-KILN_CPU_KERNEL(run, depthwise_args) {
-  KILN_FRAME(depthwise_sweep)(args, team, finish);
-}

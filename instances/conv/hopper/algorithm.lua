@@ -1,0 +1,27 @@
+local common = require("common.parameters")
+local conv = require("conv.definitions")
+local lists = require("kiln.lists")
+local shared = require("gemm.parameters")
+
+---@param op string
+---@return kiln.Definition
+return function(op)
+  local direction = conv.direction[op]
+  local definition = conv.on_gpu("hopper", direction)
+  definition.parameters = lists.map(definition.parameters, function(parameter)
+    local axis = conv.contiguous[direction][parameter.name]
+    if not axis then
+      return parameter
+    end
+    local fixed = common.derived(parameter.name, "choice", axis)
+    fixed.choices = parameter.choices
+    return fixed
+  end)
+  table.insert(definition.rules, {
+    name = "the type is f16 or bf16, and a step is 64 channels",
+    holds = function(p)
+      return shared.size(p) == 2 and p.tile.k == 64
+    end,
+  })
+  return definition
+end

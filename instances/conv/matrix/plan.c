@@ -1,0 +1,6 @@
+typedef kiln_params params;
+#include "gemm/matrix/design.h"
+
+#include "conv/gpu/planner.h"
+
+const kiln_planner KILN_PLANNER = CONV_PLANNER;

@@ -1,0 +1,1 @@
+return { "conv_fwd", "conv_bwd_data", "conv_bwd_weight" }

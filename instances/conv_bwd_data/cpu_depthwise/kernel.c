@@ -1,1 +1,0 @@
-#include "conv/depthwise/cpu_sweep.c"

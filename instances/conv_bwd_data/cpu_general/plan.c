@@ -1,5 +1,0 @@
-#include "algorithms/conv_bwd_data_cpu_general.h"
-
-#include "conv/cpu/plan_general.h"
-
-const kiln_planner conv_bwd_data_cpu_general_planner = CONV_PLANNER;

@@ -1,1 +1,0 @@
-#include "conv/hopper/kernels.c"

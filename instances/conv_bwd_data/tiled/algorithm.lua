@@ -1,1 +1,0 @@
-return require("conv.definitions").gathering("tiled", "data")

@@ -1,5 +1,0 @@
-#include "conv/depthwise/cpu_frame.h"
-
-KILN_CPU_KERNEL(run, depthwise_args) {
-  KILN_FRAME(depthwise_weight)(args, team);
-}

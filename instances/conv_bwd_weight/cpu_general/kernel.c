@@ -1,1 +1,0 @@
-#include "conv/cpu/general.c"

@@ -1,1 +1,0 @@
-#include "conv/depthwise/weight.c"

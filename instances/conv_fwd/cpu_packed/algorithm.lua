@@ -1,1 +1,0 @@
-return require("conv.definitions").of("cpu_packed", "forward")

@@ -1,1 +1,0 @@
-return require("conv.depthwise.definitions").gpu("forward")

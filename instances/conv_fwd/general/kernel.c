@@ -1,1 +1,0 @@
-#include "conv/gpu/general.c"
