@@ -6,7 +6,7 @@ pkg_check_modules(KILN_YAML REQUIRED IMPORTED_TARGET yaml-0.1)
 add_library(kiln SHARED
   device.c error.c groups.c log.c model.c plan.c registry.c run.c select.c text.c types.c
   choice/answers.c choice/choose.c choice/race.c choice/scratch.c
-  cpu/backend.c
+  cpu/backend.c cpu/team.c
   gpu/backend.c gpu/cuda.c gpu/driver.c gpu/hip.c gpu/modules.c gpu/open.c gpu/timing.c
   ops/axes.c ops/batchnorm.c ops/batchnorm_form.c ops/batchnorm_line.c ops/elementwise.c
   ops/conv.c ops/conv_form.c ops/conv_gemm.c ops/conv_line.c
@@ -25,6 +25,8 @@ target_include_directories(kiln PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/
 target_link_libraries(kiln PRIVATE
   "${KILN_GENERATED}/catalogue.a" OpenMP::OpenMP_C Threads::Threads PkgConfig::KILN_YAML
   PkgConfig::KILN_ZSTD m ${CMAKE_DL_LIBS})
+# OpenMP's workers outlive a run, so dlclose must not unmap the code that they wait in.
+target_link_options(kiln PRIVATE LINKER:-z,nodelete)
 
 # For kiln_add_pack. An install's configuration sets the first three anew, and has no extra specs.
 set_target_properties(kiln PROPERTIES

@@ -1,4 +1,4 @@
-/* The CPU back end: OpenMP teams, and the instruction set chosen when the device is opened. */
+/* The CPU back end: memory, launches, and the instruction set chosen when the device is opened. */
 #include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,6 +9,7 @@
 #include <cpuid.h>
 #endif
 
+#include "cpu/team.h"
 #include "device.h"
 #include "error.h"
 #include "registry.h"
@@ -76,25 +77,11 @@ static kiln_status cpu_load(kiln_device *device, const kiln_instance *instance, 
   return KILN_OK;
 }
 
-static void team_barrier(void) {
-#pragma omp barrier
-}
-
-/* A lone thread may be inside its caller's own team, whose barrier it must not touch. */
-static void no_barrier(void) {}
-
 static kiln_status cpu_launch(kiln_device *device, const kiln_ready_launch *launches, int count,
                               void *args, void *stream) {
   (void)device, (void)stream;
-  for (const kiln_ready_launch *launch = launches; launch < launches + count; launch++) {
-    if (launch->info.blocks == 1) {
-      launch->entry.cpu(args, &(kiln_team){0, 1, no_barrier});
-      continue;
-    }
-#pragma omp parallel num_threads(launch->info.blocks)
-    launch->entry.cpu(args,
-                      &(kiln_team){omp_get_thread_num(), omp_get_num_threads(), team_barrier});
-  }
+  for (const kiln_ready_launch *launch = launches; launch < launches + count; launch++)
+    kiln_team_run(launch->entry.cpu, args, (int)launch->info.blocks);
   return KILN_OK;
 }
 
@@ -163,7 +150,7 @@ kiln_status kiln_cpu_open(const char *older, kiln_device *device) {
   device->backend = &backend;
 
   const long cache = sysconf(_SC_LEVEL3_CACHE_SIZE);
-  machine->units = omp_get_max_threads();
+  machine->units = kiln_team_limit();
   machine->bytes_per_us *= machine->units;
   machine->cache_bytes = cache > 0 ? cache : machine->cache_bytes;
   return KILN_OK;
