@@ -5,7 +5,8 @@ pkg_check_modules(KILN_YAML REQUIRED IMPORTED_TARGET yaml-0.1)
 # once it stands in `home`.
 function(kiln_add_generator target folder home root)
   file(RELATIVE_PATH way "${home}" "${root}")
-  add_executable(${target} host.c)
+  add_executable(${target} host.c type_table.c)
+  target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}/include")
   # The expression keeps a build type's name out of the path.
   set_target_properties(${target} PROPERTIES OUTPUT_NAME kiln-gen RUNTIME_OUTPUT_DIRECTORY "$<1:${folder}>")
   target_compile_definitions(${target} PRIVATE KILN_ROOT="${way}")

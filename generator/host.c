@@ -12,6 +12,8 @@
 #include <sys/stat.h>
 #include <yaml.h>
 
+#include "type_table.h"
+
 static char root[PATH_MAX];
 
 static void set_text(lua_State *lua, const char *key, const void *text) {
@@ -144,6 +146,8 @@ static int open_host(lua_State *lua) {
                                 {NULL, NULL}};
   luaL_newlib(lua, functions);
   set_text(lua, "root", root);
+  push_type_table(lua);
+  lua_setfield(lua, -2, "types");
   return 1;
 }
 

@@ -1,33 +1,53 @@
 /* Types by name, and the library's version. */
-#include <strings.h>
+#include <string.h>
 
 #include "kiln/kiln.h"
 
-static const struct {
-  const char *name, *alias;
-} names[] = {
-    [KILN_NO_TYPE] = {"none", ""}, [KILN_F64] = {"f64", "fp64"},   [KILN_F32] = {"f32", "fp32"},
-    [KILN_F16] = {"f16", "fp16"},  [KILN_BF16] = {"bf16", "bf16"}, [KILN_I32] = {"i32", "int32"},
-    [KILN_I8] = {"i8", "int8"},    [KILN_I64] = {"i64", ""},
-};
+#define INFO(constant, value, name, kind, bits, exponent, mantissa, bias, specials, ...)           \
+  [constant] = {constant, #name, KILN_CLASS_##kind,        bits,       exponent,                   \
+                mantissa, bias,  KILN_SPECIALS_##specials, __VA_ARGS__},
+/* Its size refuses a table whose values leave a gap. */
+static const kiln_type_info table[1 + KILN_TYPE_COUNT] = {KILN_TYPE_TABLE(INFO)};
 
 const char *kiln_version(void) {
   return KILN_VERSION;
 }
 
+const kiln_type_info *kiln_type_describe(kiln_type type) {
+  return kiln_type_is_valid(type) ? &table[type] : NULL;
+}
+
 const char *kiln_type_name(kiln_type type) {
-  return names[kiln_type_size(type) ? type : KILN_NO_TYPE].name;
+  return kiln_type_is_valid(type) ? table[type].name : "none";
+}
+
+/* Not strncasecmp, which follows the locale: in Turkish, "I8" is not "i8". */
+static bool same_letters(const char *name, const char *lower_case, size_t length) {
+  for (size_t i = 0; i < length; i++)
+    if ((name[i] >= 'A' && name[i] <= 'Z' ? name[i] - 'A' + 'a' : name[i]) != lower_case[i])
+      return false;
+  return name[length] == '\0';
+}
+
+static bool is_among(const char *name, const char *words) {
+  for (const char *word = words; *word; word += strspn(word, " ")) {
+    const size_t length = strcspn(word, " ");
+    if (same_letters(name, word, length))
+      return true;
+    word += length;
+  }
+  return false;
 }
 
 kiln_type kiln_type_from_name(const char *name) {
-  for (kiln_type type = KILN_F64; name && type <= KILN_I8; type++)
-    if (strcasecmp(name, names[type].name) == 0 || strcasecmp(name, names[type].alias) == 0)
+  for (kiln_type type = 1; name && type <= KILN_TYPE_COUNT; type++)
+    if (is_among(name, table[type].name) || is_among(name, table[type].aliases))
       return type;
   return KILN_NO_TYPE;
 }
 
 int64_t kiln_offset_of(const void *pointer, kiln_type type) {
   const uintptr_t past = (uintptr_t)pointer % KILN_ALIGNMENT,
-                  size = (uintptr_t)kiln_type_size(type);
-  return size ? (int64_t)((past & -past) / size) : 0;
+                  bits = (uintptr_t)kiln_type_bits(type);
+  return bits ? (int64_t)((past & -past) * 8 / bits) : 0;
 }

@@ -11,7 +11,18 @@
 ---@field context? string
 ---@field context_line? integer
 
+--- A row of include/kiln/type_table.h.
+---@class kiln.Type
+---@field name string
+---@field aliases string with spaces between
+---@field class "float"|"signed"|"unsigned"|"bool"
+---@field bits integer
+---@field exponent_bits integer
+---@field mantissa_bits integer
+---@field holds table<string, boolean> the types whose every value it holds exactly
+
 ---@class kiln.Host
+---@field types kiln.Type[]
 ---@field root string the folder with Kiln's generator, instances and specs
 ---@field yaml_events fun(text: string): fun(): kiln.Event?
 ---@field list_folder fun(path: string): string[]?, string?

@@ -1,45 +1,88 @@
--- Element types.
+-- Element types: the table of include/kiln/type_table.h, which kiln-gen is built with.
+local host = require("kiln.host")
+
 local types = {}
 
---- What a tensor may hold.
-types.names = { "f64", "f32", "f16", "bf16", "i32", "i8" }
+--- What a tensor may hold, in the table's order.
+---@type string[]
+types.names = {}
+
+--- Every name and alias.
+---@type string[]
+types.words = {}
+
+---@type table<string, kiln.Type>
+types.row = {}
 
 ---@type table<string, integer>
-types.bytes = { f64 = 8, f32 = 4, f16 = 2, bf16 = 2, i32 = 4, i8 = 1, i64 = 8 }
+types.bits = {}
+
+--- Of an element. A type of under 8 bits has none, so that arithmetic with it fails.
+---@type table<string, integer>
+types.bytes = {}
 
 --- The C type that computes in each, or holds its bits.
 ---@type table<string, string>
-types.c = {
-  f64 = "double",
-  f32 = "float",
-  f16 = "uint16_t",
-  bf16 = "uint16_t",
-  i64 = "int64_t",
-  i32 = "int32_t",
-  i8 = "int8_t",
-}
+types.c = { f64 = "double", f32 = "float" }
 
---- Reads `F16`, `fp16` and `int8` as well.
+---@type table<string, string>
+local name_of = {}
+
+for _, row in ipairs(host.types) do
+  local name = row.name
+  table.insert(types.names, name)
+  for word in (name .. " " .. row.aliases):gmatch("%S+") do
+    table.insert(types.words, word)
+    name_of[word] = name
+  end
+  types.row[name], types.bits[name] = row, row.bits
+  types.bytes[name] = row.bits >= 8 and row.bits // 8 or nil
+  local sign = row.class == "signed" and "" or "u"
+  types.c[name] = types.c[name] or ("%sint%d_t"):format(sign, math.max(row.bits, 8))
+end
+
+--- Reads `F16`, `fp16` and `half` as well. kiln-gen sets no locale, so case is ASCII's.
 ---@param word string
 ---@return string?
 function types.canonical(word)
-  local name = word:lower():gsub("^fp", "f"):gsub("^int", "i")
-  return name ~= "i64" and types.bytes[name] and name or nil
+  return name_of[word:lower()]
 end
 
---- What a function computes in, given its tensors' types.
+---@param name string
+---@return boolean
+function types.is_float(name)
+  return types.row[name].class == "float"
+end
+
+--- bool counts: it is the integers 0 and 1.
+---@param name string
+---@return boolean
+function types.is_integer(name)
+  return not types.is_float(name)
+end
+
+--- Whether `name` holds every value of `other` exactly.
+---@param name string
+---@param other string
+---@return boolean
+function types.holds(name, other)
+  return types.row[name].holds[other]
+end
+
+--- What a function computes in, given its tensors' types, as kiln_type_compute has it.
 ---@param fn kiln.Function
 ---@param tensors string[]
 ---@return string
 function types.compute(fn, tensors)
-  local integers = true
+  local integers, wide = true, false
   for _, name in ipairs(tensors) do
-    if name == "f64" then
-      return "f64"
-    end
-    integers = integers and name:sub(1, 1) == "i"
+    integers = integers and types.is_integer(name)
+    wide = wide or types.bits[name] > 32
   end
-  return not integers and "f32" or fn.integral and "i64" or "f64"
+  if integers then
+    return fn.integral and "i64" or "f64"
+  end
+  return wide and "f64" or "f32"
 end
 
 return types

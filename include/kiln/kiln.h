@@ -40,8 +40,10 @@ KILN_API const char *kiln_version(void);
 /* The cause of this thread's latest failure. */
 KILN_API const char *kiln_last_error(void);
 KILN_API const char *kiln_type_name(kiln_type type);
-/* KILN_NO_TYPE unless the name is a tensor type's. Case is ignored, and "fp16" is "f16". */
+/* KILN_NO_TYPE unless the name is a type's, or an alias such as "float16". Case is ignored. */
 KILN_API kiln_type kiln_type_from_name(const char *name);
+/* A type's row of the table, or NULL for a value that is no type. The types count up from 1. */
+KILN_API const kiln_type_info *kiln_type_describe(kiln_type type);
 
 /* Devices ------------------------------------------------------------------------------------- */
 

@@ -6,7 +6,7 @@
 
 #include "problem/problem.h"
 
-/* What instances/common/math_*.h promises for exp, log and their kin. */
+/* What kiln/kernel/math.h promises for exp, log and their kin. */
 enum { FUNCTION_ULPS = 4 };
 
 static const kiln_range nothing = {INFINITY, -INFINITY, false};

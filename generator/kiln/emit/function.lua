@@ -54,8 +54,7 @@ end
 ---@return string
 return function(fn)
   local out = text.c()
-  out:add('#include "common/math_f32.h"')
-  out:add('#include "common/math_i64.h"')
+  out:add('#include "kiln/kernel/math.h"')
   out:add("")
   out:add("enum { INPUTS = %d, OUTPUTS = %d, SCALARS = %d };", #fn.inputs, #fn.outputs, #fn.scalars)
   add_body(out, fn, "f32")

@@ -173,7 +173,7 @@ return function(specs)
   schema.type = map
   schema.definitions = {
     ["function"] = offering(lists.join({ "all" }, specs.function_names), NAME),
-    type = offering(types.names, any_case("^(fp?(16|32|64)|bf16|i(nt)?(8|32))$")),
+    type = offering(types.names, any_case("^(" .. table.concat(types.words, "|") .. ")$")),
     boolean = offering({ true, false }, any_case("^(true|false|yes|no|on|off)$")),
     targets = axis(offering(targets.all_words(specs.builds), "^(gfx|sm_)"), "Where to build it."),
   }
