@@ -21,15 +21,27 @@ static bool has_started(const launcher *which) {
   return getenv(which->rank) && getenv(which->size);
 }
 
+/* A batch script or a shell is told the job's count of tasks, though it is one process. Slurm
+ * numbers such steps from 0xfffffff0, and some versions print that as a negative number. */
+static bool is_slurm_task(void) {
+  const char *step = getenv("SLURM_STEP_ID");
+  step = step ? step : getenv("SLURM_STEPID");
+  if (!step)
+    return !getenv("SLURM_JOB_ID");
+  char *end = NULL;
+  const long long number = strtoll(step, &end, 10);
+  /* The shell of `srun --pty` has an ordinary step, but no other task has a terminal. */
+  const bool shell = getenv("SLURM_PTY_PORT") && isatty(STDIN_FILENO);
+  return end != step && number >= 0 && number < 0xfffffff0 && !shell;
+}
+
 static const launcher *find_launcher(void) {
   if (has_started(&open_mpi))
     return &open_mpi;
   /* srun may set MPICH's rank too, but not its local one. */
   if (has_started(&mpich) && (getenv(mpich.local_rank) || !has_started(&slurm)))
     return &mpich;
-  /* A batch script is told the job's count of tasks, though it is one process. */
-  const bool batch_script = getenv("SLURM_JOB_ID") && !getenv("SLURM_STEP_ID");
-  return has_started(&slurm) && !batch_script ? &slurm : NULL;
+  return has_started(&slurm) && is_slurm_task() ? &slurm : NULL;
 }
 
 /* Returns what follows the number, or NULL if there is none. */

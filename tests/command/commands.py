@@ -83,6 +83,17 @@ class Workloads(programs.Case):
         self.write("saved.txt", f"\ufeff# a note\r\n\r\n {PROBLEM}\t# more\relementwise fn=relu x=f32:3")
         self.assertEqual(self.kiln_json("run -f saved.txt"), self.kiln_json("run -f clean.txt"))
 
+    def test_a_long_file_keeps_each_problem_and_counts_repeats(self):
+        sizes = range(1, 20001)
+        self.write("work.txt", "".join(f"elementwise fn=relu x=f32:{size}\n" for size in sizes) * 2)
+        self.assertEqual(self.kiln("workload work.txt").stdout.splitlines(),
+                         [f"elementwise fn=relu x=f32:{size} y=f32:{size}  # 2 times" for size in sizes])
+
+    def test_its_limits_are_named(self):
+        self.write("many.txt", "elementwise fn=relu x=f32:3\n" * (2**20 + 1))
+        self.refused("run -f many.txt", "many.txt:1048577: the workload passes the limit of 1048576 problems")
+        self.refused("workload /dev/zero", "the line passes the limit of 16 MiB")
+
     def test_a_bad_line_stops_it_before_anything_runs(self):
         self.write("work.txt", f"{PROBLEM}\n\nelementwise fn=relu x=f99:3\n")
         done = self.kiln("profile -f work.txt", status=2)

@@ -33,6 +33,21 @@ class Npy(programs.Case):
         self.kiln("run elementwise fn=relu", "x=my data.npy", "--out", "y=my result.npy")
         np.testing.assert_array_equal(np.load(self.folder / "my result.npy"), [0, 2])
 
+    def test_a_line_may_quote_a_path(self):
+        np.save(self.write("sub/my #1 data.npy", ""), np.ones((2, 3), "f4"))
+        np.save(self.write("sub/bob's.npy", ""), np.ones((2, 3), "f4"))
+        words = ('x="my #1 data.npy"@1,0', "x='f32:my #1 data.npy@1,0'", 'x=f32:"my #1 data.npy"@1,0  # it\'s "so',
+                 '"x=my #1 data.npy@1,0"', "x=bob's.npy@1,0")
+        self.write("sub/work.txt", "".join(f"elementwise fn=relu {word}\n" for word in words))
+        expected = "elementwise fn=relu x=f32:2x3@1,0 y=f32:2x3@1,0"
+        self.assertEqual([row["problem"] for row in self.kiln_json("run -f sub/work.txt")], [expected] * len(words))
+        for word in words:
+            for arguments in (["elementwise", "fn=relu", word], [f"elementwise fn=relu {word}"]):
+                [row] = self.kiln_json("run", *arguments, cwd=self.folder / "sub")
+                self.assertEqual(row["problem"], expected)
+        self.refused("run", "needs quotes", "elementwise fn=relu x=my data.npy")
+        self.refused("run", "the quote is not closed", 'elementwise fn=relu x="my data.npy')
+
     def test_bad_files_name_the_cause(self):
         np.save(self.folder / "x.npy", np.ones((4, 4), "f4"))
         whole = (self.folder / "x.npy").read_bytes()

@@ -54,6 +54,27 @@ class Translation(programs.Case):
         self.check(f"{log}{NORM} -m 1 --forw 0 -b 1 -r 1", f"batchnorm_bwd {x} stats=saved")
         self.check(f"[LogCmdConvolution] {CONV} -m trans -g 2 -F 2", "conv_fwd x=f32:2x12x11x9 w=f32:4x6x3x2 groups=2")
 
+    def test_each_generation_of_miopens_log(self):
+        log, x = "MIOpen(HIP): Command [LogCmdBNorm] ./bin/", "x=f32:2x3x4x5"
+        saved, running = f"batchnorm_fwd {x}", f"batchnorm_fwd {x} save=no running_variance=unbiased"
+        self.check(f"{log}{CONV} -F 1 -t 1 -M 0", "conv_fwd x=f32:2x4x9x8 w=f32:6x4x3x2")
+        self.check(f"{log}{NORM} -m 1 -I 0 --forw 1 -b 0 -s 1 --layout NCHW", saved)
+        self.check(f"{log}{NORM} -m 1 -I 0 --forw 1 -b 0 -r 1 --layout NCHW", running)
+        self.check(f"{log}{NORM} -m 1 -I 0 --forw 0 -b 1 --layout NCHW", f"batchnorm_bwd {x} stats=recompute")
+        for words in ("-m 1 -I 0 -s 1 --layout NCHW", "-m 1 -s 1 --layout NCHW", "-M 1 -r 1"):
+            self.check(f"{log}{NORM} --forw 0 -b 1 {words}", f"batchnorm_bwd {x} stats=saved")
+        # Only the log of ROCm 6.0 to 6.2 has -M, so the line needs no prefix.
+        self.check(f"{NORM} -M 1 --forw 1 -b 0 -r 1", saved)
+        self.check(f"{NORM} -M 0 --forw 1 -b 0 -s 1", f"{running} reduce=0")
+        self.assertIn("add -I 0", self.kiln("workload -", stdin=f"{log}{NORM} -m 1 -F 1 -s 1 --layout NCHW").stderr)
+
+    def test_batchnorms_of_mixed_types_and_with_relu(self):
+        sizes, x = "-n 2 -c 3 -H 4 -W 5 -m 1", "2x3x4x5"
+        self.check(f"bnormfp16fp32 {sizes} -I 0 -F 2 -L NHWC", f"batchnorm_infer x=f16:{x}@0,2,3,1 scale=f16:3 bias=f16:3")
+        self.check(f"bnormbfp16fp32 {sizes} -b 1", f"batchnorm_bwd x=bf16:{x} scale=bf16:3 dy=f32:{x} dx=f32:{x}")
+        self.check(f"bnorm {sizes} -f 3 -x 0 -y 0 -z 0 -s 1", f"batchnorm_fwd x=f32:{x} fn=relu")
+        self.check(f"bnorm {sizes} -f 3 -b 1", f"batchnorm_bwd x=f32:{x} fn=relu_grad fn.y=f32:{x}")
+
     def test_options_that_go_unused_are_named(self):
         for command, name in ((f"{CONV} --in_d 8", "--in_d 8"), ("rocblas-bench -f gemm --batch_count 7", "no batch"),
                               ("hipblaslt-bench --c_equal_d --beta 1 --c_type f32_r", "--c_equal_d")):
@@ -79,6 +100,14 @@ class Translation(programs.Case):
         self.check(f"{batched} --any_stride --bias_vector --bias_type f32_r --activation_type relu",
                    "gemm a=bf16:5x2x4:0,1,2 b=bf16:5x4x3 d=bf16:5x2x3@0,2,1 epilogue=bias_relu epilogue.bias=f32:2x1")
 
+    def test_hipblaslts_batch_mode_and_bias_stride(self):
+        command = "hipblaslt-bench -m 2 -n 3 -k 4 --batch_count 5 --stride_a 0 --any_stride"
+        rest = "b=f16:5x4x3@0,2,1 d=f16:5x2x3@0,2,1"
+        self.check(f"{command} --batch_mode 1", f"gemm a=f16:5x2x4@0,2,1 {rest}")
+        for stride, bias in ((0, "2x1"), (8, "5x2x1:8,1,1")):
+            self.check(f"{command} --batch_mode 0 --bias_vector --bias_source d --bias_stride {stride} --activation_type relu",
+                       f"gemm a=f16:5x2x4:0,1,2 {rest} epilogue=bias_relu epilogue.bias=f16:{bias}")
+
     def test_a_translated_product_is_the_one_that_blas_computes(self):
         [line] = self.problems("rocblas-bench -f gemm -m 3 -n 4 -k 5 --transposeA T --lda 7 --ldb 5 --ldc 3")
         a, b = np.arange(15, dtype="f4").reshape(5, 3), np.arange(20, dtype="f4").reshape(5, 4)
@@ -100,7 +129,7 @@ class Translation(programs.Case):
 class OddLines(programs.Case):
     def test_what_kiln_cannot_honour_is_named_and_the_rest_is_done(self):
         for command, cause in ((f"{CONV} --pad_val 1", "--pad_val 1"),
-                               (f"{CONV} --novelty 3", "--novelty"),
+                               (f"{NORM} -f 2", "-f 2"),
                                (f"{CONV} -I NCHWc4", "-I NCHWc4"),
                                (f"{CONV} -g 3", "-g 3"),
                                (f"{CONV} -u 0", "-u 0"),
@@ -119,6 +148,14 @@ class OddLines(programs.Case):
             done = self.kiln("run -f app.log", status=2)
             self.assertIn(f"app.log:2: left out: {cause}", done.stderr)
             self.assertIn(RELU, done.stdout)
+
+    def test_unknown_options_keep_their_problems_with_one_warning(self):
+        plain = [f"{CONV} -F 1", f"{CONV} -F 2", f"{NORM} -m 1", "rocblas-bench -f gemm", "hipblaslt-bench -m 5"]
+        self.write("new.log", "".join(f"{line} --novelty {i} -K --newer=-1\n" for i, line in enumerate(plain)))
+        done = self.kiln("workload new.log")
+        self.assertEqual(done.stdout, self.kiln("workload -", stdin="\n".join(plain)).stdout)
+        self.assertEqual(done.stderr, "kiln: new.log: warning: read as if these unknown options were absent:"
+                                      " --novelty -K --newer\n")
 
     def test_near_misses_and_other_ops_are_named_but_no_failure(self):
         self.write("app.log", "rocblas-bench -f axpy -n 9 --incx 1\nrocblas-bench -f axpy -n 8\n"
@@ -147,7 +184,7 @@ class OddLines(programs.Case):
 
 class Samples(programs.Case):
     def test_the_outside_samples_all_translate(self):
-        samples = sorted(pathlib.Path(os.environ.get("KILN_CASES", ""), "logs").glob("*.txt"))
+        samples = sorted(pathlib.Path(os.environ.get("KILN_CASES", "none")).glob("*logs/*.txt"))
         if not samples:
             self.skipTest("KILN_CASES has no logs")
         for path in samples:

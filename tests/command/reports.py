@@ -68,6 +68,9 @@ class Browser(programs.Case):
         self.assertEqual(roofline.count("<circle"), 3)
         self.assertIn(GEMM, picks)
         self.assertIn('class="median"', parameters)
-        self.assertIn(f">{len(losers) + 1} of the ", never)  # the pick is one too
+        general = {row["name"] for row in self.kiln_json("list") if row["general"]}
+        self.assertTrue(general.intersection(losers))
+        self.assertFalse(any(f">{name}<" in never for name in general))
+        self.assertIn(f">{len(set(losers) - general) + 1} of the ", never)  # the pick is one too
         self.assertTrue(any(f">{name}<" in never for name in losers))
         self.assertIn("&lt;img src=x&gt; é", drawn)

@@ -1,6 +1,7 @@
 """`kiln tune` alone, interrupted and in shards, and what the other commands make of its file."""
 import fcntl
 import os
+import pty
 import shutil
 import signal
 import subprocess
@@ -93,6 +94,18 @@ class Records(programs.Case):
         self.assertEqual(tuned(self), [0, 1, 2, 3, 4])
         self.assertTrue(all(row["instances"] for row in self.kiln_json(f"{TUNE} --retune")))
 
+    def test_a_run_that_records_nothing_leaves_the_file_alone(self):
+        workload(self, 2)
+        self.kiln(TUNE)
+        path = self.folder / "tuning.yaml"
+        text = f"# mine\n{path.read_text()}"
+        path.write_text(text)
+        before = path.stat()
+        self.kiln(TUNE)
+        self.write("work.txt", "elementwise fn=relu x=f32:4000000000000000")
+        self.kiln(TUNE, status=1, ASAN_OPTIONS="protect_shadow_gap=0:allocator_may_return_null=1")
+        self.assertEqual((path.read_text(), path.stat().st_mtime_ns), (text, before.st_mtime_ns))
+
     def test_a_note_outlasts_retuning_and_an_unreadable_record_is_reported(self):
         self.kiln(f"tune {GEMM} -o t.yaml --device cpu --budget 20")
         path = self.folder / "t.yaml"
@@ -137,6 +150,18 @@ class Shards(programs.Case):
             self.assertEqual(len(done.stdout.splitlines()), count)
             self.assertIn(f"opened {device}\n", done.stderr)
         self.assertIn("name a file", self.kiln("profile -f -", status=2, stdin=GEMM, **open_mpi).stderr)
+
+    def test_a_shell_or_a_script_under_slurm_is_no_shard(self):
+        workload(self, 4)
+        slurm = {"SLURM_JOB_ID": "1", "SLURM_PROCID": "0", "SLURM_NTASKS": "4", "SLURM_PTY_PORT": "1"}
+        profile = "profile -f work.txt --device cpu --top 1 --budget 20 --json"
+        for step, count in (("4294967290", 4), ("-6", 4), ("4294967291", 4), ("-4", 4), ("batch", 4), ("7", 1)):
+            done = self.kiln(profile, stdin="", SLURM_STEP_ID=step, **slurm)
+            self.assertEqual(len(done.stdout.splitlines()), count, step)
+        terminal = pty.openpty()
+        shown = subprocess.check_output([programs.BUILD / "bin/kiln", *profile.split()], cwd=self.folder,
+                                        stdin=terminal[1], env={**os.environ, **slurm, "SLURM_STEP_ID": "7"})
+        self.assertEqual(len(shown.splitlines()), 4)
 
     def test_sixteen_writers_lose_nothing_though_half_are_killed(self):
         workload(self, 160)

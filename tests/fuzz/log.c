@@ -7,7 +7,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   const outcome result = workload_read(file_of(data, size), true, &read);
   HOLDS(result == SUCCEEDED ? read.count > 0 : result == BAD_INPUT && *last_failure());
   for (int i = 0; i < read.count; i++) {
-    const char *line = kiln_problem_describe(read.jobs[i]->problem)->line;
+    const job *one = NULL;
+    HOLDS(workload_job(&read, i, &one) == SUCCEEDED);
+    const char *line = kiln_problem_describe(one->problem)->line;
     kiln_problem *again = NULL;
     HOLDS(kiln_problem_parse(line, &again) == KILN_OK);
     kiln_problem_destroy(again);

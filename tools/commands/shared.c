@@ -37,10 +37,8 @@ outcome read_jobs(const invocation *call, bool distinct, workload *work) {
     return FAIL(BAD_INPUT, "expected a problem, such as: elementwise fn=relu x=f32:1024");
   TRY(file ? workload_read(file, distinct, work)
            : workload_of_one(call->arguments, call->argument_count, work));
-  for (int i = 0; i < work->count; i++) {
-    work->jobs[i]->data.seed = (uint64_t)seed;
-    work->jobs[i]->data.kind = kind;
-  }
+  work->seed = (uint64_t)seed;
+  work->kind = kind;
   return SUCCEEDED;
 }
 
@@ -58,10 +56,12 @@ outcome each_job(const invocation *call, job_action *action) {
   for (int i = 0; i < work.count && result == SUCCEEDED; i++) {
     if (i > 0 && !call->option[OPTION_JSON])
       putchar('\n');
-    result = action(call, device, work.jobs[i]);
+    const job *one = NULL;
+    result = workload_job(&work, i, &one);
+    result = result == SUCCEEDED ? action(call, device, one) : result;
     fflush(stdout);
-    if (result == FAILED && work.count > 1) {
-      warn_failed(work.jobs[i]);
+    if (result == FAILED && one && work.count > 1) {
+      warn_failed(one);
       failures++;
       result = SUCCEEDED;
     }

@@ -34,6 +34,8 @@ static outcome check_faults(const contest *held) {
 
 /* `verdict` is the problem's own, and does not end the sweep. */
 static outcome measure(sweep *whole, const job *one, reports *files, outcome *verdict) {
+  if (whole->prepare && whole->measured == 0)
+    TRY(whole->prepare(whole));
   contest held;
   outcome result = SUCCEEDED;
   *verdict = contest_hold(whole->device, one, &whole->rules, &held);
@@ -53,7 +55,7 @@ static outcome measure(sweep *whole, const job *one, reports *files, outcome *ve
 
 /* Shards take the problems in turn, whatever is done already, so that they agree after a restart.
  */
-static outcome measure_all(sweep *whole, const shard *mine, const workload *work, reports *files) {
+static outcome measure_all(sweep *whole, const shard *mine, workload *work, reports *files) {
   int failures = 0;
   whole->count = work->count / mine->count + (mine->index < work->count % mine->count);
   if (mine->count > 1)
@@ -61,7 +63,8 @@ static outcome measure_all(sweep *whole, const shard *mine, const workload *work
             whole->count, work->count, kiln_device_describe(whole->device)->name);
   catch_interrupts();
   for (whole->place = 0; whole->place < whole->count; whole->place++) {
-    const job *one = work->jobs[mine->index + whole->place * mine->count];
+    const job *one = NULL;
+    TRY(workload_job(work, mine->index + whole->place * mine->count, &one));
     outcome verdict = SUCCEEDED;
     progress_frame(whole->place, whole->count);
     if (!whole->is_done || !whole->is_done(whole, one))

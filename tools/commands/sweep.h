@@ -12,9 +12,10 @@
 typedef struct sweep {
   const invocation *call;
   contest_rules rules; /* the command's own, which the options then change */
-  /* The command's steps, of which the first two may be NULL. A failure in one ends the sweep. */
+  /* The command's steps, of which the first three may be NULL. A failure in one ends the sweep. */
   outcome (*begin)(struct sweep *self);
   bool (*is_done)(struct sweep *self, const job *one);
+  outcome (*prepare)(struct sweep *self); /* before anything is measured */
   outcome (*conclude)(struct sweep *self, const contest *held);
 
   kiln_device *device;

@@ -1,6 +1,11 @@
+#include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "commands/sweep.h"
+#include "io/save.h"
 
 typedef struct tuner {
   sweep base;
@@ -12,8 +17,19 @@ typedef struct tuner {
 static outcome begin(sweep *base) {
   tuner *self = (tuner *)base;
   TRY_KILN(kiln_device_use_tuning(base->device, NULL));
-  TRY_KILN(kiln_tuning_open(base->call->option[OPTION_OUTPUT], true, &self->file));
-  return from_kiln(kiln_tuning_add(self->file, NULL, 0));
+  const char *path = base->call->option[OPTION_OUTPUT];
+  TRY_KILN(kiln_tuning_open(path, true, &self->file));
+  /* Any write would drop an existing file's comments, and change its date. */
+  return access(path, F_OK) == 0 ? SUCCEEDED : from_kiln(kiln_tuning_add(self->file, NULL, 0));
+}
+
+/* A record replaces the file that the path leads to, so its folder must be writable too. */
+static outcome check_writable(sweep *base) {
+  const char *path = base->call->option[OPTION_OUTPUT];
+  char real[PATH_MAX];
+  if (!realpath(path, real) || access(real, W_OK) != 0)
+    return FAIL(BAD_INPUT, "cannot write %s: %s", path, strerror(errno));
+  return draft_check(real);
 }
 
 static const kiln_record *usable_record(const tuner *self, const job *one) {
@@ -88,6 +104,7 @@ static outcome run(const invocation *call) {
                .rules = {.top = INT64_MAX, .estimate_limit = 8, .glance_limit = 2, .rounds = 5},
                .begin = begin,
                .is_done = is_done,
+               .prepare = check_writable,
                .conclude = record_winner}};
   const outcome result = sweep_run(&self.base);
   if (self.base.count > 0 && !call->option[OPTION_JSON])

@@ -1,14 +1,19 @@
 #include "commands/command.h"
 
-static void show(const invocation *call, const job *one) {
-  const char *problem = kiln_problem_describe(one->problem)->line;
+static outcome show(const invocation *call, workload *work, int index) {
+  const workload_entry *entry = &work->entries[index];
+  const job *one = NULL;
+  if (entry->has_files)
+    TRY(workload_job(work, index, &one));
+  const char *problem = one ? kiln_problem_describe(one->problem)->line : entry->text;
   if (call->option[OPTION_JSON])
-    print_json(json_pack("{s:s, s:i, s:i}", "problem", problem, "line", one->line, "count",
-                         one->repeats + 1));
-  else if (one->repeats > 0)
-    printf("%s  # %d times\n", problem, one->repeats + 1);
+    print_json(json_pack("{s:s, s:i, s:i}", "problem", problem, "line", entry->line, "count",
+                         entry->repeats + 1));
+  else if (entry->repeats > 0)
+    printf("%s  # %d times\n", problem, entry->repeats + 1);
   else
     puts(problem);
+  return SUCCEEDED;
 }
 
 static outcome run(const invocation *call) {
@@ -18,7 +23,7 @@ static outcome run(const invocation *call) {
   workload work;
   outcome result = workload_read(file ? file : call->arguments[0], true, &work);
   for (int i = 0; i < work.count && result == SUCCEEDED; i++)
-    show(call, work.jobs[i]);
+    result = show(call, &work, i);
   result = result == SUCCEEDED ? workload_verdict(&work) : result;
   workload_free(&work);
   return result;

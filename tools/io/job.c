@@ -52,37 +52,72 @@ static bool names_file(const char *word) {
   return equals && end_of_path(equals);
 }
 
-/* An argument that is one key and a file is one word, whatever is in the file's name. */
+/* A quote opens only where a word, a value or a path starts, so a name may have an apostrophe. */
+static bool opens_quote(const char *word, const char *at) {
+  return (*at == '"' || *at == '\'') && (at == word || at[-1] == '=' || at[-1] == ':');
+}
+
+/* An argument that is one key and a file is one word: the shell has taken its quotes away. */
 static bool is_one_file(const char *argument) {
   const char *end = names_file(argument) ? end_of_path(argument) : NULL;
   const size_t first_word = strcspn(argument, spaces);
-  if (!end || !memchr(argument, '=', first_word) || end[strcspn(end, spaces)] != '\0')
+  if (!end || !memchr(argument, '=', first_word) || end[strcspn(end, " \t\r\n\"'")] != '\0')
     return false;
+  for (const char *at = argument; at < end; at++)
+    if (opens_quote(argument, at) && strchr(end, *at))
+      return false;
   return !strchr(argument + first_word, '=');
 }
 
+/* Copies the word at `text` without its quotes, and moves past it. */
+static outcome read_word(const char **text, char *word) {
+  const char *start = *text, *at = start;
+  while (*at && !strchr(spaces, *at)) {
+    const char *closing = opens_quote(start, at) ? strchr(at + 1, *at) : NULL;
+    if (opens_quote(start, at) && !closing)
+      return FAIL(BAD_INPUT, "%.200s: the quote is not closed", start);
+    word = closing ? mempcpy(word, at + 1, (size_t)(closing - at - 1)) : mempcpy(word, at, 1);
+    at = closing ? closing + 1 : at + 1;
+  }
+  *word = '\0';
+  *text = at;
+  return SUCCEEDED;
+}
+
 /* `comment` says whether one has begun. */
+static outcome add_word(job *to, const char **text, char *word, const char *folder, FILE *line,
+                        bool *comment) {
+  *comment = **text == '#';
+  if (*comment)
+    return SUCCEEDED;
+  TRY(read_word(text, word));
+  if (names_file(word))
+    return add_file(to, word, folder, line);
+  *comment = strchr(word, '#') != NULL;
+  if (!*comment && end_of_path(word))
+    return FAIL(BAD_INPUT,
+                "%.200s has no key: a path with spaces needs quotes, as in x=\"my data.npy\"",
+                word);
+  fprintf(line, " %s", word);
+  return SUCCEEDED;
+}
+
 static outcome add_words(job *to, const char *argument, const char *folder, FILE *line,
                          bool *comment) {
   if (is_one_file(argument))
     return add_file(to, argument, folder, line);
-  char *text = format_text("%s", argument), *rest = NULL;
+  char *word = allocate(strlen(argument) + 1, 1);
   outcome result = SUCCEEDED;
-  for (char *word = strtok_r(text, spaces, &rest); word && result == SUCCEEDED && !*comment;
-       word = strtok_r(NULL, spaces, &rest)) {
-    if (word[0] != '#' && names_file(word))
-      result = add_file(to, word, folder, line);
-    else if (fprintf(line, " %s", word) > 0)
-      *comment = strchr(word, '#') != NULL;
-  }
-  free(text);
+  for (const char *at = argument; result == SUCCEEDED && !*comment && *(at += strspn(at, spaces));)
+    result = add_word(to, &at, word, folder, line, comment);
+  free(word);
   return result;
 }
 
 static outcome attach_files(job *to) {
   const kiln_problem_info *info = kiln_problem_describe(to->problem);
   for (const struct job_file *file = to->files; file < to->files + to->file_count; file++) {
-    /* Elementwise keys may have the prefix "fn.", which its inputs' names do not. */
+    /* A key may have a prefix, such as "fn.", that its input's name does not. */
     const char *bare = strchr(file->key, '.') ? strchr(file->key, '.') + 1 : file->key;
     int input = 0;
     while (input < info->input_count && strcmp(info->inputs[input]->name, file->key) != 0)

@@ -7,7 +7,6 @@
 typedef struct job {
   kiln_problem *problem;
   trial_data data;
-  int line, repeats; /* in its workload */
   int file_count;
   struct job_file {
     char *key;

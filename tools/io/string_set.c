@@ -6,22 +6,17 @@
 
 #include "status.h"
 
-typedef struct member {
-  int number;
-  char text[];
-} member;
-
 static int by_text(const void *a, const void *b) {
-  return strcmp(((const member *)a)->text, ((const member *)b)->text);
+  return strcmp(((const set_member *)a)->text, ((const set_member *)b)->text);
 }
 
-int *string_number(string_set *set, const char *text) {
-  member *fresh = allocate(1, sizeof *fresh + strlen(text) + 1);
+set_member *string_set_add(string_set *set, const char *text) {
+  set_member *fresh = allocate(1, sizeof *fresh + strlen(text) + 1);
   memcpy(fresh->text, text, strlen(text) + 1);
-  member *kept = *(member **)or_exit(tsearch(fresh, &set->tree, by_text));
+  set_member *kept = *(set_member **)or_exit(tsearch(fresh, &set->tree, by_text));
   if (kept != fresh)
     free(fresh);
-  return &kept->number;
+  return kept;
 }
 
 void string_set_free(string_set *gone) {

@@ -6,8 +6,13 @@ typedef struct string_set {
   void *tree;
 } string_set;
 
-/* The string's number, which is 0 if it has only now been added. */
-int *string_number(string_set *set, const char *text);
+typedef struct set_member {
+  int number; /* the caller's; 0 when the string is first added */
+  char text[];
+} set_member;
+
+/* The member lasts as long as the set. */
+set_member *string_set_add(string_set *set, const char *text);
 void string_set_free(string_set *gone);
 
 #endif

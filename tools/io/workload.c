@@ -4,104 +4,141 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "io/string_set.h"
 #include "logs/kiln_log.h"
 #include "logs/vendors.h"
+
+enum { MOST_LISTED = 40, MOST_CONTINUED_BYTES = 1 << 14 };
+
+/* Options of a log that are passed over, each named once. */
+typedef struct option_list {
+  string_set seen;
+  int count;
+  char *text;
+} option_list;
 
 /* Only at its end is it known whether a file is a log, in which other lines may be anything. */
 typedef struct reader {
   workload *into;
   const char *path;
-  char *folder;
   int line;
-  bool distinct, is_log;
-  string_set problems; /* each with its place in the workload, counted from 1 */
+  bool distinct, is_log, is_full;
   string_set said;
-  FILE *notes, *harness; /* for a log: messages, and the options that were passed over */
-  char *first_error;     /* for a list */
+  FILE *notes; /* for a log */
+  option_list harness, unknown;
+  char *first_error; /* for a list */
   int strays, first_stray;
 } reader;
 
-static void add_job(workload *to, job *one) {
-  if (to->count == to->capacity) {
-    to->capacity = 2 * to->capacity + 16;
-    to->jobs = (job **)or_exit(reallocarray((void *)to->jobs, (size_t)to->capacity, sizeof(job *)));
-  }
-  to->jobs[to->count++] = one;
+static void drop_current(workload *of) {
+  if (of->current)
+    job_free(of->current);
+  free(of->current);
+  of->current = NULL;
 }
 
-static void discard(job *gone) {
-  job_free(gone);
-  free(gone);
+static outcome parse_current(workload *of, char *const *arguments, int count) {
+  drop_current(of);
+  of->current = allocate(1, sizeof(job));
+  of->current_index = -1;
+  return job_parse(arguments, count, of->folder, of->current);
+}
+
+static void add_entry(workload *to, workload_entry entry) {
+  if (to->count == to->capacity) {
+    to->capacity = 2 * to->capacity + 16;
+    to->entries = or_exit(reallocarray(to->entries, (size_t)to->capacity, sizeof entry));
+  }
+  to->current_index = to->count;
+  to->entries[to->count++] = entry;
 }
 
 outcome workload_of_one(char *const *arguments, int count, workload *made) {
   *made = (workload){0};
-  add_job(made, allocate(1, sizeof(job)));
-  return job_parse(arguments, count, NULL, made->jobs[0]);
+  TRY(parse_current(made, arguments, count));
+  add_entry(made, (workload_entry){.text = kiln_problem_describe(made->current->problem)->line});
+  return SUCCEEDED;
+}
+
+outcome workload_job(workload *from, int index, const job **one) {
+  if (index != from->current_index)
+    TRY(parse_current(from, &(char *){(char *)from->entries[index].text}, 1));
+  from->current_index = index;
+  from->current->data.kind = from->kind;
+  from->current->data.seed = from->seed;
+  *one = from->current;
+  return SUCCEEDED;
 }
 
 static outcome add_problem(reader *from, char *text) {
-  job *one = allocate(1, sizeof *one);
-  const outcome result = job_parse(&text, 1, from->folder, one);
-  if (result != SUCCEEDED) {
-    discard(one);
-    return result;
-  }
-  one->line = from->line;
-  int *place = from->distinct && one->file_count == 0
-                   ? string_number(&from->problems, kiln_problem_describe(one->problem)->line)
-                   : &(int){0};
-  if (*place > 0) {
-    from->into->jobs[*place - 1]->repeats++;
-    discard(one);
+  workload *into = from->into;
+  TRY(parse_current(into, &text, 1));
+  const bool has_files = into->current->file_count > 0;
+  set_member *kept = string_set_add(
+      &into->texts, has_files ? text : kiln_problem_describe(into->current->problem)->line);
+  if (from->distinct && !has_files && kept->number > 0) {
+    into->entries[kept->number - 1].repeats++;
+  } else if (into->count == MOST_PROBLEMS) {
+    from->is_full = true;
   } else {
-    add_job(from->into, one);
-    *place = from->into->count;
+    add_entry(into,
+              (workload_entry){.text = kept->text, .line = from->line, .has_files = has_files});
+    kept->number = into->count;
   }
   return SUCCEEDED;
 }
 
-/* A log repeats itself, so each thing is said once of a subject, at the first line that has it. */
-static void note(reader *from, const char *subject, const char *verdict, const char *text) {
-  char *key = format_text("%s\n%s", subject, text);
-  if ((*string_number(&from->said, key))++ == 0)
+/* A log repeats itself, so each thing is said once of a command, at the first line that has it. */
+static void note(reader *from, const char *command, const char *verdict, const char *text) {
+  char *key = format_text("%s\n%s", command, text);
+  if (string_set_add(&from->said, key)->number++ == 0)
     fprintf(from->notes, "kiln: %s:%d: %s%s\n", from->path, from->line, verdict, text);
   free(key);
 }
 
-static void leave_out(reader *from, const char *subject, const char *why) {
-  note(from, subject, "left out: ", why);
+static void leave_out(reader *from, const char *command, const char *why) {
+  note(from, command, "left out: ", why);
   from->into->left_out++;
 }
 
-static void note_harness(reader *from, const foreign *line) {
-  for (const struct given_flag *one = line->given; one < line->given + line->given_count; one++)
-    if (one->which->role == FLAG_HARNESS && (*string_number(&from->said, one->which->name))++ == 0)
-      fprintf(from->harness, " --%s", one->which->name);
+static void list_option(option_list *to, const char *dashes, const char *name) {
+  if (to->count > MOST_LISTED || string_set_add(&to->seen, name)->number++ > 0)
+    return;
+  char *earlier = to->text;
+  to->text = to->count++ < MOST_LISTED
+                 ? format_text("%s %s%.60s", earlier ? earlier : "", dashes, name)
+                 : format_text("%s and more", earlier);
+  free(earlier);
 }
 
-static void add_translation(reader *from, const char *subject, char *problems, char *caveats) {
+static void list_unused_options(reader *from, const bench_command *line) {
+  for (const struct given_flag *one = line->given; one < line->given + line->given_count; one++)
+    if (one->which->role == FLAG_HARNESS)
+      list_option(&from->harness, "--", one->which->name);
+  for (int i = 0; i < line->unknown_count; i++)
+    list_option(&from->unknown, "", line->unknown[i]);
+}
+
+static void add_translation(reader *from, const char *command, char *problems, char *caveats) {
   char *rest = NULL;
   for (char *one = strtok_r(problems, "\n", &rest); one; one = strtok_r(NULL, "\n", &rest)) {
     if (add_problem(from, one) != SUCCEEDED) {
-      leave_out(from, subject, last_failure());
+      leave_out(from, command, last_failure());
       return;
     }
   }
   for (char *one = strtok_r(caveats, "\n", &rest); one; one = strtok_r(NULL, "\n", &rest))
-    note(from, subject, "", one);
+    note(from, command, "", one);
 }
 
 /* Returns the text after the command. */
 static char *add_command(reader *from, const vendor *whose, char *arguments,
                          bool from_miopens_log) {
-  char *subject = format_text("%s", arguments), *problems = NULL, *caveats = NULL;
+  char *command = format_text("%s", arguments), *problems = NULL, *caveats = NULL;
   size_t lengths[2];
-  foreign line = {.program = whose->program,
-                  .from_miopens_log = from_miopens_log,
-                  .problems = or_exit(open_memstream(&problems, &lengths[0])),
-                  .caveats = or_exit(open_memstream(&caveats, &lengths[1]))};
+  bench_command line = {.program = whose->program,
+                        .from_miopens_log = from_miopens_log,
+                        .problems = or_exit(open_memstream(&problems, &lengths[0])),
+                        .caveats = or_exit(open_memstream(&caveats, &lengths[1]))};
   char *rest = split_command(arguments, &line);
   whose->translate(&line);
   fclose(line.problems);
@@ -109,13 +146,13 @@ static char *add_command(reader *from, const vendor *whose, char *arguments,
   if (line.other_op) {
     note(from, line.program, "passed over, as an op that Kiln does not read: ", line.other_op);
   } else if (line.refusal) {
-    leave_out(from, subject, line.refusal);
+    leave_out(from, command, line.refusal);
   } else {
-    add_translation(from, subject, problems, caveats);
-    note_harness(from, &line);
+    add_translation(from, command, problems, caveats);
+    list_unused_options(from, &line);
   }
   free(line.refusal);
-  free(subject);
+  free(command);
   free(problems);
   free(caveats);
   return rest;
@@ -171,20 +208,30 @@ static bool goes_on(char *line) {
   return true;
 }
 
-static void add_lines(reader *from, FILE *file) {
-  char *line = NULL, *begun = NULL;
-  size_t capacity = 0;
-  ssize_t length = 0;
-  for (int number = 1; (length = getline(&line, &capacity, file)) >= 0; number++) {
+/* Like getline, but it stops once the line has passed the limit. Returns its length, or 0. */
+static size_t read_line(FILE *file, char *line) {
+  size_t length = 0;
+  for (int next = 0; next != '\n' && length <= MOST_LINE_MIB << 20 && (next = getc(file)) != EOF;)
+    line[length++] = (char)next;
+  line[length] = '\0';
+  return length;
+}
+
+static outcome add_lines(reader *from, FILE *file) {
+  char *line = allocate((MOST_LINE_MIB << 20) + 2, 1), *begun = NULL;
+  size_t length = 0;
+  for (int number = 1; !from->is_full && (length = read_line(file, line)) > 0; number++) {
     from->line = begun ? from->line : number;
-    if (strlen(line) != (size_t)length) {
+    if (length > MOST_LINE_MIB << 20)
+      break;
+    if (strlen(line) != length) {
       set_failure("the line has a NUL byte: save the file as UTF-8 text");
       add_odd_line(from, "");
       continue;
     }
     char *whole = format_text("%s%s", begun ? begun : "", line);
     free(begun);
-    begun = goes_on(whole) ? whole : NULL;
+    begun = strlen(whole) < MOST_CONTINUED_BYTES && goes_on(whole) ? whole : NULL;
     if (!begun) {
       add_line(from, whole);
       free(whole);
@@ -194,14 +241,25 @@ static void add_lines(reader *from, FILE *file) {
     add_line(from, begun);
   free(begun);
   free(line);
+  if (length > MOST_LINE_MIB << 20)
+    return FAIL(BAD_INPUT, "%s:%d: the line passes the limit of %d MiB", from->path, from->line,
+                MOST_LINE_MIB);
+  if (from->is_full)
+    return FAIL(BAD_INPUT, "%s:%d: the workload passes the limit of %d problems: split the file",
+                from->path, from->line, MOST_PROBLEMS);
+  return ferror(file) ? FAIL(BAD_INPUT, "%s: %s", from->path, strerror(errno)) : SUCCEEDED;
 }
 
-static outcome conclude(const reader *from, const char *notes, const char *harness) {
+static outcome conclude(const reader *from, const char *notes) {
   if (!from->is_log && from->first_error)
     return FAIL(BAD_INPUT, "%s", from->first_error);
   fputs(notes, stderr);
-  if (*harness)
-    fprintf(stderr, "kiln: %s: passed over, as no part of a problem:%s\n", from->path, harness);
+  if (from->harness.text)
+    fprintf(stderr, "kiln: %s: passed over, as no part of a problem:%s\n", from->path,
+            from->harness.text);
+  if (from->unknown.text)
+    fprintf(stderr, "kiln: %s: warning: read as if these unknown options were absent:%s\n",
+            from->path, from->unknown.text);
   if (from->strays > 0)
     fprintf(stderr, "kiln: %s:%d: passed over other output, %d line%s in all\n", from->path,
             from->first_stray, from->strays, from->strays == 1 ? "" : "s");
@@ -212,25 +270,23 @@ static outcome conclude(const reader *from, const char *notes, const char *harne
 
 static outcome read_file(FILE *file, const char *path, bool distinct, workload *read) {
   const char *slash = strrchr(path, '/');
-  char *notes = NULL, *harness = NULL;
-  size_t lengths[2];
+  read->folder = format_text("%.*s", slash ? (int)(slash + 1 - path) : 0, path);
+  char *notes = NULL;
+  size_t length = 0;
   reader from = {.into = read,
                  .path = path,
-                 .folder = format_text("%.*s", slash ? (int)(slash + 1 - path) : 0, path),
                  .distinct = distinct,
-                 .notes = or_exit(open_memstream(&notes, &lengths[0])),
-                 .harness = or_exit(open_memstream(&harness, &lengths[1]))};
-  add_lines(&from, file);
-  outcome result = ferror(file) ? FAIL(BAD_INPUT, "%s: %s", path, strerror(errno)) : SUCCEEDED;
+                 .notes = or_exit(open_memstream(&notes, &length))};
+  outcome result = add_lines(&from, file);
   fclose(from.notes);
-  fclose(from.harness);
-  result = result == SUCCEEDED ? conclude(&from, notes, harness) : result;
-  string_set_free(&from.problems);
+  result = result == SUCCEEDED ? conclude(&from, notes) : result;
   string_set_free(&from.said);
-  free(from.folder);
+  string_set_free(&from.harness.seen);
+  string_set_free(&from.unknown.seen);
+  free(from.harness.text);
+  free(from.unknown.text);
   free(from.first_error);
   free(notes);
-  free(harness);
   return result;
 }
 
@@ -253,7 +309,8 @@ outcome workload_verdict(const workload *done) {
 }
 
 void workload_free(workload *gone) {
-  for (int i = 0; i < gone->count; i++)
-    discard(gone->jobs[i]);
-  free((void *)gone->jobs);
+  drop_current(gone);
+  string_set_free(&gone->texts);
+  free(gone->entries);
+  free(gone->folder);
 }

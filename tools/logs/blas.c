@@ -44,14 +44,14 @@ static const char *type_named(const char *name) {
   return NULL;
 }
 
-const char *blas_type(foreign *line, const char *name) {
+const char *blas_type(bench_command *line, const char *name) {
   const char *type = type_named(flag_text(line, name));
   if (!type)
     refuse_flag(line, name, "Kiln has no such type");
   return type ? type : "f32";
 }
 
-static matrix read_matrix(foreign *line, char letter, int64_t rows, int64_t columns,
+static matrix read_matrix(bench_command *line, char letter, int64_t rows, int64_t columns,
                           bool transposed, bool any_stride) {
   char type[] = "?_type", leading[] = "ld?", stride[] = "stride_?";
   type[0] = leading[2] = stride[7] = letter;
@@ -69,7 +69,7 @@ static matrix read_matrix(foreign *line, char letter, int64_t rows, int64_t colu
   return of;
 }
 
-blas_gemm blas_read(foreign *line, const char *transpose_a, const char *transpose_b,
+blas_gemm blas_read(bench_command *line, const char *transpose_a, const char *transpose_b,
                     bool any_stride) {
   const int64_t m = flag_size(line, "sizem", 0), n = flag_size(line, "sizen", 0);
   const int64_t k = flag_size(line, "sizek", 0);
@@ -92,7 +92,7 @@ static void write_matrix(FILE *to, const char *key, const matrix *of, int64_t ba
   fprintf(to, of->transposed ? "%" PRId64 ",1" : "1,%" PRId64, of->leading);
 }
 
-static void check_compute_type(foreign *line, const blas_gemm *of) {
+static void check_compute_type(bench_command *line, const blas_gemm *of) {
   const char *sums = strcmp(of->a.type, "f64") == 0 || strcmp(of->d.type, "f64") == 0 ? "f64"
                      : of->a.type[0] == 'i'                                           ? "i32"
                                                                                       : "f32";
@@ -103,7 +103,7 @@ static void check_compute_type(foreign *line, const blas_gemm *of) {
     caveat_flag(line, "compute_type", how);
 }
 
-void blas_write(foreign *line, const blas_gemm *of) {
+void blas_write(bench_command *line, const blas_gemm *of) {
   const double alpha = flag_real(line, "alpha"), beta = flag_real(line, "beta");
   check_compute_type(line, of);
   fputs("gemm", line->problems);

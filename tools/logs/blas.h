@@ -20,12 +20,12 @@ typedef struct blas_gemm {
 extern const flag blas_flags[];
 
 /* Kiln's name for the type that a flag gives. */
-const char *blas_type(foreign *line, const char *name);
+const char *blas_type(bench_command *line, const char *name);
 /* As in both programs, leading dimensions and batch strides that are too small are raised. With
  * `any_stride`, the batch strides that are given for a and b stay. */
-blas_gemm blas_read(foreign *line, const char *transpose_a, const char *transpose_b,
+blas_gemm blas_read(bench_command *line, const char *transpose_a, const char *transpose_b,
                     bool any_stride);
 /* Writes the problem, but does not end its line. */
-void blas_write(foreign *line, const blas_gemm *of);
+void blas_write(bench_command *line, const blas_gemm *of);
 
 #endif

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-void refuse(foreign *line, const char *format, ...) {
+void refuse(bench_command *line, const char *format, ...) {
   char reason[256], *earlier = line->refusal;
   va_list arguments;
   va_start(arguments, format);
@@ -19,14 +19,14 @@ void refuse(foreign *line, const char *format, ...) {
 }
 
 /* The last use of a flag counts. */
-static const struct given_flag *find_given(const foreign *line, const char *name) {
+static const struct given_flag *find_given(const bench_command *line, const char *name) {
   for (int i = line->given_count - 1; i >= 0; i--)
     if (strcmp(line->given[i].which->name, name) == 0)
       return &line->given[i];
   return NULL;
 }
 
-static const flag *find_known(const foreign *line, const char *name, char letter) {
+static const flag *find_known(const bench_command *line, const char *name, char letter) {
   for (int list = 0; list < 2; list++)
     for (const flag *one = line->known[list]; one && one->name; one++)
       if (name ? strcmp(one->name, name) == 0 : one->letter == letter)
@@ -34,19 +34,19 @@ static const flag *find_known(const foreign *line, const char *name, char letter
   return NULL;
 }
 
-static char *as_written(const foreign *line, const char *name) {
+static char *as_written(const bench_command *line, const char *name) {
   const struct given_flag *given = find_given(line, name);
   return given ? format_text("%s%s%.60s", given->spelling, *given->value ? " " : "", given->value)
                : format_text("--%s %s", name, flag_text(line, name));
 }
 
-void refuse_flag(foreign *line, const char *name, const char *why) {
+void refuse_flag(bench_command *line, const char *name, const char *why) {
   char *written = as_written(line, name);
   refuse(line, "%s: %s", written, why);
   free(written);
 }
 
-void caveat_flag(foreign *line, const char *name, const char *how) {
+void caveat_flag(bench_command *line, const char *name, const char *how) {
   char *written = as_written(line, name);
   fprintf(line->caveats, "%s: %s\n", written, how);
   free(written);
@@ -68,7 +68,7 @@ static bool same_value(const char *value, const char *usual) {
   return read_real(value, &a) && read_real(usual, &b) ? a == b : strcasecmp(value, usual) == 0;
 }
 
-void flags_read(foreign *line, int first, const flag *own, const flag *shared) {
+void flags_read(bench_command *line, int first, const flag *own, const flag *shared) {
   line->known[0] = own;
   line->known[1] = shared;
   for (int i = first; i < line->word_count; i++) {
@@ -88,7 +88,7 @@ void flags_read(foreign *line, int first, const flag *own, const flag *shared) {
                         : strlen(word) == 2 ? find_known(line, NULL, word[1])
                                             : NULL;
     if (!which) {
-      refuse(line, "%.60s: Kiln does not know this option of %s", word, line->program);
+      line->unknown[line->unknown_count++] = word;
       continue;
     }
     line->given[line->given_count++] = (struct given_flag){which, word, value};
@@ -97,17 +97,17 @@ void flags_read(foreign *line, int first, const flag *own, const flag *shared) {
   }
 }
 
-bool flag_given(const foreign *line, const char *name) {
+bool flag_given(const bench_command *line, const char *name) {
   return find_given(line, name) != NULL;
 }
 
-const char *flag_text(const foreign *line, const char *name) {
+const char *flag_text(const bench_command *line, const char *name) {
   const struct given_flag *given = find_given(line, name);
   const flag *known = find_known(line, name, 0);
   return given ? given->value : known && known->usual ? known->usual : "";
 }
 
-int64_t flag_whole(foreign *line, const char *name, int64_t least, int64_t most) {
+int64_t flag_whole(bench_command *line, const char *name, int64_t least, int64_t most) {
   const char *text = flag_text(line, name);
   char *end = NULL, why[96];
   const int64_t value = strtoll(text, &end, 10);
@@ -118,18 +118,18 @@ int64_t flag_whole(foreign *line, const char *name, int64_t least, int64_t most)
   return least;
 }
 
-double flag_real(foreign *line, const char *name) {
+double flag_real(bench_command *line, const char *name) {
   double value = 0;
   if (!read_real(flag_text(line, name), &value) || !isfinite(value))
     refuse_flag(line, name, "expected a number");
   return value;
 }
 
-bool flag_on(const foreign *line, const char *name) {
+bool flag_on(const bench_command *line, const char *name) {
   return flag_given(line, name) && !same_value(flag_text(line, name), "0");
 }
 
-int flag_choice(foreign *line, const char *name, const char *choices) {
+int flag_choice(bench_command *line, const char *name, const char *choices) {
   const char *text = flag_text(line, name);
   int place = 0;
   for (const char *choice = choices; *choice; place++) {

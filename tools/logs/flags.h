@@ -22,7 +22,7 @@ typedef struct flag {
   const char *usual; /* the program's default, or NULL */
 } flag;
 
-typedef struct foreign {
+typedef struct bench_command {
   const char *program;
   bool from_miopens_log;   /* which writes a few options otherwise than its driver reads them */
   char *words[MOST_WORDS]; /* after the program's name */
@@ -32,31 +32,33 @@ typedef struct foreign {
     const char *spelling, *value; /* a switch's value is "" */
   } given[MOST_WORDS];
   int given_count;
+  const char *unknown[MOST_WORDS]; /* options that neither list has, which are passed over */
+  int unknown_count;
   const flag *known[2];
   FILE *problems;       /* gets a line for each */
   FILE *caveats;        /* and a line for each way in which they differ from what was asked */
   char *refusal;        /* every reason why it cannot be translated, or NULL */
   const char *other_op; /* set where it runs an op that Kiln lacks */
-} foreign;
+} bench_command;
 
 /* Reads the words from `first` on, by one or two lists of flags. */
-void flags_read(foreign *line, int first, const flag *own, const flag *shared);
-bool flag_given(const foreign *line, const char *name);
+void flags_read(bench_command *line, int first, const flag *own, const flag *shared);
+bool flag_given(const bench_command *line, const char *name);
 /* These give the default of a flag that is absent. A bad value refuses the line, and gives one that
  * is safe to go on with. */
-const char *flag_text(const foreign *line, const char *name);
-int64_t flag_whole(foreign *line, const char *name, int64_t least, int64_t most);
-double flag_real(foreign *line, const char *name);
-bool flag_on(const foreign *line, const char *name);
+const char *flag_text(const bench_command *line, const char *name);
+int64_t flag_whole(bench_command *line, const char *name, int64_t least, int64_t most);
+double flag_real(bench_command *line, const char *name);
+bool flag_on(const bench_command *line, const char *name);
 /* Its place among choices such as "conv|trans". */
-int flag_choice(foreign *line, const char *name, const char *choices);
+int flag_choice(bench_command *line, const char *name, const char *choices);
 
-__attribute__((format(printf, 2, 3))) void refuse(foreign *line, const char *format, ...);
+__attribute__((format(printf, 2, 3))) void refuse(bench_command *line, const char *format, ...);
 /* Each names the flag as it was written. */
-void refuse_flag(foreign *line, const char *name, const char *why);
-void caveat_flag(foreign *line, const char *name, const char *how);
+void refuse_flag(bench_command *line, const char *name, const char *why);
+void caveat_flag(bench_command *line, const char *name, const char *how);
 
-static inline int64_t flag_size(foreign *line, const char *name, int64_t least) {
+static inline int64_t flag_size(bench_command *line, const char *name, int64_t least) {
   return flag_whole(line, name, least, INT32_MAX);
 }
 

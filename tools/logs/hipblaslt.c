@@ -17,6 +17,8 @@ static const flag flags[] = {
     {"bias_vector", 0, FLAG_READ, NULL},
     {"bias_type", 0, FLAG_READ, "default"},
     {"bias_source", 0, FLAG_READ, "d"},
+    {"bias_stride", 0, FLAG_READ, "0"},
+    {"batch_mode", 0, FLAG_READ, "0"},
     /* These describe only what one of the fixed options would turn on, or alpha's storage. */
     {"lde", 0, FLAG_READ, NULL},
     {"stride_e", 0, FLAG_READ, NULL},
@@ -56,7 +58,7 @@ static const flag flags[] = {
 enum { NO_ACTIVATION, RELU, GELU };
 
 /* The bias has an element for each row of D. hipBLASLt's GELU is the one made of tanh. */
-static void write_epilogue(foreign *line, const blas_gemm *of) {
+static void write_epilogue(bench_command *line, const blas_gemm *of) {
   static const char *const functions[][3] = {{"copy", "relu", "gelu_tanh"},
                                              {"bias", "bias_relu", "bias_gelu"}};
   const int activation = flag_choice(line, "activation_type", "none|relu|gelu");
@@ -67,15 +69,25 @@ static void write_epilogue(foreign *line, const blas_gemm *of) {
     return;
   flag_choice(line, "bias_source", "d");
   const bool own_type = strcmp(flag_text(line, "bias_type"), "default") != 0;
-  fprintf(line->problems, " epilogue.bias=%s:%" PRId64 "x1",
-          own_type ? blas_type(line, "bias_type") : of->d.type, of->d.rows);
+  fprintf(line->problems,
+          " epilogue.bias=%s:", own_type ? blas_type(line, "bias_type") : of->d.type);
+  const int64_t stride = flag_whole(line, "bias_stride", 0, INT64_MAX / 2);
+  if (of->batch > 1 && stride > 0)
+    fprintf(line->problems, "%" PRId64 "x%" PRId64 "x1:%" PRId64 ",1,1", of->batch, of->d.rows,
+            stride);
+  else
+    fprintf(line->problems, "%" PRId64 "x1", of->d.rows);
   if (activation == GELU)
     caveat_flag(line, "activation_type", "after a bias, Kiln's GELU uses erf and not tanh");
 }
 
-void translate_hipblaslt(foreign *line) {
+void translate_hipblaslt(bench_command *line) {
   flags_read(line, 0, flags, blas_flags);
-  blas_gemm of = blas_read(line, "transA", "transB", flag_on(line, "any_stride"));
+  /* With arrays of pointers, the strides in a log mean nothing. */
+  const bool pointers = flag_whole(line, "batch_mode", 0, 1);
+  blas_gemm of = blas_read(line, "transA", "transB", flag_on(line, "any_stride") && !pointers);
+  if (pointers && of.batch > 1)
+    caveat_flag(line, "batch_mode", "Kiln takes no arrays of pointers, so the batch is strided");
   of.in_place = flag_on(line, "c_equal_d");
   if (of.in_place && (strcmp(of.c.type, of.d.type) != 0 || of.c.leading != of.d.leading))
     caveat_flag(line, "c_equal_d", "c takes the type and the strides of d");

@@ -16,7 +16,7 @@ const flag miopen_flags[] = {{"in_channels", 'c', FLAG_READ, "3"},
                              {"verification_cache", 'C', FLAG_HARNESS, NULL},
                              {0}};
 
-tensor_text miopen_tensor(foreign *line, const char *type, int rank, const int64_t *shape,
+tensor_text miopen_tensor(bench_command *line, const char *type, int rank, const int64_t *shape,
                           const char *layout_flag) {
   const char *axes = rank == 4 ? "NCHW" : "NCDHW";
   const char *layout = flag_given(line, layout_flag) ? flag_text(line, layout_flag) : axes;
@@ -39,7 +39,7 @@ tensor_text miopen_tensor(foreign *line, const char *type, int rank, const int64
   return made;
 }
 
-void translate_miopen(foreign *line) {
+void translate_miopen(bench_command *line) {
   const char *op = line->word_count > 0 ? line->words[0] : "";
   const bool conv = strncmp(op, "conv", strlen("conv")) == 0;
   if (!conv && strncmp(op, "bnorm", strlen("bnorm")) != 0) {
@@ -47,14 +47,17 @@ void translate_miopen(foreign *line) {
     return;
   }
   const char *suffix = op + strlen(conv ? "conv" : "bnorm");
-  const char *type = !*suffix                       ? "f32"
-                     : strcmp(suffix, "fp16") == 0  ? "f16"
-                     : strcmp(suffix, "bfp16") == 0 ? "bf16"
-                                                    : NULL;
-  if (!type)
-    refuse(line, "%.60s: Kiln can honour only the suffixes fp16 and bfp16, or none", op);
+  const char *const suffixes[][2] = {
+      {"", "f32"}, {"fp16", "f16"}, {"bfp16", "bf16"}, {"fp16fp32", "f16"}, {"bfp16fp32", "bf16"}};
+  const int plain = 3, count = conv ? plain : (int)(sizeof suffixes / sizeof suffixes[0]);
+  int at = 0;
+  while (at < count && strcmp(suffix, suffixes[at][0]) != 0)
+    at++;
+  if (at == count)
+    refuse(line, "%.60s: Kiln can honour only the suffixes fp16%s and bfp16, or none", op,
+           conv ? "" : ", fp16fp32, bfp16fp32");
   else if (conv)
-    translate_miopen_conv(line, type);
+    translate_miopen_conv(line, suffixes[at][1]);
   else
-    translate_miopen_bnorm(line, type);
+    translate_miopen_bnorm(line, suffixes[at][1], at >= plain);
 }

@@ -35,6 +35,7 @@ static const flag flags[] = {{"forw", 'F', FLAG_READ, "0"},
                              {"in_cast_type", 'U', FLAG_FIXED, "-1"},
                              {"wei_cast_type", 'R', FLAG_FIXED, "-1"},
                              {"out_cast_type", 'T', FLAG_FIXED, "-1"},
+                             {"math_type", 'M', FLAG_HARNESS, NULL},
                              {"search", 's', FLAG_HARNESS, NULL},
                              {"solution", 'S', FLAG_HARNESS, NULL},
                              {"dump_output", 'o', FLAG_HARNESS, NULL},
@@ -58,7 +59,8 @@ typedef struct conv {
 } conv;
 
 /* The depth's flags are unread in two dimensions, where logs give them any value. */
-static void read_axes(foreign *line, int rank, const char *stem, int64_t least, int64_t *values) {
+static void read_axes(bench_command *line, int rank, const char *stem, int64_t least,
+                      int64_t *values) {
   for (int i = 0; i < rank; i++) {
     char name[32];
     snprintf(name, sizeof name, "%s_%c", stem, "dhw"[KILN_CONV_RANK - rank + i]);
@@ -67,7 +69,7 @@ static void read_axes(foreign *line, int rank, const char *stem, int64_t least, 
 }
 
 /* The driver heeds the mode only for a plain convolution whose taps are not spread out. */
-static void apply_pad_mode(foreign *line, conv *of) {
+static void apply_pad_mode(bench_command *line, conv *of) {
   const int mode = flag_choice(line, "pad_mode", "default|same|valid");
   bool dilated = false, wide = false;
   for (int i = 0; i < of->rank; i++) {
@@ -83,7 +85,7 @@ static void apply_pad_mode(foreign *line, conv *of) {
   }
 }
 
-static void find_output(foreign *line, conv *of) {
+static void find_output(bench_command *line, conv *of) {
   int64_t extra[KILN_CONV_RANK] = {0};
   if (of->transposed)
     read_axes(line, of->rank, "trans_output_pad", 0, extra);
@@ -99,7 +101,7 @@ static void find_output(foreign *line, conv *of) {
   }
 }
 
-static conv read_conv(foreign *line) {
+static conv read_conv(bench_command *line) {
   conv of = {.rank = (int)flag_whole(line, "spatial_dim", 2, KILN_CONV_RANK),
              .transposed = flag_choice(line, "mode", "conv|trans"),
              .groups = flag_size(line, "group_count", 0)};
@@ -136,7 +138,7 @@ static void end_problem(FILE *to, const conv *of) {
   fprintf(to, " groups=%" PRId64 "\n", of->groups);
 }
 
-static void write_problem(foreign *line, const conv *of, const char *type, int direction) {
+static void write_problem(bench_command *line, const conv *of, const char *type, int direction) {
   const tensor_text in = miopen_tensor(line, type, 2 + of->rank, of->in, "in_layout");
   const tensor_text w = miopen_tensor(line, type, 2 + of->rank, of->filter, "fil_layout");
   const tensor_text out = miopen_tensor(line, type, 2 + of->rank, of->out, "out_layout");
@@ -152,7 +154,7 @@ static void write_problem(foreign *line, const conv *of, const char *type, int d
   end_problem(line->problems, of);
 }
 
-void translate_miopen_conv(foreign *line, const char *type) {
+void translate_miopen_conv(bench_command *line, const char *type) {
   flags_read(line, 1, flags, miopen_flags);
   const conv of = read_conv(line);
   const int64_t mask = flag_whole(line, "forw", 0, FORWARD | BACKWARD_DATA | BACKWARD_WEIGHT);

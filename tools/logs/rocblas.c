@@ -25,7 +25,7 @@ static const flag flags[] = {{"function", 'f', FLAG_READ, NULL},
                              {0}};
 
 /* Only the _ex functions have a D, and it is C unless the line sets them apart. */
-static void place_result(const foreign *line, blas_gemm *of, bool extended) {
+static void place_result(const bench_command *line, blas_gemm *of, bool extended) {
   if (!extended || !flag_given(line, "d_type"))
     of->d.type = of->c.type;
   const bool own_leading = extended && flag_given(line, "ldd");
@@ -40,7 +40,7 @@ static void place_result(const foreign *line, blas_gemm *of, bool extended) {
       !extended || (alike && !flag_on(line, "outofplace") && !flag_on(line, "c_noalias_d"));
 }
 
-void translate_rocblas(foreign *line) {
+void translate_rocblas(bench_command *line) {
   flags_read(line, 0, flags, blas_flags);
   const char *function = flag_text(line, "function");
   if (*function && strncmp(function, "gemm", strlen("gemm")) != 0) {

@@ -69,7 +69,7 @@ static size_t command_length(const char *text) {
   return length - descriptor;
 }
 
-char *split_command(char *arguments, foreign *line) {
+char *split_command(char *arguments, bench_command *line) {
   char *end = arguments + command_length(arguments), *place = NULL;
   char *rest = *end && *end != '#' ? end + 1 : end + strlen(end);
   *end = '\0';

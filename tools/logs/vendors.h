@@ -6,16 +6,16 @@
 
 typedef struct vendor {
   const char *program;
-  void (*translate)(foreign *line);
+  void (*translate)(bench_command *line);
 } vendor;
 
 /* Where the first command's arguments begin, whatever precedes its program's name, or NULL. */
 char *find_command(char *text, const vendor **whose);
 /* Splits them in place, up to where a shell would end the command. Returns the rest of the text. */
-char *split_command(char *arguments, foreign *line);
+char *split_command(char *arguments, bench_command *line);
 
-void translate_miopen(foreign *line);
-void translate_rocblas(foreign *line);
-void translate_hipblaslt(foreign *line);
+void translate_miopen(bench_command *line);
+void translate_rocblas(bench_command *line);
+void translate_hipblaslt(bench_command *line);
 
 #endif

@@ -32,14 +32,16 @@ static const kiln_instance_info *describe(const char *target, const char *name) 
   return NULL;
 }
 
-static json_t *place_of(catalogue *in, const char *target, const char *name) {
+static json_t *place_of(catalogue *in, const char *target, const json_t *instance) {
+  const char *name = text_at(instance, "name");
   char *key = format_text("%s %s", target, name);
   if (!json_object_get(in->places, key)) {
     const kiln_instance_info *info = describe(target, name);
     json_object_set_new(in->places, key, json_integer((json_int_t)json_array_size(in->instances)));
     json_t *algorithm = info ? json_sprintf("%s/%s", info->op, info->algorithm) : json_string("");
-    json_array_append_new(in->instances,
-                          json_pack("[s, o, s]", name, algorithm, info ? info->parameters : ""));
+    const bool general = info ? info->general : json_is_true(json_object_get(instance, "general"));
+    json_array_append_new(in->instances, json_pack("[s, o, s, b]", name, algorithm,
+                                                   info ? info->parameters : "", general));
   }
   json_t *place = json_object_get(in->places, key);
   free(key);
@@ -60,10 +62,9 @@ static json_t *shorten(catalogue *in, const json_t *result) {
   const json_t *instance = NULL;
   size_t i = 0;
   json_array_foreach (json_object_get(result, "instances"), i, instance)
-    json_array_append_new(runs,
-                          json_pack("[O, f, f, o]", place_of(in, target, text_at(instance, "name")),
-                                    number_at(instance, "time_us"),
-                                    number_at(instance, "estimate_us"), state_of(instance)));
+    json_array_append_new(runs, json_pack("[O, f, f, o]", place_of(in, target, instance),
+                                          number_at(instance, "time_us"),
+                                          number_at(instance, "estimate_us"), state_of(instance)));
   return json_pack("{s:s, s:o, s:s, s:f, s:f, s:o}", "problem", text_at(result, "problem"),
                    "device", json_sprintf("%s (%s)", text_at(result, "model"), target), "picked",
                    text_at(result, "picked"), "bytes", number_at(result, "bytes"), "flops",

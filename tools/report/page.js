@@ -8,9 +8,9 @@ const POOR = 0.8; // a pick below this share of the best speed is marked
 
 // The results ------------------------------------------------------------------------------------
 
-function readInstance([name, algorithm, parameters]) {
+function readInstance([name, algorithm, parameters, general]) {
   const pairs = parameters.split(" ").filter(Boolean).map((word) => word.split("="));
-  return { name, algorithm: algorithm || "not in this build", parameters: new Map(pairs) };
+  return { name, general, algorithm: algorithm || "not in this build", parameters: new Map(pairs) };
 }
 
 function readProblem(result, instances) {
@@ -196,12 +196,12 @@ function scatter(width, problems, xOf, yOf, xName, xLabel, yUnit, top, roofs) {
 }
 
 // Each type's roof rises with the bandwidth until it reaches that type's peak.
-function flopChart(width, products, peaks, bandwidth) {
+function flopChart(width, problems, peaks, bandwidth) {
   const roofs = (x, y) => peaks.map(([type, peak]) => {
     const start = Math.max(x.low, y.low / bandwidth), ridge = Math.max(start, Math.min(peak / bandwidth, x.high));
     return [[start, ridge, x.high].map((at) => [at, Math.min(at * bandwidth, peak)]), type];
   });
-  return scatter(width, products, (problem) => problem.flops / problem.bytes, flopRate,
+  return scatter(width, problems, (problem) => problem.flops / problem.bytes, flopRate,
     "FLOP for each byte", number, "FLOP/s", peaks[0][1], roofs);
 }
 
@@ -215,16 +215,16 @@ function byteChart(width, problems, bandwidth) {
 function showRoofline(problems, ofDevice) {
   const measured = (problem) => problem.best && problem.bytes > 0;
   const shown = problems.filter(measured), everything = ofDevice.filter(measured);
-  const products = shown.filter((problem) => problem.flops > 0), bandwidth = most(everything.map(byteRate));
-  const peaks = distinct(products.map((problem) => problem.type))
+  const computing = shown.filter((problem) => problem.flops > 0), bandwidth = most(everything.map(byteRate));
+  const peaks = distinct(computing.map((problem) => problem.type))
     .map((type) => [type, most(everything.filter((problem) => problem.type === type).map(flopRate))])
     .sort((a, b) => b[1] - a[1]);
   const caption = (name, rates) => [name, html("span", { class: "faint" }, rates.join(", "))];
   byId("legend").replaceChildren(...distinct(shown.map((problem) => problem.op)).map((op) =>
     html("span", {}, html("i", { style: `background: ${colourOf(op)}` }), op)));
   showCharts("roofline", [
-    products.length && [caption("Arithmetic", peaks.map(([type, peak]) => `${type} ${scaled(peak, "FLOP/s")}`)),
-      (width) => flopChart(width, products, peaks, bandwidth)],
+    computing.length && [caption("Arithmetic", peaks.map(([type, peak]) => `${type} ${scaled(peak, "FLOP/s")}`)),
+      (width) => flopChart(width, computing, peaks, bandwidth)],
     shown.length && [caption("Memory", [scaled(bandwidth, "B/s")]), (width) => byteChart(width, shown, bandwidth)],
   ].filter(Boolean), "No problem was timed.");
 }
@@ -312,12 +312,13 @@ function showParameters(problems) {
 }
 
 function showLosers(problems) {
-  const entries = problems.flatMap((problem) => problem.runs.map((run) => ({ problem, run })));
+  const entries = problems.flatMap((problem) => problem.runs.map((run) => ({ problem, run })))
+    .filter(({ run }) => !run.instance.general);
   const instances = [...groupBy(entries, ({ run }) => run.instance)].map(([instance, tried]) =>
     ({ instance, tried, ...tried.reduce((a, b) => ((b.run.share ?? 0) > (a.run.share ?? 0) ? b : a)) }));
   const losers = instances.filter(({ run }) => (run.share ?? 0) < Number(byId("near").value))
     .sort((a, b) => b.tried.length - a.tried.length || (a.run.share ?? 0) - (b.run.share ?? 0));
-  byId("losers-count").textContent = `${whole(losers.length)} of the ${whole(instances.length)} that took part`;
+  byId("losers-count").textContent = `${whole(losers.length)} of the ${whole(instances.length)} tuned instances that took part`;
   byId("losers").replaceChildren(losers.length === 0 ? "" : table([
     ["Instance", "code", ({ instance }) => instance.name],
     ["Algorithm", "", ({ instance }) => instance.algorithm],

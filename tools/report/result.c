@@ -12,13 +12,13 @@ static json_t *entrant_object(const entrant *one, double bytes, double flops) {
   const char *skipped = one->fate == SKIPPED_SLOW       ? "slow"
                         : one->fate == SKIPPED_ESTIMATE ? "estimate"
                                                         : NULL;
-  return json_pack("{s:s, s:o?, s:o?, s:o*, s:o*, s:f, s:I, s:s*, s:s*}", "name", one->name,
+  return json_pack("{s:s, s:o?, s:o?, s:o*, s:o*, s:f, s:I, s:s*, s:s*, s:b}", "name", one->name,
                    "time_us", timed ? json_real(one->time_us) : NULL, "verified",
                    one->verified || one->fault ? json_boolean(!one->fault) : NULL, "gb_per_s",
                    timed ? json_real(rate_of(bytes, one)) : NULL, "gflop_per_s",
                    timed && flops > 0 ? json_real(rate_of(flops, one)) : NULL, "estimate_us",
                    one->estimate_us, "rank", (json_int_t)one->rank, "skipped", skipped, "fault",
-                   one->fault);
+                   one->fault, "general", kiln_instance_describe(one->instance)->general);
 }
 
 json_t *result_object(const contest *of) {
