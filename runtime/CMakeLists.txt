@@ -4,8 +4,8 @@ pkg_check_modules(KILN_ZSTD REQUIRED IMPORTED_TARGET libzstd)
 pkg_check_modules(KILN_YAML REQUIRED IMPORTED_TARGET yaml-0.1)
 
 add_library(kiln SHARED
-  device.c error.c groups.c log.c model.c plan.c registry.c run.c select.c text.c types.c
-  choice/answers.c choice/choose.c choice/race.c choice/scratch.c
+  device.c error.c groups.c log.c model.c open.c plan.c registry.c run.c select.c text.c types.c
+  choice/autotune.c choice/cache.c choice/choose.c choice/planning.c
   cpu/backend.c cpu/team.c
   gpu/backend.c gpu/cuda.c gpu/driver.c gpu/hip.c gpu/modules.c gpu/open.c gpu/timing.c
   ops/axes.c ops/batchnorm.c ops/batchnorm_form.c ops/batchnorm_line.c ops/elementwise.c
@@ -14,6 +14,7 @@ add_library(kiln SHARED
   packs/file.c packs/load.c packs/union.c
   problem/evaluate.c problem/line_parse.c problem/line_print.c problem/operand.c
   problem/overlap.c problem/problem.c
+  timing/buffers.c timing/timer.c
   tuning/file.c tuning/read.c tuning/records.c tuning/tuning.c tuning/write.c)
 add_library(kiln::kiln ALIAS kiln)
 add_dependencies(kiln kiln_catalogue)

@@ -56,7 +56,9 @@ struct kiln_device {
   const kiln_backend *backend; /* NULL for a target with no device */
   struct kiln_gpu *gpu;
   kiln_groups groups;
+  /* The tuning records and cached choices, which a higher layer owns. */
   struct kiln_chooser *chooser;
+  void (*close_chooser)(struct kiln_chooser *chooser);
 };
 
 kiln_device *kiln_device_retain(kiln_device *device);

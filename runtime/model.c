@@ -6,9 +6,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "error.h"
-#include "select.h"
-
 /* Exact at the powers of two, and straight between them. tools/fit/network.py has its twin. */
 static inline float rough_log2(float value) {
   int32_t bits = 0;
@@ -63,8 +60,8 @@ WIDEST static double factor_of(const kiln_correction *correction, const kiln_for
   return exp2f(doublings < -4 ? -4 : doublings > 4 ? 4 : doublings);
 }
 
-static void fill_forecast(const kiln_instance *instance, kiln_request request,
-                          kiln_forecast *forecast) {
+void kiln_fill_forecast(const kiln_instance *instance, kiln_request request,
+                        kiln_forecast *forecast) {
   request.forecast = forecast;
   forecast->trait_count = 0;
   forecast->planner_us = instance->algorithm->planner->cost(&request);
@@ -74,19 +71,4 @@ static void fill_forecast(const kiln_instance *instance, kiln_request request,
   forecast->corrected = correction && correction->trait_count == forecast->trait_count;
   forecast->estimate_us =
       forecast->planner_us * (forecast->corrected ? factor_of(correction, forecast) : 1);
-}
-
-double kiln_estimate(const kiln_instance *instance, const kiln_request *request) {
-  kiln_forecast forecast;
-  fill_forecast(instance, *request, &forecast);
-  return forecast.estimate_us;
-}
-
-kiln_status kiln_instance_forecast(const kiln_device *device, const kiln_problem *problem,
-                                   const kiln_instance *instance, kiln_forecast *forecast) {
-  KILN_NOT_NULL(forecast);
-  *forecast = (kiln_forecast){0};
-  KILN_TRY(kiln_supports(device, problem, NULL, instance));
-  fill_forecast(instance, kiln_request_for(device, problem, NULL, instance), forecast);
-  return KILN_OK;
 }

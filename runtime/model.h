@@ -4,7 +4,8 @@
 
 #include "kiln/algorithm.h"
 
-/* In microseconds, for a request that the instance supports. */
-double kiln_estimate(const kiln_instance *instance, const kiln_request *request);
+/* For a request that the instance supports. It leaves the unused traits as they were. */
+void kiln_fill_forecast(const kiln_instance *instance, kiln_request request,
+                        kiln_forecast *forecast);
 
 #endif

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "error.h"
-#include "log.h"
 #include "problem/problem.h"
 #include "select.h"
 
@@ -66,42 +65,6 @@ kiln_status kiln_plan_make(kiln_device *device, kiln_problem *problem, const kil
   }
   *result = plan;
   return KILN_OK;
-}
-
-static kiln_status plan_choice(kiln_device *device, kiln_problem *problem,
-                               const kiln_options *options, const kiln_choice *choice,
-                               kiln_plan **plan) {
-  static const char *const deciders[] = {[KILN_LAYER_NAMED] = "name",
-                                         [KILN_LAYER_TUNING] = "the tuning file",
-                                         [KILN_LAYER_MODEL] = "the cost model",
-                                         [KILN_LAYER_TIMING] = "timing"};
-  KILN_TRY(kiln_plan_make(device, problem, options, choice->instance, plan));
-  (*plan)->choice = *choice;
-  kiln_log(problem->info.line, "%s on %s, by %s", choice->instance->info.name, device->name,
-           deciders[choice->layer]);
-  return KILN_OK;
-}
-
-kiln_status kiln_plan_best(kiln_device *device, kiln_problem *problem, const kiln_options *options,
-                           kiln_plan **plan) {
-  KILN_NOT_NULL(plan);
-  *plan = NULL;
-  kiln_choice choice;
-  KILN_TRY(kiln_choose(device, problem, options, &choice));
-  return plan_choice(device, problem, options, &choice, plan);
-}
-
-kiln_status kiln_plan_named(kiln_device *device, kiln_problem *problem, const kiln_options *options,
-                            const char *instance, kiln_plan **plan) {
-  KILN_NOT_NULL(plan);
-  *plan = NULL;
-  const kiln_instance *found = NULL;
-  KILN_TRY(kiln_instance_find(device, instance, &found));
-  const kiln_status status = kiln_supports(device, problem, options, found);
-  if (status == KILN_UNSUPPORTED)
-    kiln_set_error("%s does not support the problem: %s", instance, kiln_last_error());
-  KILN_TRY(status);
-  return plan_choice(device, problem, options, &(kiln_choice){.instance = found}, plan);
 }
 
 void kiln_plan_destroy(kiln_plan *plan) {

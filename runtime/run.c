@@ -10,7 +10,7 @@
 static kiln_status check_pointer(const kiln_operand *tensor, const void *pointer, int relied_on) {
   if (tensor->elements == 0)
     return KILN_OK;
-  const uintptr_t address = (uintptr_t)pointer, size = (uintptr_t)kiln_type_size(tensor->type);
+  const uintptr_t address = (uintptr_t)pointer, size = (uintptr_t)kiln_type_bytes(tensor->type, 1);
   KILN_CHECK(pointer, "%s is NULL", tensor->name);
   KILN_CHECK((address & (size - 1)) == 0, "%s at %p is not aligned to its %d-byte elements",
              tensor->name, pointer, (int)size);

@@ -118,10 +118,20 @@ kiln_status kiln_rank(const kiln_device *device, const kiln_problem *problem,
       aim_at(device, instance, &request);
       if (!fits(device, instance, &request, NULL))
         continue;
-      const double estimate = kiln_estimate(instance, &request);
+      kiln_forecast forecast;
+      kiln_fill_forecast(instance, request, &forecast);
       insert(candidates, (*count)++, capacity,
-             (kiln_candidate){.instance = instance, .estimate_us = estimate});
+             (kiln_candidate){.instance = instance, .estimate_us = forecast.estimate_us});
     }
   }
+  return KILN_OK;
+}
+
+kiln_status kiln_instance_forecast(const kiln_device *device, const kiln_problem *problem,
+                                   const kiln_instance *instance, kiln_forecast *forecast) {
+  KILN_NOT_NULL(forecast);
+  *forecast = (kiln_forecast){0};
+  KILN_TRY(kiln_supports(device, problem, NULL, instance));
+  kiln_fill_forecast(instance, kiln_request_for(device, problem, NULL, instance), forecast);
   return KILN_OK;
 }

@@ -39,7 +39,7 @@ add_executable(kiln_command
   commands/profile.c commands/report.c commands/run.c commands/selftest.c commands/shared.c
   commands/sweep.c commands/tune.c commands/workload.c
   io/choice.c io/display.c io/grid.c
-  measure/contest.c measure/final.c measure/timer.c
+  measure/benchmark.c measure/retime.c
   report/csv.c report/html.c report/reports.c report/result.c
   selftest/campaign.c selftest/child.c selftest/report.c selftest/subject.c)
 add_executable(kiln::command ALIAS kiln_command)

@@ -35,6 +35,7 @@ typedef struct kiln_problem kiln_problem;
 typedef struct kiln_instance kiln_instance;
 typedef struct kiln_plan kiln_plan;
 typedef struct kiln_tuning kiln_tuning;
+typedef struct kiln_timer kiln_timer;
 
 KILN_API const char *kiln_version(void);
 /* The cause of this thread's latest failure. */
@@ -335,13 +336,13 @@ typedef struct kiln_choice {
   uint64_t reserved[4];
 } kiln_choice;
 
-/* What kiln_plan_best would plan, and why. The device caches its answers. */
+/* What kiln_plan_best would plan, and why. The device caches its choices. */
 KILN_API kiln_status kiln_choose(kiln_device *device, kiln_problem *problem,
                                  const kiln_options *options, kiln_choice *choice);
 
 /* Tuning files: see docs/selection.md ---------------------------------------------------------- */
 
-/* Reads a tuning file now, in place of KILN_TUNING's, and forgets the cached answers. NULL is no
+/* Reads a tuning file now, in place of KILN_TUNING's, and forgets the cached choices. NULL is no
  * file. A failure changes nothing. */
 KILN_API kiln_status kiln_device_use_tuning(kiln_device *device, const char *path);
 
@@ -422,6 +423,18 @@ KILN_API kiln_status kiln_run(const kiln_plan *plan, const kiln_args *args, void
  * `set_count` sets of arguments in turn; on a GPU they are replayed as a graph. */
 KILN_API kiln_status kiln_time(const kiln_plan *plan, const kiln_args *sets, int set_count,
                                void *workspace, int runs, int samples, double *microseconds);
+
+/* Times a problem's plans on random tensors of its own, with enough copies of them that a run does
+ * not find its data in the cache. Unlike other handles, a timer is for one thread at a time. */
+KILN_API kiln_status kiln_timer_create(kiln_device *device, kiln_problem *problem, uint64_t seed,
+                                       kiln_timer **timer);
+KILN_API void kiln_timer_destroy(kiln_timer *timer);
+/* The time of a single run: rough, and on a GPU a few microseconds too long. */
+KILN_API kiln_status kiln_timer_once(kiln_timer *timer, const kiln_plan *plan,
+                                     double *microseconds);
+/* The median time of one run, measured for about `budget_us`. `once_us` is from kiln_timer_once. */
+KILN_API kiln_status kiln_timer_measure(kiln_timer *timer, const kiln_plan *plan, double once_us,
+                                        double budget_us, double *microseconds);
 
 #ifdef __cplusplus
 }

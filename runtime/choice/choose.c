@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "choice/answers.h"
-#include "choice/race.h"
+#include "choice/autotune.h"
+#include "choice/cache.h"
 #include "device.h"
 #include "error.h"
 #include "log.h"
@@ -23,11 +23,11 @@ typedef struct tuned {
 } tuned;
 
 struct kiln_chooser {
-  pthread_mutex_t timing; /* two races at once would spoil each other's times */
+  pthread_mutex_t timing; /* two autotuning runs at once would spoil each other's times */
   pthread_mutex_t lock;   /* for the rest */
   tuned file;
   uint64_t file_changes;
-  kiln_answers answers;
+  kiln_cache cache;
 };
 
 static void tuned_free(tuned *file) {
@@ -69,17 +69,26 @@ kiln_status kiln_device_use_tuning(kiln_device *device, const char *path) {
     chooser->file = spare;
     spare = old;
     chooser->file_changes++;
-    kiln_answers_clear(&chooser->answers);
+    kiln_cache_clear(&chooser->cache);
     pthread_mutex_unlock(&chooser->lock);
   }
   tuned_free(&spare);
   return status;
 }
 
+static void close_chooser(kiln_chooser *chooser) {
+  kiln_cache_clear(&chooser->cache);
+  tuned_free(&chooser->file);
+  pthread_mutex_destroy(&chooser->lock);
+  pthread_mutex_destroy(&chooser->timing);
+  free(chooser);
+}
+
 kiln_status kiln_chooser_open(kiln_device *device) {
   kiln_chooser *chooser = device->chooser = calloc(1, sizeof *chooser);
   if (!chooser)
     return KILN_NO_MEMORY();
+  device->close_chooser = close_chooser;
   pthread_mutex_init(&chooser->timing, NULL);
   pthread_mutex_init(&chooser->lock, NULL);
   const char *path = getenv("KILN_TUNING");
@@ -89,16 +98,6 @@ kiln_status kiln_chooser_open(kiln_device *device) {
     kiln_log(NULL, "%s", chooser->file.trouble);
   }
   return KILN_OK;
-}
-
-void kiln_chooser_close(kiln_chooser *chooser) {
-  if (!chooser)
-    return;
-  kiln_answers_clear(&chooser->answers);
-  tuned_free(&chooser->file);
-  pthread_mutex_destroy(&chooser->lock);
-  pthread_mutex_destroy(&chooser->timing);
-  free(chooser);
 }
 
 #define ADD_NOTE(choice, format, ...)                                                              \
@@ -157,7 +156,7 @@ static kiln_status by_model(const kiln_device *device, const kiln_problem *probl
 static kiln_status by_timing(kiln_device *device, kiln_problem *problem,
                              const kiln_options *options, kiln_choice *choice) {
   const kiln_status status =
-      kiln_race(device, problem, options, &choice->instance, &choice->time_us);
+      kiln_autotune(device, problem, options, &choice->instance, &choice->time_us);
   if (status == KILN_OK)
     choice->layer = KILN_LAYER_TIMING;
   if (status != KILN_OUT_OF_MEMORY && status != KILN_NO_DEVICE)
@@ -179,19 +178,19 @@ static kiln_status decide(kiln_device *device, kiln_problem *problem, const kiln
     if (options->time_top > 0)
       KILN_TRY(by_timing(device, problem, options, choice));
   }
-  /* There may be memory to time with when the question comes again. */
+  /* There may be memory to time with when the query comes again. */
   const bool final = options->time_top == 0 || choice->layer != KILN_LAYER_MODEL;
   pthread_mutex_lock(&chooser->lock);
   if (final && chooser->file_changes == file_changes)
-    kiln_answers_keep(&chooser->answers, problem, options, choice);
+    kiln_cache_add(&chooser->cache, problem, options, choice);
   pthread_mutex_unlock(&chooser->lock);
   return KILN_OK;
 }
 
-static bool recall(kiln_chooser *chooser, const kiln_problem *problem, const kiln_options *options,
-                   kiln_choice *choice) {
+static bool find_cached(kiln_chooser *chooser, const kiln_problem *problem,
+                        const kiln_options *options, kiln_choice *choice) {
   pthread_mutex_lock(&chooser->lock);
-  const bool found = kiln_answers_find(&chooser->answers, problem, options, choice);
+  const bool found = kiln_cache_find(&chooser->cache, problem, options, choice);
   pthread_mutex_unlock(&chooser->lock);
   return found;
 }
@@ -203,7 +202,7 @@ kiln_status kiln_choose(kiln_device *device, kiln_problem *problem, const kiln_o
   KILN_TRY(kiln_check_query(device, problem, options));
   options = options ? options : &defaults;
   kiln_chooser *chooser = device->chooser;
-  if (recall(chooser, problem, options, choice))
+  if (find_cached(chooser, problem, options, choice))
     return KILN_OK;
   *choice = (kiln_choice){0};
   if (options->time_top == 0)
@@ -211,7 +210,7 @@ kiln_status kiln_choose(kiln_device *device, kiln_problem *problem, const kiln_o
 
   /* The thread that was ahead may have timed this very problem. */
   pthread_mutex_lock(&chooser->timing);
-  const kiln_status status = recall(chooser, problem, options, choice)
+  const kiln_status status = find_cached(chooser, problem, options, choice)
                                  ? KILN_OK
                                  : decide(device, problem, options, choice);
   pthread_mutex_unlock(&chooser->timing);

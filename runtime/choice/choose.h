@@ -4,11 +4,10 @@
 
 #include "kiln/kiln.h"
 
-/* A device's tuning records and its cached answers. */
+/* A device's tuning records and its cached choices. */
 typedef struct kiln_chooser kiln_chooser;
 
 /* Gives the device its chooser. Trouble with KILN_TUNING's file is noted, and is no failure. */
 kiln_status kiln_chooser_open(kiln_device *device);
-void kiln_chooser_close(kiln_chooser *chooser);
 
 #endif

@@ -1,4 +1,4 @@
-/* The layers of a choice, and the cache of answers. */
+/* The layers of a choice, and the cache of choices. */
 #include <pthread.h>
 
 #include "runtime/tuned.h"

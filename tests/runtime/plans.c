@@ -122,3 +122,25 @@ TEST(timing_runs_the_plan) {
   kiln_plan_destroy(plan);
   kiln_free(test_device(), x);
 }
+
+TEST(a_timer_takes_only_its_own_problems_plans) {
+  kiln_device *device = test_device();
+  kiln_problem *problem = problem_of("elementwise fn=scale x=f32:300+1 y=same:x alpha=1e30");
+  kiln_problem *larger = problem_of("elementwise fn=scale x=f32:3000000");
+  kiln_plan *plan = NULL, *other = NULL;
+  kiln_timer *timer = NULL;
+  CHECK_OK(kiln_plan_best(device, problem, NULL, &plan));
+  CHECK_OK(kiln_plan_best(device, larger, NULL, &other));
+  CHECK_OK(kiln_timer_create(device, problem, 1, &timer));
+  double once_us = -1, time_us = -1;
+  CHECK_OK(kiln_timer_once(timer, plan, &once_us));
+  CHECK_OK(kiln_timer_measure(timer, plan, once_us, 10, &time_us));
+  CHECK(once_us > 0 && time_us > 0);
+  CHECK_FAILS(kiln_timer_once(timer, other, &once_us), KILN_INVALID, "another device or problem");
+  CHECK_FAILS(kiln_timer_measure(timer, plan, once_us, 0, &time_us), KILN_INVALID, "budget_us");
+  kiln_timer_destroy(timer);
+  kiln_plan_destroy(plan);
+  kiln_plan_destroy(other);
+  kiln_problem_destroy(problem);
+  kiln_problem_destroy(larger);
+}

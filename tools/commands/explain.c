@@ -3,7 +3,7 @@
 
 #include "commands/command.h"
 #include "io/choice.h"
-#include "measure/contest.h"
+#include "measure/benchmark.h"
 
 typedef struct explanation {
   const kiln_device *device;

@@ -1,12 +1,12 @@
 #include "commands/sweep.h"
 #include "report/result.h"
 
-static outcome show(sweep *whole, const contest *held) {
+static outcome show(sweep *whole, const benchmark *done) {
   if (whole->call->option[OPTION_JSON])
     return SUCCEEDED;
   if (whole->measured > 0)
     putchar('\n');
-  result_show(held);
+  result_show(done);
   return SUCCEEDED;
 }
 

@@ -3,7 +3,6 @@
 #include "check/verify.h"
 #include "commands/command.h"
 #include "io/choice.h"
-#include "measure/timer.h"
 
 static const double timing_budget_us = 300e3;
 
@@ -61,13 +60,13 @@ static void show(const invocation *call, const trial *data, const kiln_plan *pla
 
 static outcome time_plan(kiln_device *device, const job *one, const kiln_plan *plan,
                          double *time_us) {
-  timer clock;
-  outcome result = timer_create(device, one->problem, one->data.seed, &clock);
-  result = result == SUCCEEDED ? timer_glance(&clock, plan, time_us) : result;
-  if (result == SUCCEEDED && *time_us < timing_budget_us)
-    result = timer_measure(&clock, plan, *time_us, timing_budget_us, time_us);
-  timer_destroy(&clock);
-  return result;
+  kiln_timer *timer = NULL;
+  kiln_status status = kiln_timer_create(device, one->problem, one->data.seed, &timer);
+  status = status == KILN_OK ? kiln_timer_once(timer, plan, time_us) : status;
+  if (status == KILN_OK && *time_us < timing_budget_us)
+    status = kiln_timer_measure(timer, plan, *time_us, timing_budget_us, time_us);
+  kiln_timer_destroy(timer);
+  return from_kiln(status);
 }
 
 static outcome run_plan(const invocation *call, const job *one, const kiln_plan *plan,

@@ -3,16 +3,16 @@
 #include <string.h>
 
 #include "interrupt.h"
-#include "measure/final.h"
+#include "measure/retime.h"
 #include "report/reports.h"
 #include "report/result.h"
 #include "shard.h"
 
-static outcome read_rules(const invocation *call, contest_rules *rules) {
+static outcome read_rules(const invocation *call, benchmark_rules *rules) {
   int64_t budget_us = 0;
   TRY(option_number(call, OPTION_TOP, 1, &rules->top));
   TRY(option_ratio(call, OPTION_SKIP_ESTIMATE, &rules->estimate_limit));
-  TRY(option_ratio(call, OPTION_SKIP_SLOW, &rules->glance_limit));
+  TRY(option_ratio(call, OPTION_SKIP_SLOW, &rules->once_limit));
   TRY(option_number(call, OPTION_BUDGET, 1, &budget_us));
   TRY(option_number(call, OPTION_ROUNDS, 0, &rules->rounds));
   if (rules->rounds > MOST_ROUNDS)
@@ -24,11 +24,11 @@ static outcome read_rules(const invocation *call, contest_rules *rules) {
   return SUCCEEDED;
 }
 
-static outcome check_faults(const contest *held) {
-  if (held->faults == 0)
+static outcome check_faults(const benchmark *done) {
+  if (done->faults == 0)
     return SUCCEEDED;
-  const entrant *first = &held->entrants[held->count - held->faults];
-  return FAIL(FAILED, "%zu of %zu instances failed, such as %s: %s", held->faults, held->count,
+  const candidate *first = &done->candidates[done->count - done->faults];
+  return FAIL(FAILED, "%zu of %zu instances failed, such as %s: %s", done->faults, done->count,
               first->name, first->fault);
 }
 
@@ -36,20 +36,20 @@ static outcome check_faults(const contest *held) {
 static outcome measure(sweep *whole, const job *one, reports *files, outcome *verdict) {
   if (whole->prepare && whole->measured == 0)
     TRY(whole->prepare(whole));
-  contest held;
+  benchmark done;
   outcome result = SUCCEEDED;
-  *verdict = contest_hold(whole->device, one, &whole->rules, &held);
+  *verdict = benchmark_run(whole->device, one, &whole->rules, &done);
   if (*verdict == SUCCEEDED) {
-    result = whole->conclude(whole, &held);
+    result = whole->conclude(whole, &done);
     whole->measured++;
-    json_t *object = result_object(&held);
+    json_t *object = result_object(&done);
     reports_add(files, object);
     if (whole->call->option[OPTION_JSON])
       print_json(json_incref(object));
     json_decref(object);
-    *verdict = result == SUCCEEDED ? check_faults(&held) : result;
+    *verdict = result == SUCCEEDED ? check_faults(&done) : result;
   }
-  contest_free(&held);
+  benchmark_free(&done);
   return result;
 }
 

@@ -1,9 +1,9 @@
-/* What `profile` and `tune` share: a contest for each problem of a workload, and the reports. */
+/* What `profile` and `tune` share: a benchmark for each problem of a workload, and the reports. */
 #ifndef KILN_TOOLS_SWEEP_H
 #define KILN_TOOLS_SWEEP_H
 
 #include "commands/command.h"
-#include "measure/contest.h"
+#include "measure/benchmark.h"
 
 #define SWEEP_OPTIONS                                                                              \
   (TAKES(DEVICE) | TAKES(FILE) | TAKES(SEED) | TAKES(TOP) | TAKES(SKIP_ESTIMATE) |                 \
@@ -11,12 +11,12 @@
 
 typedef struct sweep {
   const invocation *call;
-  contest_rules rules; /* the command's own, which the options then change */
+  benchmark_rules rules; /* the command's own, which the options then change */
   /* The command's steps, of which the first three may be NULL. A failure in one ends the sweep. */
   outcome (*begin)(struct sweep *self);
   bool (*is_done)(struct sweep *self, const job *one);
   outcome (*prepare)(struct sweep *self); /* before anything is measured */
-  outcome (*conclude)(struct sweep *self, const contest *held);
+  outcome (*conclude)(struct sweep *self, const benchmark *done);
 
   kiln_device *device;
   int place, count; /* of the current problem, among this shard's */

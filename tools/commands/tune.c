@@ -55,34 +55,34 @@ static bool is_done(sweep *base, const job *one) {
   return record != NULL;
 }
 
-static void show(const sweep *base, const contest *held) {
+static void show(const sweep *base, const benchmark *done) {
   size_t timed = 0;
-  while (timed < held->count && held->entrants[timed].fate == TIMED)
+  while (timed < done->count && done->candidates[timed].state == TIMED)
     timed++;
   printf("[%d/%d] %s\n  %s: %.2f us, ", base->place + 1, base->count,
-         kiln_problem_describe(held->problem)->line, held->winner->name, held->winner->time_us);
-  if (held->winner == held->pick)
+         kiln_problem_describe(done->problem)->line, done->winner->name, done->winner->time_us);
+  if (done->winner == done->pick)
     printf("the untuned pick");
-  else if (held->pick->fate == TIMED)
-    printf("%.2f times as fast as the untuned pick", held->pick->time_us / held->winner->time_us);
+  else if (done->pick->state == TIMED)
+    printf("%.2f times as fast as the untuned pick", done->pick->time_us / done->winner->time_us);
   else
     printf("where the untuned pick failed");
-  printf(" (timed %zu of %zu)\n", timed, held->supporting);
+  printf(" (timed %zu of %zu)\n", timed, done->supporting);
 }
 
-static outcome record_winner(sweep *base, const contest *held) {
+static outcome record_winner(sweep *base, const benchmark *done) {
   tuner *self = (tuner *)base;
-  if (!held->winner)
+  if (!done->winner)
     return SUCCEEDED;
-  const kiln_device_info *device = kiln_device_describe(held->device);
-  const kiln_record *old = kiln_tuning_find(self->file, held->device, held->problem, 0);
+  const kiln_device_info *device = kiln_device_describe(done->device);
+  const kiln_record *old = kiln_tuning_find(self->file, done->device, done->problem, 0);
   char *note = old && old->note ? format_text("%s", old->note) : NULL;
   const kiln_record record = {.model = device->model,
                               .target = device->target,
                               .level = device->level,
-                              .problem = kiln_problem_describe(held->problem)->line,
-                              .instance = held->winner->name,
-                              .time_us = held->winner->time_us,
+                              .problem = kiln_problem_describe(done->problem)->line,
+                              .instance = done->winner->name,
+                              .time_us = done->winner->time_us,
                               .note = note};
   const kiln_status status = kiln_tuning_replace(self->file, &record, 1);
   free(note);
@@ -91,7 +91,7 @@ static outcome record_winner(sweep *base, const contest *held) {
                 kiln_last_error());
   self->recorded++;
   if (!base->call->option[OPTION_JSON])
-    show(base, held);
+    show(base, done);
   return SUCCEEDED;
 }
 
@@ -101,7 +101,7 @@ static outcome run(const invocation *call) {
     return FAIL(BAD_INPUT, "expected -o TUNING.yaml, the file that gets the winners");
   tuner self = {
       .base = {.call = call,
-               .rules = {.top = INT64_MAX, .estimate_limit = 8, .glance_limit = 2, .rounds = 5},
+               .rules = {.top = INT64_MAX, .estimate_limit = 8, .once_limit = 2, .rounds = 5},
                .begin = begin,
                .is_done = is_done,
                .prepare = check_writable,

@@ -3,15 +3,15 @@
 #include "io/choice.h"
 
 /* In billions a second. */
-static double rate_of(double amount, const entrant *one) {
+static double rate_of(double amount, const candidate *one) {
   return one->time_us > 0 ? amount / one->time_us / 1e3 : 0;
 }
 
-static json_t *entrant_object(const entrant *one, double bytes, double flops) {
-  const bool timed = one->time_us > 0 || one->fate == TIMED;
-  const char *skipped = one->fate == SKIPPED_SLOW       ? "slow"
-                        : one->fate == SKIPPED_ESTIMATE ? "estimate"
-                                                        : NULL;
+static json_t *candidate_object(const candidate *one, double bytes, double flops) {
+  const bool timed = one->time_us > 0 || one->state == TIMED;
+  const char *skipped = one->state == SKIPPED_SLOW       ? "slow"
+                        : one->state == SKIPPED_ESTIMATE ? "estimate"
+                                                         : NULL;
   return json_pack("{s:s, s:o?, s:o?, s:o*, s:o*, s:f, s:I, s:s*, s:s*, s:b}", "name", one->name,
                    "time_us", timed ? json_real(one->time_us) : NULL, "verified",
                    one->verified || one->fault ? json_boolean(!one->fault) : NULL, "gb_per_s",
@@ -21,12 +21,12 @@ static json_t *entrant_object(const entrant *one, double bytes, double flops) {
                    one->fault, "general", kiln_instance_describe(one->instance)->general);
 }
 
-json_t *result_object(const contest *of) {
+json_t *result_object(const benchmark *of) {
   const kiln_device_info *device = kiln_device_describe(of->device);
   const double bytes = problem_bytes(of->problem), flops = problem_flops(of->problem);
   json_t *instances = json_array();
-  for (const entrant *one = of->entrants; one < of->entrants + of->count; one++)
-    json_array_append_new(instances, entrant_object(one, bytes, flops));
+  for (const candidate *one = of->candidates; one < of->candidates + of->count; one++)
+    json_array_append_new(instances, candidate_object(one, bytes, flops));
   return json_pack("{s:s, s:s, s:s, s:s, s:s*, s:i, s:I, s:f, s:s, s:s, s:s?, s:f, s:f, s:I, s:o}",
                    "problem", kiln_problem_describe(of->problem)->line, "device", device->name,
                    "target", device->target, "model", device->model, "level", device->level,
@@ -37,8 +37,8 @@ json_t *result_object(const contest *of) {
                    instances);
 }
 
-static const char *verdict_of(const entrant *one) {
-  switch (one->fate) {
+static const char *verdict_of(const candidate *one) {
+  switch (one->state) {
   case SKIPPED_SLOW:
     return "skipped: slow at a glance";
   case SKIPPED_ESTIMATE:
@@ -50,7 +50,7 @@ static const char *verdict_of(const entrant *one) {
   }
 }
 
-void result_show(const contest *of) {
+void result_show(const benchmark *of) {
   printf("%s\n", kiln_problem_describe(of->problem)->line);
   const double flops = problem_flops(of->problem);
   const double work = flops > 0 ? flops : problem_bytes(of->problem);
@@ -58,11 +58,11 @@ void result_show(const contest *of) {
   table_start(&rows, "llrrrrl",
               flops > 0 ? " \tINSTANCE\tESTIMATE\tTIME (us)\tGFLOP/s\tOF BEST\tVERIFIED"
                         : " \tINSTANCE\tESTIMATE\tTIME (us)\tGB/s\tOF BEST\tVERIFIED");
-  for (const entrant *one = of->entrants; one < of->entrants + of->count; one++) {
+  for (const candidate *one = of->candidates; one < of->candidates + of->count; one++) {
     char figures[96] = "-\t-\t-";
     if (one->time_us > 0)
       snprintf(figures, sizeof figures, "%.2f\t%.1f\t%.2f", one->time_us, rate_of(work, one),
-               of->entrants->time_us / one->time_us);
+               of->candidates->time_us / one->time_us);
     table_add(&rows, "%s\t%s\t%.2f\t%s\t%s%s", one == of->pick ? "*" : "", one->name,
               one->estimate_us, figures, verdict_of(one), one->fault ? one->fault : "");
   }

@@ -1,11 +1,11 @@
-/* A contest's result as a table, or as the JSON object from which the reports are made. */
+/* A benchmark's result as a table, or as the JSON object from which the reports are made. */
 #ifndef KILN_TOOLS_RESULT_H
 #define KILN_TOOLS_RESULT_H
 
 #include "io/display.h"
-#include "measure/contest.h"
+#include "measure/benchmark.h"
 
-json_t *result_object(const contest *of);
-void result_show(const contest *of);
+json_t *result_object(const benchmark *of);
+void result_show(const benchmark *of);
 
 #endif
