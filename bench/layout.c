@@ -41,8 +41,8 @@ static void measure(kiln_device *gpu, int rows, int columns) {
   CHECK_OK(kiln_alloc(gpu, bytes, &y));
   CHECK_OK(kiln_upload(gpu, x, values, bytes));
   transpose_args args = transpose_of(x, y, rows, columns);
-  contender both[] = {{gpu, load_kernel(gpu, "transpose", args.tiles), &args, {0}},
-                      {gpu, load_kernel(gpu, "transpose_by_hand", args.tiles), &args, {0}}};
+  contender both[] = {{gpu, load_kernel(gpu, "transpose", args.tiles, 256), &args, {0}},
+                      {gpu, load_kernel(gpu, "transpose_by_hand", args.tiles, 256), &args, {0}}};
   for (int i = 0; i < 2 * SAMPLES; i++)
     CHECK_OK(gpu->backend->time(gpu, enqueue, &both[i % 2], 1, &both[i % 2].times[i / 2]));
   const double layer = median_us(&both[0]), by_hand = median_us(&both[1]);

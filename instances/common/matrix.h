@@ -14,16 +14,12 @@
 #define KILN_COMMON_MATRIX_H
 
 #include "common/element.h"
-#include "kiln/device.h"
+#include "kiln/kernel/shuffle.h"
 
 enum { KILN_LANE_SUMS = 16 * 16 / KILN_WAVE };
 
 /* The byte of an element in a tile. Aligned runs of 16 bytes along its lines are contiguous. */
 typedef int kiln_tile_offset(int role, int outer, int k);
-
-static inline int kiln_lane(void) {
-  return (int)kiln_mod(kiln_thread(), KILN_WAVE);
-}
 
 #if defined(KILN_MATRIX_AMPERE) || defined(KILN_MATRIX_HOPPER)
 #include "common/matrix/nvidia.h"

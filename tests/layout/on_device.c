@@ -28,7 +28,7 @@ static void free_array(array gone) {
 static void expect(const char *kernel, int blocks, void *args, array output) {
   kiln_device *gpu = test_device();
   const size_t bytes = (size_t)output.count * sizeof(float);
-  const kiln_ready_launch launch = load_kernel(gpu, kernel, blocks);
+  const kiln_ready_launch launch = load_kernel(gpu, kernel, blocks, 256);
   CHECK_OK(kiln_fill(gpu, output.device, 0xff, bytes));
   CHECK_OK(gpu->backend->launch(gpu, &launch, 1, args, NULL));
   float *got = allocate(1, bytes);

@@ -7,22 +7,45 @@
 /* The most that one thread holds. */
 #define KILN_HELD_BYTES 512
 
-/* All constants. The threads take a slice each, in turn, until the tile is covered. */
+/* All constants. The threads take a slice each, and repeat that until the tile is covered. Threads
+ * beyond the plan's copy nothing. */
 typedef struct kiln_block_plan {
   kiln_tuple threads, slice; /* they nest as the tile does */
   kiln_tuple order; /* the leaves, fastest first: for thread ids, and for a thread's accesses */
   kiln_vectors from, to; /* on different axes, a slice is transposed in registers */
 } kiln_block_plan;
 
-/* One thread's part of a tile between its load and its store, column-major. */
+/* One thread's part of a tile between its load and its store. A vector narrower than a word still
+ * has a word to itself, since to pack it would be to wait for its load. */
 typedef struct kiln_held {
-  _Alignas(8) unsigned char bytes[KILN_HELD_BYTES];
+  uint32_t word[KILN_HELD_BYTES];
 } kiln_held;
+
+static inline bool kiln_block_includes(kiln_block_plan plan, kiln_index thread) {
+  return thread < kiln_size(plan.threads);
+}
+
+/* A thread's share of a tile's shape. */
+KILN_GLUE kiln_share kiln_block_share(kiln_tuple tile, kiln_block_plan plan, kiln_index thread) {
+  return kiln_partition_at(tile, plan.threads, kiln_unpack_in(plan.order, plan.threads, thread),
+                           plan.slice);
+}
+
+/* How many vectors each thread loads. */
+KILN_GLUE int kiln_block_loads(kiln_tuple tile, kiln_block_plan plan) {
+  return (int)(kiln_size(kiln_block_share(tile, plan, 0).shape) / plan.from.width);
+}
+
+/* Where in the tile one of a thread's loads starts. */
+KILN_GLUE kiln_tuple kiln_block_coord(kiln_tuple tile, kiln_block_plan plan, kiln_index thread,
+                                      int load) {
+  const kiln_share share = kiln_block_share(tile, plan, thread);
+  return kiln_lift(share, kiln_vector_start(share.shape, plan.from, plan.order, load));
+}
 
 KILN_GLUE kiln_tensor kiln_block_part(const kiln_tensor *tile, kiln_block_plan plan,
                                       kiln_index thread) {
-  const kiln_tuple me = kiln_unpack_in(plan.order, plan.threads, thread);
-  const kiln_share share = kiln_partition_at(tile->shape, plan.threads, me, plan.slice);
+  const kiln_share share = kiln_block_share(tile->shape, plan, thread);
   kiln_tensor part = kiln_divided(
       *tile, share, kiln_partition_fault(tile->shape, plan.threads, thread, plan.slice));
   bool even = true;
@@ -54,34 +77,70 @@ static inline kiln_fault kiln_block_copy_fault(const kiln_tensor *to, const kiln
                      "a thread's part passes 512 bytes");
 }
 
+/* Numbers the elements of a thread's part so that those of one load are consecutive. */
+static inline kiln_layout kiln_held_layout(kiln_tuple part, int axis) {
+  kiln_layout layout = {.shape = part};
+  kiln_index stride = kiln_leaf(part, axis);
+  KILN_FOR (i, KILN_LEAVES) {
+    layout.stride[i] = i == axis ? 1 : stride;
+    stride *= i == axis ? 1 : part.at[i];
+  }
+  return layout;
+}
+
+/* The held vector in which an element lies, by its number. Loads are `width` elements wide. */
+static inline kiln_vector kiln_held_get(const kiln_held *held, int size, int width, int number) {
+  const int words = (size * width + 3) / 4;
+  kiln_vector vector = {0};
+  KILN_FOR (w, 4)
+    if (w < words)
+      vector[w] = held->word[number / width * words + w];
+  return vector;
+}
+
+/* Elements of a thread's part, from a coordinate within that part and along any leaf. */
+KILN_GLUE kiln_vector kiln_held_vector(const kiln_held *held, kiln_tuple tile, kiln_block_plan plan,
+                                       int element_bytes, kiln_vectors how, kiln_tuple coord) {
+  const kiln_layout mine = kiln_held_layout(kiln_block_share(tile, plan, 0).shape, plan.from.axis);
+  const int first = (int)kiln_dot(mine, coord), step = (int)kiln_leaf(kiln_strides(mine), how.axis);
+  const int size = element_bytes, width = plan.from.width;
+  if (how.axis == plan.from.axis && how.width == width)
+    return kiln_held_get(held, size, width, first);
+  kiln_vector vector = {0};
+  KILN_FOR (i, how.width) {
+    const int number = first + i * step;
+    const uint64_t bits =
+        kiln_vector_get(kiln_held_get(held, size, width, number), size, number % width);
+    vector = kiln_vector_put(vector, size, i, bits & UINT64_MAX >> (64 - 8 * size));
+  }
+  return vector;
+}
+
 /* The first half of a block copy. Work between the halves hides the loads' latency. */
 KILN_GLUE void kiln_block_load(kiln_held *held, const kiln_tensor *from, kiln_block_plan plan,
                                kiln_index thread) {
   const kiln_tensor part = kiln_block_part(from, plan, thread);
-  const kiln_layout mine = kiln_column_major(part.shape);
-  const kiln_index step = kiln_leaf(kiln_strides(mine), plan.from.axis);
-  KILN_FOR (v, kiln_size(part.shape) / plan.from.width) {
+  const kiln_layout mine = kiln_held_layout(part.shape, plan.from.axis);
+  const int width = plan.from.width, words = (part.element_bytes * width + 3) / 4;
+  KILN_FOR (v, kiln_size(part.shape) / width) {
     const kiln_tuple at = kiln_vector_start(part.shape, plan.from, plan.order, v);
-    const kiln_vector vector = kiln_read_vector(&part, plan.from, at);
-    KILN_FOR (i, plan.from.width)
-      kiln_store_bits(held->bytes, part.element_bytes, kiln_dot(mine, at) + i * step,
-                      kiln_vector_get(vector, part.element_bytes, i));
+    const kiln_vector vector = kiln_block_includes(plan, thread)
+                                   ? kiln_read_vector(&part, plan.from, at)
+                                   : (kiln_vector){0};
+    KILN_FOR (w, words)
+      held->word[kiln_dot(mine, at) / width * words + w] = vector[w];
   }
 }
 
 KILN_GLUE void kiln_block_store(const kiln_tensor *to, const kiln_held *held, kiln_block_plan plan,
                                 kiln_index thread) {
   const kiln_tensor part = kiln_block_part(to, plan, thread);
-  const kiln_layout mine = kiln_column_major(part.shape);
-  const kiln_index step = kiln_leaf(kiln_strides(mine), plan.to.axis);
+  if (!kiln_block_includes(plan, thread))
+    return;
   KILN_FOR (v, kiln_size(part.shape) / plan.to.width) {
     const kiln_tuple at = kiln_vector_start(part.shape, plan.to, plan.order, v);
-    kiln_vector vector = {0};
-    KILN_FOR (i, plan.to.width)
-      vector = kiln_vector_put(
-          vector, part.element_bytes, i,
-          kiln_load_bits(held->bytes, part.element_bytes, kiln_dot(mine, at) + i * step));
-    kiln_write_vector(&part, plan.to, at, vector);
+    kiln_write_vector(&part, plan.to, at,
+                      kiln_held_vector(held, to->shape, plan, part.element_bytes, plan.to, at));
   }
 }
 

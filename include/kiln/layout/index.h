@@ -101,4 +101,11 @@ static inline kiln_index kiln_divide(kiln_index n, kiln_extent by) {
   return kiln_magic_div(n, kiln_magic_of(by), by.shift);
 }
 
+/* Returns the quotient, and leaves the remainder in `n`. */
+static inline kiln_index kiln_divmod(kiln_index *n, kiln_extent by) {
+  const kiln_index quotient = kiln_divide(*n, by);
+  *n -= quotient * (kiln_index)by.size;
+  return quotient;
+}
+
 #endif

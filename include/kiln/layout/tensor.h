@@ -45,6 +45,16 @@ static inline kiln_tensor kiln_tensor_of(const void *data, int element_bytes, ki
 /* For a typed pointer or an array. */
 #define KILN_TENSOR(data, space, layout) kiln_tensor_of(data, (int)sizeof *(data), space, layout)
 
+/* A tensor whose elements a function finds. Its `context` must outlive the tensor. */
+static inline kiln_tensor
+kiln_tensor_by(const void *data, int element_bytes, kiln_space space, kiln_tuple shape,
+               kiln_place (*locate)(const void *context, kiln_tuple coord), const void *context) {
+  kiln_tensor tensor = kiln_tensor_of(data, element_bytes, space, (kiln_layout){.shape = shape});
+  tensor.view = context;
+  tensor.through_view = locate;
+  return tensor;
+}
+
 KILN_GLUE kiln_tensor kiln_divided(kiln_tensor tensor, kiln_share share, kiln_fault fault) {
   tensor.fault = kiln_demand(tensor.fault, !fault, fault);
   tensor.fault = kiln_demand(tensor.fault, tensor.divisions < KILN_DIVISIONS,

@@ -105,9 +105,7 @@ static inline kiln_place kiln_through_view(const void *untyped, kiln_tuple coord
 KILN_GLUE kiln_tensor kiln_tensor_through(const void *data, int element_bytes, kiln_space space,
                                           const kiln_view *view) {
   const kiln_tuple shape = kiln_view_shape(view);
-  kiln_tensor tensor = kiln_tensor_of(data, element_bytes, space, (kiln_layout){.shape = shape});
-  tensor.view = view;
-  tensor.through_view = kiln_through_view;
+  kiln_tensor tensor = kiln_tensor_by(data, element_bytes, space, shape, kiln_through_view, view);
   tensor.fault =
       kiln_demand(view->fault, shape.leaves <= KILN_LEAVES, "a view has more than 8 open axes");
   return tensor;

@@ -18,7 +18,7 @@ static char *built_file(const kiln_device *gpu, const char *name, const char *su
   return format_text("%s/../lib/layout/%s/%s%s", dirname(program), gpu->info.target, name, suffix);
 }
 
-kiln_ready_launch load_kernel(kiln_device *gpu, const char *name, int blocks) {
+kiln_ready_launch load_kernel(kiln_device *gpu, const char *name, int blocks, int threads) {
   /* The device knows a module by its image's address. */
   static kiln_instance instances[MOST_KERNELS];
   static int count;
@@ -36,7 +36,7 @@ kiln_ready_launch load_kernel(kiln_device *gpu, const char *name, int blocks) {
 
   kiln_instance *instance = &instances[count++];
   *instance = (kiln_instance){.info.name = name, .image.portable = {bytes, bytes + size}};
-  kiln_ready_launch launch = {.info = {"run", (uint32_t)blocks, 256, 0}};
+  kiln_ready_launch launch = {.info = {"run", (uint32_t)blocks, (uint32_t)threads, 0}};
   CHECK_OK(gpu->backend->load(gpu, instance, 0, &launch));
   return launch;
 }

@@ -5,7 +5,7 @@
 #include "device.h"
 #include "layout/kernels/args.h"
 
-kiln_ready_launch load_kernel(kiln_device *gpu, const char *name, int blocks);
+kiln_ready_launch load_kernel(kiln_device *gpu, const char *name, int blocks, int threads);
 
 transpose_args transpose_of(const float *x, float *y, int rows, int columns);
 

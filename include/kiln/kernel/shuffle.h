@@ -1,0 +1,42 @@
+/* Values of any type, passed between the lanes of a wave. The whole wave makes each call. */
+#ifndef KILN_KERNEL_SHUFFLE_H
+#define KILN_KERNEL_SHUFFLE_H
+
+#include "kiln/device.h"
+
+static inline int kiln_lane(void) {
+  return (int)((unsigned)kiln_thread() % KILN_WAVE);
+}
+
+/* Which wave of its block this thread is in. */
+static inline int kiln_wave(void) {
+  return (int)((unsigned)kiln_thread() / KILN_WAVE);
+}
+
+static inline uint32_t kiln_shuffle_xor(uint32_t value, int mask) {
+#ifdef __NVPTX__
+  return (uint32_t)__nvvm_shfl_sync_bfly_i32(~0U, (int)value, mask, 31);
+#else
+  return kiln_shuffle(value, kiln_lane() ^ mask);
+#endif
+}
+
+#define KILN_SHUFFLE_WORDS_(shuffle, value, argument)                                              \
+  ({                                                                                               \
+    __auto_type shuffled_ = (value);                                                               \
+    uint32_t words_[(sizeof shuffled_ + 3) / 4] = {0};                                             \
+    __builtin_memcpy(words_, &shuffled_, sizeof shuffled_);                                        \
+    KILN_FOR (word_, (int)(sizeof words_ / 4))                                                     \
+      words_[word_] = shuffle(words_[word_], argument);                                            \
+    __builtin_memcpy(&shuffled_, words_, sizeof shuffled_);                                        \
+    shuffled_;                                                                                     \
+  })
+
+/* The value that another lane has: the one named, or the one whose number differs by `mask`. */
+#define KILN_SHUFFLE(value, lane) KILN_SHUFFLE_WORDS_(kiln_shuffle, value, lane)
+#define KILN_SHUFFLE_XOR(value, mask) KILN_SHUFFLE_WORDS_(kiln_shuffle_xor, value, mask)
+
+/* The value of the first lane in each group of `lanes`, a power of two. */
+#define KILN_BROADCAST(value, lanes) KILN_SHUFFLE(value, kiln_lane() & -(lanes))
+
+#endif

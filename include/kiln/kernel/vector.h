@@ -1,0 +1,92 @@
+/* Wide accesses: consecutive elements moved by one instruction, and their values.
+ *
+ * kiln/layout/bytes.h has kiln_vector itself, which is up to 16 bytes of bits. Here a vector is
+ * turned into floats, doubles or int64_t and back. Counts are constants, and powers of two. */
+#ifndef KILN_KERNEL_VECTOR_H
+#define KILN_KERNEL_VECTOR_H
+
+#include "kiln/kernel/convert.h"
+
+/* Every element a copy of the first, in a vector whose other elements are zero. */
+static inline kiln_vector kiln_vector_splat(kiln_vector vector, int size) {
+  if (size == 8)
+    return (kiln_vector){vector[0], vector[1], vector[0], vector[1]};
+  const uint32_t word = vector[0] * (UINT32_MAX / (UINT32_MAX >> (32 - 8 * size)));
+  return (kiln_vector){word, word, word, word};
+}
+
+/* Each rounds `count` values into a vector of the type. */
+static inline kiln_vector kiln_vector_encode_f32(kiln_type type, const float *values, int count) {
+  const int size = kiln_type_size(type);
+  kiln_vector vector = {0};
+  KILN_FOR (i, 16) {
+    if (size == 2 && count > 1) {
+      if (i < count && i % 2 == 0)
+        vector[i / 2] = kiln_encode_f32x2(type, values[i], values[i + 1]);
+    } else if (i < count) {
+      vector = kiln_vector_put(vector, size, i, kiln_encode_f32(type, values[i]));
+    }
+  }
+  return vector;
+}
+
+static inline kiln_vector kiln_vector_encode_f64(kiln_type type, const double *values, int count) {
+  kiln_vector vector = {0};
+  KILN_FOR (i, 16)
+    if (i < count)
+      vector = kiln_vector_put(vector, kiln_type_size(type), i, kiln_encode_f64(type, values[i]));
+  return vector;
+}
+
+static inline kiln_vector kiln_vector_encode_i64(kiln_type type, const int64_t *values, int count) {
+  kiln_vector vector = {0};
+  KILN_FOR (i, 16)
+    if (i < count)
+      vector = kiln_vector_put(vector, kiln_type_size(type), i, kiln_encode_i64(type, values[i]));
+  return vector;
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): `value_t` is a type
+#define KILN_DEFINE_ACCESS_(value_t, S)                                                            \
+  static inline void kiln_vector_decode_##S(kiln_type type, kiln_vector vector, value_t *values,   \
+                                            int count) {                                           \
+    KILN_FOR (i, 16)                                                                               \
+      if (i < count)                                                                               \
+        values[i] = kiln_decode_##S(type, kiln_vector_get(vector, kiln_type_size(type), i));       \
+  }                                                                                                \
+                                                                                                   \
+  KILN_GLUE void kiln_load_values_##S(kiln_type type, const void *from, value_t *values,           \
+                                      int count) {                                                 \
+    const int size = kiln_type_size(type), width = (int)kiln_min(count, 16 / size);                \
+    KILN_FOR (v, count / width)                                                                    \
+      kiln_vector_decode_##S(type, kiln_vector_load((const char *)from + 16 * v, width * size),    \
+                             values + v * width, width);                                           \
+  }                                                                                                \
+                                                                                                   \
+  KILN_GLUE void kiln_store_values_##S(kiln_type type, void *to, const value_t *values,            \
+                                       int count) {                                                \
+    const int size = kiln_type_size(type), width = (int)kiln_min(count, 16 / size);                \
+    KILN_FOR (v, count / width)                                                                    \
+      kiln_vector_store((char *)to + 16 * v, width * size,                                         \
+                        kiln_vector_encode_##S(type, values + v * width, width));                  \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+
+KILN_DEFINE_ACCESS_(float, f32)
+KILN_DEFINE_ACCESS_(double, f64)
+KILN_DEFINE_ACCESS_(int64_t, i64)
+
+/* The type of the array `values` picks among the functions above. */
+#define kiln_vector_decode(type, vector, values, count)                                            \
+  KILN_TYPED(kiln_vector_decode, __typeof__(*(values)))(type, vector, values, count)
+#define kiln_vector_encode(type, values, count)                                                    \
+  KILN_TYPED(kiln_vector_encode, __typeof__(*(values)))(type, values, count)
+
+/* `count` consecutive elements of a constant type, by the widest accesses. The address is a
+ * multiple of their size, or of 16 bytes. */
+#define kiln_load_values(type, from, values, count)                                                \
+  KILN_TYPED(kiln_load_values, __typeof__(*(values)))(type, from, values, count)
+#define kiln_store_values(type, to, values, count)                                                 \
+  KILN_TYPED(kiln_store_values, __typeof__(*(values)))(type, to, values, count)
+
+#endif
