@@ -26,7 +26,7 @@ local parsed, problem = options.parse({ ... })
 if not parsed then
   return refuse("kiln-gen: " .. problem)
 elseif parsed.help then
-  io.write(options.usage)
+  files.print(options.usage)
   return 0
 end
 
@@ -34,7 +34,7 @@ local known, faults = algorithms.load(parsed.algorithms)
 if #faults > 0 then
   return refuse(table.concat(faults, "\n"))
 elseif parsed.parameters then
-  io.write(reference(known))
+  files.print(reference(known))
   return 0
 end
 
@@ -55,14 +55,14 @@ if parsed.diff then
   if not next(before) then
     return refuse(("kiln-gen: %s is no manifest.tsv, which --out writes"):format(parsed.diff))
   end
-  io.write(manifest.diff(before, manifest.parse(manifest.show(loaded, built))))
+  files.print(manifest.diff(before, manifest.parse(manifest.show(loaded, built))))
 elseif parsed.dry_run then
-  io.write(report(loaded, built, parsed))
+  files.print(report(loaded, built, parsed))
 elseif #built.instances == 0 then
   local why = report(loaded, built, parsed)
   return refuse(why .. "kiln-gen: the specs give no instance for the chosen targets and levels")
 else
   local written = files.sync(parsed.out, emit_all(loaded, built, parsed))
-  io.write(("kiln-gen: %d instances, %d files written\n"):format(#built.instances, written))
+  files.print(("kiln-gen: %d instances, %d files written\n"):format(#built.instances, written))
 end
 return 0

@@ -65,10 +65,24 @@ function files.write(path, text)
   end
   make_parents(path)
   local file = checked(io.open(path .. ".new", "wb"))
-  checked(file:write(text))
-  checked(file:close())
+  local _, write_fault = file:write(text)
+  local _, close_fault = file:close()
+  if write_fault or close_fault then
+    os.remove(path .. ".new")
+    error(("cannot write %s: %s"):format(path, write_fault or close_fault), 0)
+  end
   checked(os.rename(path .. ".new", path))
   return true
+end
+
+--- Writes to standard output, and stops the run if that fails, as it does on a full disk.
+---@param text string
+function files.print(text)
+  local written, fault = io.stdout:write(text)
+  if written then
+    written, fault = io.stdout:flush()
+  end
+  checked(written, ("cannot write to standard output: %s"):format(fault))
 end
 
 --- Makes `folder` hold exactly `contents`. Only subfolders that `contents` uses are cleared of

@@ -62,6 +62,7 @@ class Audit(programs.Case):
         """Returns the status and the log. The faults are on the spec's lines from 2 on."""
         for name, text in {"algorithm.lua": ALGORITHM, "kernel.c": KERNEL, "plan.c": PLAN}.items():
             self.write(f"algorithms/toy/probe/{name}", text)
+        self.write("algorithms/toy/op/ops.lua", 'return { "toy" }')
         self.write("specs/x.yaml", "instances:\n" + "".join(
             f"  - {{algorithm: toy/probe, fault: {fault}, seed: {1 if fault == 'twin' else seed}}}\n"
             for seed, fault in enumerate(faults, 1)))

@@ -13,9 +13,9 @@ ENTRY = "instances:\n  - {{algorithm: elementwise/stream, fn: copy, type: [f32, 
 
 
 def digests(build):
-    """Of what is generated and built, but for Ninja's notes and this machine's rules."""
+    """Of what is generated and built, but for Ninja's notes and what holds this folder's path."""
     made = [path for path in (build / "generated").rglob("*")
-            if path.is_file() and path.name not in ("rules.ninja", ".ninja_log", ".ninja_deps")]
+            if path.is_file() and path.suffix != ".pch" and path.name not in ("rules.ninja", ".ninja_log", ".ninja_deps")]
     return {str(path.relative_to(build)): hashlib.sha256(path.read_bytes()).hexdigest()
             for path in [*made, build / "lib/libkiln.so", build / "bin/kiln"]}
 

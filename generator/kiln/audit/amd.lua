@@ -1,5 +1,6 @@
--- Reads an AMD code object, as `llvm-readelf --notes` and then `llvm-objdump -d` print it.
+-- Reads AMD code objects, as `llvm-readelf --notes` and then `llvm-objdump -d` print them.
 local facts = require("kiln.audit.facts")
+local files = require("kiln.files")
 
 ---@param code string
 ---@param access "load"|"store"
@@ -39,22 +40,38 @@ local function kernel_of(entry, code)
   }
 end
 
----@param listing string
+---@param text string one code object's disassembly
+---@param entries table<string, string> each kernel's metadata, by symbol
 ---@return kiln.Facts
-return function(listing)
-  local notes, code = listing:match("^(.-)\namdhsa%.target:.-\nDisassembly of section()")
-  local text, kernels = listing:sub(code), {}
-  for entry in (notes:gsub("\n  %- ", "\0") .. "\0"):gmatch("%f[^%z]([^%z]+)") do
-    local symbol = entry:match("%.symbol:%s+([%w_]+)%.kd")
-    if symbol then
-      local first = assert(text:find("<" .. symbol .. ">:\n", 1, true))
-      kernels[symbol] = kernel_of(entry, text:sub(first, text:find("\n\n", first, true)))
+local function image_of(text, entries)
+  local kernels, encodings = {}, {}
+  for symbol, at in text:gmatch("\n%x+ <([%w_]+)>:()\n") do
+    if entries[symbol] then
+      kernels[symbol] = kernel_of(entries[symbol], text:sub(at, text:find("\n\n", at, true)))
     end
   end
   -- A line ends with its address, which depends on the length of the names, and its encoding.
-  local encodings = {}
   for encoding in text:gmatch("// %x+:([ %x]+)") do
     encodings[#encodings + 1] = encoding
   end
   return { kernels = kernels, digest = facts.digest(table.concat(encodings)) }
+end
+
+---@param paths string[]
+---@param listing_path string
+---@return table<string, kiln.Facts> by instance
+return function(paths, listing_path)
+  local listing, starts = assert(files.read(listing_path)), {}
+  for index, path in ipairs(paths) do
+    starts[index] = assert(listing:find(path .. ":\tfile format", starts[index - 1], true))
+  end
+  local entries, images = {}, {}
+  for entry in listing:sub(1, starts[1]):gsub("\n  %- ", "\0"):gmatch("[^%z]+") do
+    entries[entry:match("%.symbol:%s+([%w_]+)%.kd") or ""] = entry
+  end
+  for index, path in ipairs(paths) do
+    images[path:match("([%w_]+)%.hsaco$")] =
+      image_of(listing:sub(starts[index], starts[index + 1]), entries)
+  end
+  return images
 end

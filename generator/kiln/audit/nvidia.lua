@@ -1,5 +1,6 @@
--- Reads PTX, which may be followed by what `ptxas -v` said of it.
+-- Reads PTX, and what `ptxas -v` said of it where it was assembled.
 local facts = require("kiln.audit.facts")
+local files = require("kiln.files")
 
 ---@param code string
 ---@param access "ld"|"st"
@@ -54,12 +55,12 @@ local function kernel_of(ptx, code, log)
   }
 end
 
----@param listing string
+---@param ptx string
+---@param log string
 ---@param name string
 ---@return kiln.Facts
-return function(listing, name)
-  local log_at = listing:find("\nptxas ", 1, true) or #listing
-  local ptx, log, kernels = listing:sub(1, log_at), listing:sub(log_at), {}
+local function image_of(ptx, log, name)
+  local kernels = {}
   for symbol in ptx:gmatch("%.entry ([%w_]+)") do
     local first = assert(ptx:find(".entry " .. symbol .. "(", 1, true))
     local code = ptx:sub(first, ptx:find("-- End function", first, true))
@@ -67,4 +68,16 @@ return function(listing, name)
     kernels[symbol] = kernel_of(ptx, code, said or "")
   end
   return { kernels = kernels, digest = facts.digest((ptx:gsub(name, ""))) }
+end
+
+---@param paths string[]
+---@return table<string, kiln.Facts> by instance
+return function(paths)
+  local images = {}
+  for _, path in ipairs(paths) do
+    local name, cubin = path:match("/([%w_]+)%.[^/]*$"), path:match("^(.*%.cubin)%.ptx$")
+    local log = cubin and assert(files.read(cubin .. ".log")) or ""
+    images[name] = image_of(assert(files.read(path)), log, name)
+  end
+  return images
 end

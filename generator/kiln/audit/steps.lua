@@ -14,12 +14,23 @@ local function declarations()
   return manifest.parse(files.read("manifest.tsv") or "")
 end
 
---- Turns an image's listing into its facts.
+---@param path string a response file of Ninja's
+---@return string[]
+local function paths_in(path)
+  local paths = {}
+  for word in assert(files.read(path)):gmatch("%S+") do
+    paths[#paths + 1] = word
+  end
+  return paths
+end
+
+--- Prints the facts of a batch of images.
 ---@param family string
----@param name string
+---@param list string the file that names the images
+---@param listing? string the file with their disassembly
 ---@return integer
-function steps.inspect(family, name)
-  io.write(facts.show(require("kiln.audit." .. family)(io.read("a"), name)))
+function steps.inspect(family, list, listing)
+  files.print(facts.show(require("kiln.audit." .. family)(paths_in(list), listing)))
   return 0
 end
 
@@ -41,9 +52,13 @@ end
 ---@return integer distinct
 local function examine(plan, report)
   local sizes, images, first, codes = facts.read("obj/planners.facts"), {}, {}, {}
+  for _, batch in ipairs(paths_in(("obj/%s.batches"):format(plan.target.name))) do
+    for name, image in pairs(facts.read(batch)) do
+      images[name] = image
+    end
+  end
   for _, name in ipairs(lists.sorted_keys(plan.promises)) do
-    local promise = plan.promises[name]
-    local image = facts.read(("obj/%s/%s.facts"):format(plan.target.name, name))
+    local promise, image = plan.promises[name], images[name]
     local size = sizes[promise.algorithm]
     local args_bytes = size.args_bytes + promise.tensors * size.tensor_bytes
     for _, finding in ipairs(judge.findings(plan.target, promise, image, name, args_bytes)) do
@@ -54,7 +69,7 @@ local function examine(plan, report)
     if first[key] then
       report(name, { fatal = false, text = "it has the same code as " .. first[key] })
     end
-    images[name], first[key], codes[tostring(image.digest)] = image, first[key] or name, true
+    first[key], codes[tostring(image.digest)] = first[key] or name, true
   end
   return images, #lists.sorted_keys(codes)
 end
@@ -70,8 +85,8 @@ function steps.audit(target_name, strictness)
   local images, distinct = examine(plan, function(name, finding)
     local fails = finding.fatal or strictness == "strict"
     local level = fails and "error" or "warning"
-    io.write(("%s: %s: %s on %s: "):format(declared[name].origin, level, name, target_name))
-    io.write(finding.text, "\n")
+    local origin = declared[name].origin
+    files.print(("%s: %s: %s on %s: %s\n"):format(origin, level, name, target_name, finding.text))
     failed = failed or fails
   end)
   if failed then
@@ -84,7 +99,8 @@ function steps.audit(target_name, strictness)
     out:add("#define %s_USAGE %s", name, table.concat(fields, ", "))
   end
   files.write(("obj/usage_%s.h"):format(target_name), out:finish())
-  io.write(("%s: %d images audited, %d of them distinct\n"):format(target_name, #names, distinct))
+  local summary = "%s: %d images audited, %d of them distinct\n"
+  files.print(summary:format(target_name, #names, distinct))
   return 0
 end
 

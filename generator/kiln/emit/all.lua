@@ -17,7 +17,6 @@ local tables = require("kiln.emit.tables")
 return function(specs, built, options)
   local contents = {
     ["audit/planners.c"] = audit.probe(built.algorithms),
-    ["build.ninja"] = ninja(built, options),
     ["manifest.tsv"] = manifest.show(specs, built),
     ["spec.schema.json"] = schema(specs),
     ["tables/pack.c"] = tables.pack(built),
@@ -41,5 +40,6 @@ return function(specs, built, options)
       contents[("audit/%s.lua"):format(target.name)] = audit.plan(target, members)
     end
   end
+  contents["build.ninja"] = ninja(built, options, contents)
   return contents
 end

@@ -1,26 +1,41 @@
 -- The Ninja file for the instances. Its rules, which hold every path and flag of one machine, are
 -- in rules.ninja, which CMake writes beside it.
 local add_host_code = require("kiln.emit.ninja_host")
+local facts = require("kiln.audit.facts")
 local images = require("kiln.emit.images")
 local lists = require("kiln.lists")
+local precompiled = require("kiln.emit.precompiled")
 local text = require("kiln.emit.text")
 
 ---@class kiln.Source
 ---@field name string
 ---@field path string
+---@field batch? string the images of a batch are inspected together
+---@field header? string what may be precompiled for it
 ---@field threads? integer
 ---@field resident? integer
 ---@field shared_bytes? integer
 ---@field amd_flags? string
 
+-- LLVM's tools take longer to start than to read an image, so they read many at a time. A batch
+-- goes by name, so that a new instance disturbs no other batch.
+local BATCHES_PER_ALGORITHM = 4
+
+-- A precompiled header costs about as much as it saves two sources.
+local LEAST_SHARERS = 3
+
 ---@param members kiln.Instance[]
+---@param headers table<kiln.Instance, string>
 ---@return kiln.Source[]
-local function sources_of(members)
+local function sources_of(members, headers)
   return lists.map(members, function(instance)
     local algorithm = instance.algorithm
+    local batch = facts.digest(instance.name) % BATCHES_PER_ALGORITHM
     return {
       name = instance.name,
       path = ("instances/%s.c"):format(instance.name),
+      batch = ("%s.%d"):format(algorithm.symbol, batch),
+      header = headers[instance],
       threads = algorithm.threads and algorithm.threads(instance.p),
       resident = algorithm.resident and algorithm.resident(instance.p),
       shared_bytes = algorithm.shared_bytes and algorithm.shared_bytes(instance.p),
@@ -49,26 +64,6 @@ local function frames_of(members)
   return lists.sorted_values(frames)
 end
 
----@param out kiln.Text
----@param build kiln.Build
----@param sources kiln.Source[]
----@return string[] objects
-local function add_cpu(out, build, sources)
-  return lists.map(sources, function(source)
-    local object = ("obj/%s/%s.o"):format(build.id, source.name)
-    out:add("build %s: cpu %s", object, source.path)
-    out:add(
-      "  flags = -DKILN_LEVEL=%s -DKILN_VECTOR_BYTES=%d%s",
-      text.identifier(build.id),
-      build.vector_bytes,
-      build.id ~= "generic"
-          and (" -march=%s -mprefer-vector-width=%d"):format(build.id, 8 * build.vector_bytes)
-        or ""
-    )
-    return object
-  end)
-end
-
 --- What a kernel knows of its target.
 ---@param build kiln.Build
 ---@return string
@@ -94,34 +89,98 @@ local function bounds_of(build, source)
   return ("-DKILN_LEAST_WAVES=%d %s"):format((waves + 3) // 4, source.amd_flags or "")
 end
 
+--- The variables of the statement that compiles a source.
+---@param build kiln.Build
+---@param source kiln.Source
+---@return string
+local function variables_of(build, source)
+  if build.level then
+    return ("  flags = -DKILN_LEVEL=%s -DKILN_VECTOR_BYTES=%d%s"):format(
+      text.identifier(build.id),
+      build.vector_bytes,
+      build.id ~= "generic"
+          and (" -march=%s -mprefer-vector-width=%d"):format(build.id, 8 * build.vector_bytes)
+        or ""
+    )
+  end
+  local format = "  arch = %s\n  target = %s\n  bounds = %s"
+  return format:format(build.name, target_flags(build), bounds_of(build, source))
+end
+
+--- Gives a precompiled header to each group of sources that can share one.
+---@param out kiln.Text
+---@param build kiln.Build
+---@param sources kiln.Source[]
+---@return table<kiln.Source, string> paths
+local function add_precompiled(out, build, sources)
+  local groups, paths = {}, {}
+  for _, source in ipairs(sources) do
+    if source.header then
+      -- NVIDIA's bounds are no macros, so they do not change what is parsed.
+      local flags = build.family == "amd" and bounds_of(build, source) or ""
+      local path = ("obj/%s/%016x.pch"):format(build.id, facts.digest(source.header .. flags))
+      groups[path] = groups[path] or {}
+      table.insert(groups[path], source)
+    end
+  end
+  for _, path in ipairs(lists.sorted_keys(groups)) do
+    local group = groups[path]
+    if #group >= LEAST_SHARERS then
+      out:add("build %s: precompile_%s %s", path, build.family, group[1].header)
+      out:add("%s", variables_of(build, group[1]))
+      for _, source in ipairs(group) do
+        paths[source] = path
+      end
+    end
+  end
+  return paths
+end
+
+---@param build kiln.Build
+---@param source kiln.Source
+---@return string
+local function compiled_of(build, source)
+  return ("obj/%s/%s.%s"):format(build.id, source.name, build.family == "nvidia" and "ptx" or "o")
+end
+
+---@param out kiln.Text
+---@param build kiln.Build
+---@param sources kiln.Source[]
+---@return string[] outputs
+local function add_compiles(out, build, sources)
+  local precompiled_headers = add_precompiled(out, build, sources)
+  return lists.map(sources, function(source)
+    local output, pch = compiled_of(build, source), precompiled_headers[source]
+    out:add("build %s: %s %s%s", output, build.family, source.path, pch and " || " .. pch or "")
+    out:add("%s", variables_of(build, source))
+    if pch then
+      out:add("  pch = ${include_pch}%s", pch)
+    end
+    return output
+  end)
+end
+
 ---@param out kiln.Text
 ---@param build kiln.Build
 ---@param source kiln.Source
 ---@param options kiln.Options
+---@return string inspected the file that the audit reads
 local function add_image(out, build, source, options)
   local stem = ("obj/%s/%s"):format(build.id, source.name)
-  local compiled = stem .. (build.family == "amd" and ".o" or ".ptx")
-  local flags = ("  arch = %s\n  target = %s\n  bounds = %s"):format(
-    build.name,
-    target_flags(build),
-    bounds_of(build, source)
-  )
-  out:add("build %s: %s %s\n%s", compiled, build.family, source.path, flags)
+  local compiled = compiled_of(build, source)
   local inspected = compiled
   if build.family == "amd" then
     inspected = stem .. ".hsaco"
     out:add("build %s: amd_link %s", inspected, compiled)
   elseif options.cubins then
-    inspected = ("%s.cubin.ptx %s.cubin.log"):format(stem, stem)
-    out:add("build %s.cubin | %s: ptxas %s", stem, inspected, compiled)
-    out:add("%s\n  source = %s", flags, source.path)
+    inspected = stem .. ".cubin.ptx"
+    out:add("build %s.cubin | %s %s.cubin.log: ptxas %s", stem, inspected, stem, compiled)
+    out:add("%s\n  source = %s", variables_of(build, source), source.path)
   end
-  local reader = ("$root/generator/kiln/audit/%s.lua"):format(build.family)
-  out:add("build %s.facts: inspect_%s %s | %s", stem, build.family, inspected, reader)
-  out:add("  name = %s", source.name)
   for _, image in ipairs(images.of(build, source.name, options)) do
     out:add("build %s.zst: zstd %s", image.path, image.path)
   end
+  return inspected
 end
 
 ---@param out kiln.Text
@@ -138,28 +197,39 @@ end
 
 ---@param out kiln.Text
 ---@param build kiln.Build
----@param members kiln.Instance[]
-local function add_audit(out, build, members)
-  local inputs = lists.map(members, function(instance)
-    return ("obj/%s/%s.facts"):format(build.id, instance.name)
+---@param batches table<string, string[]> the files to inspect
+local function add_audit(out, build, batches)
+  local reader = ("$root/generator/kiln/audit/%s.lua"):format(build.family)
+  local inputs = lists.map(lists.sorted_keys(batches), function(batch)
+    local path = ("obj/%s/%s.facts"):format(build.id, batch)
+    local inspected = table.concat(batches[batch], " $\n    ")
+    out:add("build %s: inspect_%s %s | %s", path, build.family, inspected, reader)
+    return path
   end)
-  local judge = "$root/generator/kiln/audit/judge.lua"
-  out:add("build obj/usage_%s.h: audit audit/%s.lua obj/planners.facts $", build.id, build.id)
-  out:add("    %s\n  arch = %s", table.concat(lists.join({ judge }, inputs), " $\n    "), build.id)
+  out:add("build obj/usage_%s.h: audit %s $", build.id, table.concat(inputs, " $\n    "))
+  out:add("    | audit/%s.lua obj/planners.facts $root/generator/kiln/audit/judge.lua", build.id)
+  out:add("  arch = %s", build.id)
 end
 
 ---@param out kiln.Text
 ---@param build kiln.Build
 ---@param members kiln.Instance[]
+---@param headers table<kiln.Instance, string>
 ---@param options kiln.Options
 ---@return string[] objects
-local function add_gpu(out, build, members, options)
+local function add_gpu(out, build, members, headers, options)
   local service = { name = images.service, path = "$root/runtime/gpu/service.c", threads = 256 }
-  local sources = lists.join(options.pack and {} or { service }, sources_of(members))
+  local sources = lists.join(options.pack and {} or { service }, sources_of(members, headers))
+  add_compiles(out, build, sources)
+  local batches = {}
   for _, source in ipairs(sources) do
-    add_image(out, build, source, options)
+    local inspected = add_image(out, build, source, options)
+    if source.batch then
+      batches[source.batch] = batches[source.batch] or {}
+      table.insert(batches[source.batch], inspected)
+    end
   end
-  add_audit(out, build, members)
+  add_audit(out, build, batches)
   if lists.find(options.twins or {}, build.id) then
     add_twins(out, build, sources)
   end
@@ -171,18 +241,36 @@ local function add_gpu(out, build, members, options)
   return { object }
 end
 
+--- Adds to `contents` the header to precompile for each instance. A pack gets none: its kernels
+--- need not keep to the conventions that make one safe.
 ---@param built kiln.Catalogue
 ---@param options kiln.Options
+---@param contents table<string, string>
+---@return table<kiln.Instance, string> paths
+local function add_headers(built, options, contents)
+  local scan, paths = precompiled.scanner(contents), {}
+  for _, instance in ipairs(options.pack and {} or built.instances) do
+    local header = scan(contents[("instances/%s.c"):format(instance.name)])
+    paths[instance] = ("precompiled/%016x.h"):format(facts.digest(header))
+    contents[paths[instance]] = header
+  end
+  return paths
+end
+
+---@param built kiln.Catalogue
+---@param options kiln.Options
+---@param contents table<string, string> the generated files by path, to which it adds
 ---@return string
-return function(built, options)
+return function(built, options, contents)
+  local headers = add_headers(built, options, contents)
   local out = text.new("# %s")
   out:add("include rules.ninja")
   local objects = add_host_code(out, built)
   for _, build in ipairs(built.builds) do
     local members = built.members[build.id]
     local own = build.level
-        and add_cpu(out, build, lists.join(frames_of(members), sources_of(members)))
-      or add_gpu(out, build, members, options)
+        and add_compiles(out, build, lists.join(frames_of(members), sources_of(members, headers)))
+      or add_gpu(out, build, members, headers, options)
     table.move(own, 1, #own, #objects + 1, objects)
   end
   out:add("build catalogue.a: archive %s || obj/planners.facts", table.concat(objects, " $\n    "))
