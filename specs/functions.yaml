@@ -27,13 +27,11 @@ functions:
 
   gelu:
     inputs: [x]
-    outputs:
-      y: 0.5 * x * (1 + erf(x * 0.7071067811865476))
+    outputs: {y: gelu(x)}
 
   gelu_tanh:
     inputs: [x]
-    outputs:
-      y: 0.5 * x * (1 + tanh(0.7978845608028654 * x * (1 + 0.044715 * x * x)))
+    outputs: {y: gelu_tanh(x)}
 
   add:
     inputs: [a, b]
@@ -77,6 +75,5 @@ functions:
 
   bias_gelu:
     inputs: [x, bias]
-    outputs:
-      y: 0.5 * (x + bias) * (1 + erf((x + bias) * 0.7071067811865476))
+    outputs: {y: gelu(x + bias)}
     type: []

@@ -27,13 +27,6 @@ local shorthands = {
       return p:apply("div", p:number(1), p:apply("sqrt", x))
     end,
   },
-  sigmoid = {
-    arity = 1,
-    build = function(p, x)
-      local one = p:number(1)
-      return p:apply("div", one, p:apply("add", one, p:apply("exp", p:apply("neg", x))))
-    end,
-  },
 }
 
 local callable = lists.filter(lists.sorted_keys(operations), function(name)

@@ -34,4 +34,10 @@ return {
   tanh = { arity = 1, cost = 16, callable = true },
   erf = { arity = 1, cost = 18, callable = true },
   pow = { arity = 2, cost = 250, callable = true },
+  sigmoid = { arity = 1, cost = 13, callable = true },
+  silu = { arity = 1, cost = 12, callable = true },
+  gelu = { arity = 1, cost = 22, callable = true },
+  gelu_tanh = { arity = 1, cost = 24, callable = true },
+  dsilu = { arity = 1, cost = 30, callable = true },
+  dgelu = { arity = 1, cost = 26, callable = true },
 }

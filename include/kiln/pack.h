@@ -35,7 +35,13 @@ typedef enum kiln_operation {
   KILN_OP_LOG1P,
   KILN_OP_TANH,
   KILN_OP_ERF,
-  KILN_OP_POW
+  KILN_OP_POW,
+  KILN_OP_SIGMOID,
+  KILN_OP_SILU,
+  KILN_OP_GELU,
+  KILN_OP_GELU_TANH,
+  KILN_OP_DSILU,
+  KILN_OP_DGELU
 } kiln_operation;
 
 typedef struct kiln_step {

@@ -6,8 +6,8 @@
 
 #include "problem/problem.h"
 
-/* What kiln/kernel/math.h promises for exp, log and their kin. */
-enum { FUNCTION_ULPS = 4 };
+/* What kiln/kernel/math.h promises for exp, log and the like, and for the activations. */
+enum { FUNCTION_ULPS = 4, ACTIVATION_ULPS = 6 };
 
 static const kiln_range nothing = {INFINITY, -INFINITY, false};
 static const kiln_range anything = {-INFINITY, INFINITY, true};
@@ -144,6 +144,69 @@ static kiln_range rise(const struct rising *how, kiln_range x, kiln_type compute
   return x.low == x.high ? result : with_ulps(result, how->function(x.high), how->ulps, compute);
 }
 
+/* The activations, from their definitions. Their tails magnify an argument's rounding by up to
+ * 1,500, which long double's 11 further bits absorb. */
+static long double sigmoid(long double x) {
+  return 1 / (1 + expl(-x));
+}
+
+static long double normal_cdf(long double x) {
+  return erfcl(-x / sqrtl(2)) / 2;
+}
+
+static long double silu(long double x) {
+  return x * sigmoid(x);
+}
+
+static long double gelu(long double x) {
+  return x * normal_cdf(x);
+}
+
+static long double gelu_tanh(long double x) {
+  return x * sigmoid(sqrtl(8 / M_PIl) * (x + 0.044715L * x * x * x));
+}
+
+static long double dsilu(long double x) {
+  return isinf(x) ? 1 : sigmoid(x) * (1 + x * sigmoid(-x));
+}
+
+static long double dgelu(long double x) {
+  return isinf(x) ? 1 : normal_cdf(x) + x * expl(-x * x / 2) / sqrtl(2 * M_PIl);
+}
+
+static const struct activation {
+  long double (*function)(long double);
+  double extreme; /* its minimum, and any maximum, lie at minus and plus this */
+  double zero;    /* where it crosses 0 by cancellation, if it does */
+} activations[] = {
+    [KILN_OP_SIGMOID] = {sigmoid, 0, NAN},
+    [KILN_OP_SILU] = {silu, 1.2784645427610738, NAN},
+    [KILN_OP_GELU] = {gelu, 0.7517915246935645, NAN},
+    [KILN_OP_GELU_TANH] = {gelu_tanh, 0.7524614220710163, NAN},
+    [KILN_OP_DSILU] = {dsilu, 2.3993572805154677, -1.2784645427610738},
+    [KILN_OP_DGELU] = {dgelu, M_SQRT2, -0.7517915246935645},
+};
+
+static kiln_range with_activation(kiln_range range, const struct activation *how, double x,
+                                  kiln_type compute) {
+  /* By -1000 each has reached its limit in f64. */
+  const double value = (double)how->function(fmax(x, -1000));
+  const double doubt = fabs(x - how->zero) < 0.01 ? 4 * LDBL_EPSILON : 0;
+  range = with_ulps(range, value - doubt, ACTIVATION_ULPS, compute);
+  return with_ulps(range, value + doubt, ACTIVATION_ULPS, compute);
+}
+
+static kiln_range activate(const struct activation *how, kiln_range x, kiln_type compute) {
+  kiln_range result = nothing;
+  result.nan = x.nan;
+  const double others[] = {x.high, -how->extreme, how->extreme};
+  if (has_numbers(x))
+    result = with_activation(result, how, x.low, compute);
+  for (int i = 0; i < 3 && x.low < x.high; i++)
+    result = has(x, others[i]) ? with_activation(result, how, others[i], compute) : result;
+  return result;
+}
+
 static kiln_range negated(kiln_range x) {
   return (kiln_range){-x.high, -x.low, x.nan};
 }
@@ -176,6 +239,13 @@ static kiln_range evaluate_step(const kiln_step *step, const kiln_range *values,
       return a;
     return (kiln_range){has(a, 0) ? 0 : fmin(fabs(a.low), fabs(a.high)),
                         fmax(fabs(a.low), fabs(a.high)), a.nan};
+  case KILN_OP_SIGMOID:
+  case KILN_OP_SILU:
+  case KILN_OP_GELU:
+  case KILN_OP_GELU_TANH:
+  case KILN_OP_DSILU:
+  case KILN_OP_DGELU:
+    return activate(&activations[step->operation], a, compute);
   default:
     return rise(&rising[step->operation], a, compute);
   }

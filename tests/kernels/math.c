@@ -1,4 +1,4 @@
-/* The functions that expressions call, against libm, within the reference's 4 ulps. */
+/* The functions that expressions call, against libm, within the reference's few ulps. */
 #include <math.h>
 
 #include "support/sweep.h"
@@ -64,6 +64,10 @@ static void check_ranges(const char *format) {
 
 TEST(functions_of_one_value) {
   check_ranges("elementwise fn=test_math x=%s:%d");
+}
+
+TEST(activations_and_their_derivatives) {
+  check_ranges("elementwise fn=test_activations x=%s:%d");
 }
 
 TEST(powers_and_quotients) {

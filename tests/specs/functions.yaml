@@ -10,7 +10,17 @@ functions:
       t: tanh(x)
       r: erf(x)
       q: sqrt(x)
+    type: []
+
+  test_activations:
+    inputs: [x]
+    outputs:
       s: sigmoid(x)
+      si: silu(x)
+      g: gelu(x)
+      gt: gelu_tanh(x)
+      ds: dsilu(x)
+      dg: dgelu(x)
     type: []
 
   test_pow:

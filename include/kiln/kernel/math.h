@@ -3,6 +3,8 @@
 #ifndef KILN_KERNEL_MATH_H
 #define KILN_KERNEL_MATH_H
 
+#include "kiln/kernel/activation_f32.h"
+#include "kiln/kernel/activation_f64.h"
 #include "kiln/kernel/convert.h"
 #include "kiln/kernel/math_f32.h"
 #include "kiln/kernel/math_f64.h"

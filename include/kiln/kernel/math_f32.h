@@ -1,5 +1,5 @@
 /* Fused functions' operations in f32: free of branches, so that waves stay together and CPU loops
- * vectorise. Polynomials are minimax fits. Error bounds are in docs/elementwise.md. */
+ * vectorise. Polynomials are minimax fits. Error bounds are in docs/types.md. */
 #ifndef KILN_KERNEL_MATH_F32_H
 #define KILN_KERNEL_MATH_F32_H
 
@@ -43,6 +43,15 @@ static inline float kiln_round_f32(float x) {
 
 static inline float kiln_sqrt_f32(float x) {
   return __builtin_sqrtf(x);
+}
+
+/* a b + c with an exact product. A CPU with no such instruction has room for the product in f64. */
+static inline float kiln_fma_f32(float a, float b, float c) {
+#if KILN_ON_GPU || defined(__FMA__) || defined(__aarch64__)
+  return __builtin_fmaf(a, b, c);
+#else
+  return (float)((double)a * b + c);
+#endif
 }
 
 /* exp(r) - 1 for |r| <= 0.5. */

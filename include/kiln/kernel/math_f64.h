@@ -1,5 +1,5 @@
 /* Fused functions' operations in f64. GPUs have no libm, and CPUs could not vectorise calls to it.
- * Error bounds are in docs/elementwise.md. */
+ * Error bounds are in docs/types.md. */
 #ifndef KILN_KERNEL_MATH_F64_H
 #define KILN_KERNEL_MATH_F64_H
 
@@ -56,15 +56,19 @@ static inline double kiln_expm1_series(double r) {
   return sum * r * r + r;
 }
 
-static inline double kiln_exp_f64(double x) {
-  x = kiln_min_f64(kiln_max_f64(x, -750), 710);
+/* factor exp(high + low), for |high| < 1000 and |low| < 1. */
+static inline double kiln_times_exp(double factor, double high, double low) {
   /* Adding 1.5 * 2^52 rounds to an integer, and leaves it in the low bits. */
-  const double shifted = x * 0x1.71547652b82fep0 + 0x1.8p52, n = shifted - 0x1.8p52;
+  const double shifted = (high + low) * 0x1.71547652b82fep0 + 0x1.8p52, n = shifted - 0x1.8p52;
   const int32_t power = (int32_t)kiln_bits_f64(shifted), half = power >> 1;
-  const double r = x - n * KILN_LN2_HIGH - n * KILN_LN2_LOW;
-  /* Two factors reach both infinity and the subnormals. */
-  return (1 + kiln_expm1_series(r)) * kiln_as_f64((uint64_t)(half + 1023) << 52) *
+  const double r = high - n * KILN_LN2_HIGH + (low - n * KILN_LN2_LOW);
+  /* Two powers of two reach both infinity and the subnormals. */
+  return factor * (1 + kiln_expm1_series(r)) * kiln_as_f64((uint64_t)(half + 1023) << 52) *
          kiln_as_f64((uint64_t)(power - half + 1023) << 52);
+}
+
+static inline double kiln_exp_f64(double x) {
+  return kiln_times_exp(1, kiln_min_f64(kiln_max_f64(x, -750), 710), -0.0);
 }
 
 static inline double kiln_expm1_f64(double x) {
