@@ -13,6 +13,7 @@ local algorithms = {}
 ---@field kernel_file string
 ---@field plan_file string
 ---@field op string
+---@field tensor_names table<string, string> the op's own name for a tensor that keys name
 ---@field name string
 ---@field symbol string "conv_fwd_matrix"
 ---@field root integer which of the folders holds it
@@ -129,6 +130,10 @@ function algorithms.load(roots)
       local folder = ("/" .. file):match("^/?(.*)/algorithm%.lua$")
       faults[#faults + 1] = folder and load_folder(roots, index, folder, served, found)
     end
+  end
+  local tensor_names = families.tensor_names(known)
+  for _, algorithm in pairs(found) do
+    algorithm.tensor_names = tensor_names[algorithm.op]
   end
   return found, faults
 end

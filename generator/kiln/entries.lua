@@ -16,21 +16,23 @@ local entries = {}
 ---@field algorithm kiln.Algorithm
 ---@field builds kiln.Build[]
 ---@field variants kiln.Axis[][] the entry is the union, over these, of each one's product
+---@field fuses? boolean it gives a new function to tiles that were chosen without it
 
 ---@class kiln.EntryReader
 ---@field specs kiln.Specs
 ---@field keys table<string, kiln.Parameter> what each spec key sets
+---@field aliases table<string, string> the key that another stands for
 ---@field found kiln.Errors
 
 --- The functions that an entry or its variants name, whose tensors give it keys such as `x_type`.
 ---@param maps kiln.Node[]
----@param parameter kiln.Parameter?
+---@param key string?
 ---@param specs kiln.Specs
 ---@return kiln.Function[]
-local function named_functions(maps, parameter, specs)
+local function named_functions(maps, key, specs)
   local named = {}
   for _, map in ipairs(maps) do
-    local node = parameter and map.fields[parameter.name]
+    local node = key and map.fields[key]
     for _, item in ipairs(node and read.each(node) or {}) do
       named[item.value or ""] = specs.functions[item.value]
       if not specs.functions[item.value] then
@@ -42,25 +44,13 @@ local function named_functions(maps, parameter, specs)
 end
 
 ---@param algorithm kiln.Algorithm
----@param maps kiln.Node[]
+---@param functions kiln.Function[]
 ---@param specs kiln.Specs
----@return table<string, kiln.Parameter>
-local function keys_of(algorithm, maps, specs)
-  local keys, fused = {}, nil
-  for _, parameter in ipairs(algorithm.parameters) do
-    fused = parameter.kind == "function" and parameter or fused
-    if not parameter.derived then
-      keys[parameter.name] = parameter
-    end
-    if parameter.per_tensor and not parameter.derived then
-      for _, fn in ipairs(named_functions(maps, fused, specs)) do
-        for _, tensor in ipairs(lists.join({ "input", "output" }, fn.tensors)) do
-          keys[tensor .. "_" .. parameter.name] = parameter
-        end
-      end
-    end
-  end
-  return keys
+---@param found kiln.Errors
+---@return kiln.EntryReader
+local function reader_of(algorithm, functions, specs, found)
+  local keys, aliases = parameters.keys(algorithm, functions)
+  return { specs = specs, keys = keys, aliases = aliases, found = found }
 end
 
 ---@param reader kiln.EntryReader
@@ -82,36 +72,66 @@ local function read_value(reader, key, node)
 end
 
 ---@param reader kiln.EntryReader
+---@return string[]
+local function key_names(reader)
+  return lists.join(lists.sorted_keys(reader.keys), lists.sorted_keys(reader.aliases))
+end
+
+--- Reports each key that is neither the algorithm's nor one of `others`.
 ---@param map kiln.Node
----@param others string[] keys that are no parameter's
----@return table<string, kiln.Axis> by key
-local function read_axes(reader, map, others)
-  read.only(map, lists.join(others, lists.sorted_keys(reader.keys)), reader.found)
-  local axes = {}
+---@param others string[]
+---@param keys string[]
+---@param found kiln.Errors
+function entries.check_keys(map, others, keys, found)
+  local known = lists.join(others, keys)
+  local type_keys = lists.filter(keys, function(name)
+    return ("_" .. name):find("_type$")
+  end)
   for _, key in ipairs(map.keys) do
-    local name, node = key.value, map.fields[key.value]
-    if reader.keys[name] then
+    local name = key.value
+    -- The nearest spelling would be another tensor's key.
+    if not lists.find(known, name) and name:find("_type$") and #type_keys > 0 then
+      local format = "unknown key %s (its types are set by: %s)"
+      found:add(key, format, errors.quote(name), table.concat(type_keys, ", "))
+    elseif not lists.find(known, name) then
+      found:add(key, "%s", errors.unknown("key", name, known))
+    end
+  end
+end
+
+--- Reads the keys that are the algorithm's, and passes over the others.
+---@param reader kiln.EntryReader
+---@param map kiln.Node
+---@return table<string, kiln.Axis> by key
+local function read_axes(reader, map)
+  local axes, written = {}, {}
+  for _, key in ipairs(map.keys) do
+    local name, node = reader.aliases[key.value] or key.value, map.fields[key.value]
+    if written[name] then
+      reader.found:add(key, '"%s" and "%s" set the same thing', written[name], key.value)
+    elseif reader.keys[name] then
       local axis = {}
       if #read.each(node) == 0 then
-        reader.found:add(node, "%s is an empty list, so the entry would build nothing", name)
+        reader.found:add(node, "%s is an empty list, so the entry would build nothing", key.value)
       end
       for _, item in ipairs(read.each(node)) do
         local values = reader.found:try(read_value, reader, name, item) or {}
         table.move(values, 1, #values, #axis + 1, axis)
       end
-      axes[name] = axis
+      axes[name], written[name] = axis, key.value
     end
   end
   return axes
 end
 
+--- The builds that an entry's `targets` names, of those that the algorithm runs on.
 ---@param node kiln.Node
----@param algorithm kiln.Algorithm
 ---@param all kiln.Build[]
+---@param algorithm? kiln.Algorithm
 ---@return kiln.Build[]
-local function read_builds(node, algorithm, all)
+function entries.read_targets(node, all, algorithm)
   local usable = lists.filter(all, function(build)
-    return (build.family == "cpu") == (algorithm.runs_on == "cpu")
+    return not algorithm or (build.family == "cpu") == (algorithm.runs_on == "cpu")
   end)
   if not node.fields.targets then
     return usable
@@ -124,7 +144,7 @@ local function read_builds(node, algorithm, all)
     local matching = lists.filter(usable, function(build)
       return lists.find(targets.words(build), word)
     end)
-    if #matching == 0 then
+    if algorithm and #matching == 0 then
       errors.fail(item, "%s does not run on %s", algorithm.path, word)
     end
     for _, build in ipairs(matching) do
@@ -149,7 +169,7 @@ local function read_variants(node)
 end
 
 ---@param entry kiln.Entry
-local function check_size(entry)
+function entries.check_size(entry)
   local total = 0.0
   for _, axes in ipairs(entry.variants) do
     local product = 1.0
@@ -175,7 +195,7 @@ function entries.read(node, specs, found)
   read.container(node, "an entry", "map")
   if not node.fields.algorithm then
     for _, key in ipairs(node.keys) do
-      local message = errors.unknown("key", key.value, { "algorithm" })
+      local message = errors.unknown("key", key.value, { "algorithm", "fuse", "into", "like" })
       if message:find("did you mean", 1, true) then
         errors.fail(key, "%s", message)
       end
@@ -185,30 +205,56 @@ function entries.read(node, specs, found)
   local algorithm =
     specs.algorithms[read.choice(path, "algorithm", lists.sorted_keys(specs.algorithms))]
   local variants = found:try(read_variants, node) or {}
-  local keys = keys_of(algorithm, lists.join({ node }, variants), specs)
-  local reader = { specs = specs, keys = keys, found = found }
+  local maps = lists.join({ node }, variants)
+  local functions = named_functions(maps, parameters.function_key(algorithm), specs)
+  local reader = reader_of(algorithm, functions, specs, found)
 
-  local shared = read_axes(reader, node, { "algorithm", "targets", "variants" })
-  for key, parameter in pairs(keys) do
+  entries.check_keys(node, { "algorithm", "targets", "variants" }, key_names(reader), found)
+  local shared = read_axes(reader, node)
+  for key, parameter in pairs(reader.keys) do
     if parameter.kind == "function" and parameter.default and not shared[key] then
       local implied = setmetatable({ value = parameter.default }, { __index = path })
       shared[key] = read_value(reader, key, implied)
     end
   end
   local entry = { at = node, algorithm = algorithm, variants = {} }
-  entry.builds = found:try(read_builds, node, algorithm, specs.builds) or {}
+  entry.builds = found:try(entries.read_targets, node, specs.builds, algorithm) or {}
   for _, variant in ipairs(#variants > 0 and variants or { false }) do
-    local axes = variant and read_axes(reader, variant, { "targets" }) or {}
+    local axes = variant and read_axes(reader, variant) or {}
+    if variant then
+      entries.check_keys(variant, { "targets" }, key_names(reader), found)
+    end
     if variant and variant.fields.targets then
-      axes.targets = { { builds = found:try(read_builds, variant, algorithm, entry.builds) } }
+      local builds = found:try(entries.read_targets, variant, entry.builds, algorithm)
+      axes.targets = { { builds = builds } }
     end
     for key, axis in pairs(shared) do
       axes[key] = axes[key] or axis
     end
     table.insert(entry.variants, lists.sorted_values(axes))
   end
-  check_size(entry)
+  entries.check_size(entry)
   return entry
+end
+
+--- The keys of an entry that starts from another instance. `fuse` sets the algorithm's function.
+---@param node kiln.Node
+---@param model kiln.Instance
+---@param specs kiln.Specs
+---@param found kiln.Errors
+---@return table<string, kiln.Axis> by key, with the function's as `fuse`
+---@return string[] keys all that the entry may have
+function entries.read_changes(node, model, specs, found)
+  local key = parameters.function_key(model.algorithm)
+  local written = node.fields.fuse and "fuse" or key
+  local functions = node.fields[written] and named_functions({ node }, written, specs)
+  local reader = reader_of(model.algorithm, functions or { model.fn }, specs, found)
+  reader.aliases.fuse = key
+  local axes = read_axes(reader, node)
+  if key then
+    axes.fuse, axes[key] = axes[key], nil
+  end
+  return axes, key_names(reader)
 end
 
 return entries

@@ -9,6 +9,7 @@ local expand = {}
 ---@field name string
 ---@field algorithm kiln.Algorithm
 ---@field p table<string, any> every parameter's value
+---@field settings kiln.Settings those that its entry gave
 ---@field fn kiln.Function
 ---@field builds table<string, boolean> by id
 ---@field added? table<string, boolean> once merged: those of them for which a pack holds it
@@ -22,6 +23,19 @@ local expand = {}
 local LISTED_TYPE = "the function lists the type"
 local HAS_TENSOR = "the function has each tensor that the entry names"
 
+--- All the parts' settings. A later part's value replaces an earlier one's.
+---@param parts kiln.Settings[]
+---@return kiln.Settings
+function expand.overlay(parts)
+  local settings = {}
+  for _, part in ipairs(parts) do
+    for key, value in pairs(part) do
+      settings[key] = value
+    end
+  end
+  return settings
+end
+
 ---@param axes kiln.Axis[]
 ---@param visit fun(settings: kiln.Settings)
 local function each_combination(axes, visit)
@@ -29,13 +43,7 @@ local function each_combination(axes, visit)
   ---@param depth integer
   local function descend(depth)
     if depth > #axes then
-      local settings = {}
-      for _, part in ipairs(chosen) do
-        for key, value in pairs(part) do
-          settings[key] = value
-        end
-      end
-      visit(settings)
+      visit(expand.overlay(chosen))
       return
     end
     for _, part in ipairs(axes[depth]) do
@@ -44,6 +52,39 @@ local function each_combination(axes, visit)
     end
   end
   descend(1)
+end
+
+---@param entry kiln.Entry
+---@param names string[]
+---@param hint? string
+local function fail_for_missing(entry, names, hint)
+  local listed = table.concat(names, '", "'):gsub('^(.*)", "', '%1" or "')
+  local format = 'the entry has no "%s", which %s needs%s'
+  errors.fail(entry.at, format, listed, entry.algorithm.path, hint or "")
+end
+
+--- Names together every key that has no default and that some variant leaves out.
+---@param entry kiln.Entry
+local function check_required(entry)
+  local missing, hint = {}, nil
+  for _, parameter in ipairs(entry.algorithm.parameters) do
+    for _, axes in ipairs(entry.variants) do
+      local given = expand.overlay(lists.map(axes, function(axis)
+        return axis[1] or {}
+      end))[parameter.name]
+      -- A value for each tensor may come from its own key, or from the function's list.
+      local needed = parameter.default == nil and not parameter.per_tensor
+      if given == nil and needed and missing[#missing] ~= parameter.name then
+        table.insert(missing, parameter.name)
+      elseif given and parameter.kind == "function" and given.name ~= "copy" then
+        local format = ". To use Kiln's own tiles, write {fuse: %s, into: %s}"
+        hint = parameter.default and format:format(given.name, entry.algorithm.op)
+      end
+    end
+  end
+  if #missing > 0 then
+    fail_for_missing(entry, missing, #missing > 1 and hint or nil)
+  end
 end
 
 --- The first of `keys` that is set, else the default.
@@ -60,12 +101,7 @@ local function value_of(entry, parameter, keys, settings, p)
     end
   end
   if parameter.default == nil then
-    errors.fail(
-      entry.at,
-      'the entry has no "%s", which %s needs',
-      parameter.name,
-      entry.algorithm.path
-    )
+    fail_for_missing(entry, { parameter.name })
   end
   return parameters.default(parameter, p)
 end
@@ -114,11 +150,7 @@ local function with_types(algorithm, settings)
     return { settings }
   end
   return lists.map(fn.types, function(name)
-    local copy = { type = name }
-    for key, value in pairs(settings) do
-      copy[key] = value
-    end
-    return copy
+    return expand.overlay({ { type = name }, settings })
   end)
 end
 
@@ -177,33 +209,62 @@ local function add(expansion, settings, seen)
     end
   end
   if next(builds) then
-    table.insert(
-      expansion.instances,
-      { name = name, algorithm = entry.algorithm, p = p, fn = fn, builds = builds, at = entry.at }
-    )
+    table.insert(expansion.instances, {
+      name = name,
+      algorithm = entry.algorithm,
+      p = p,
+      settings = settings,
+      fn = fn,
+      builds = builds,
+      at = entry.at,
+    })
   end
+end
+
+--- Where the algorithm knows that a function needs other settings, those.
+---@param entry kiln.Entry
+---@param settings kiln.Settings
+---@return kiln.Settings[]
+local function with_room(entry, settings)
+  if not (entry.fuses and entry.algorithm.fusing) then
+    return { settings }
+  end
+  return lists.map(entry.algorithm.fusing((resolve(entry, settings))), function(changes)
+    return expand.overlay({ settings, changes })
+  end)
 end
 
 ---@param entry kiln.Entry
 ---@return kiln.Expansion
 function expand.entry(entry)
+  check_required(entry)
   local expansion, seen = { entry = entry, instances = {}, dropped = {} }, {}
   for _, axes in ipairs(entry.variants) do
     each_combination(axes, function(combination)
-      for _, settings in ipairs(with_types(entry.algorithm, combination)) do
-        add(expansion, settings, seen)
+      for _, typed in ipairs(with_types(entry.algorithm, combination)) do
+        for _, settings in ipairs(with_room(entry, typed)) do
+          add(expansion, settings, seen)
+        end
       end
     end)
   end
-  if #expansion.instances == 0 then
-    local rules = lists.sorted_keys(expansion.dropped)
-    local cause = #rules > 0
-        and ('every combination breaks a rule: "%s"'):format(table.concat(rules, '", "'))
-      or #entry.builds == 0 and "no declared target runs it"
-      or "it has no type, and its functions list none"
-    errors.fail(entry.at, "the entry builds nothing on any target: %s", cause)
-  end
   return expansion
+end
+
+--- Fails unless one of an entry's expansions has an instance.
+---@param expansions kiln.Expansion[]
+---@param otherwise string the cause, where no rule dropped anything
+function expand.check_built(expansions, otherwise)
+  local rules = {}
+  for _, expansion in ipairs(expansions) do
+    if #expansion.instances > 0 then
+      return
+    end
+    rules = expand.overlay({ rules, expansion.dropped })
+  end
+  local names = table.concat(lists.sorted_keys(rules), '", "')
+  local cause = next(rules) and ('every combination breaks a rule: "%s"'):format(names) or otherwise
+  errors.fail(expansions[1].entry.at, "the entry builds nothing on any target: %s", cause)
 end
 
 return expand

@@ -7,7 +7,7 @@ local families = {}
 ---@class kiln.Family
 ---@field name string its folder
 ---@field root integer which of the folders holds it
----@field ops string[]
+---@field ops { [integer]: string, tensor_names?: table<string, table<string, string>> }
 
 ---@param path string an ops.lua
 ---@return string[]? names
@@ -53,6 +53,19 @@ function families.load(roots)
     end
   end
   return found, faults
+end
+
+--- For each op, its own names for the tensors that its algorithms' keys call otherwise.
+---@param found table<string, kiln.Family>
+---@return table<string, table<string, string>>
+function families.tensor_names(found)
+  local names = {}
+  for _, family in pairs(found) do
+    for _, op in ipairs(family.ops) do
+      names[op] = family.ops.tensor_names and family.ops.tensor_names[op] or {}
+    end
+  end
+  return names
 end
 
 --- The ops that the algorithms in each folder may serve: all of a family's, or the one it names.

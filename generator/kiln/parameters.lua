@@ -21,6 +21,43 @@ local parameters = {}
 ---@field choices? string[]
 ---@field axes? string[] a tile's
 
+--- The key that names an algorithm's function, if it fuses one.
+---@param algorithm kiln.Algorithm
+---@return string?
+function parameters.function_key(algorithm)
+  for _, parameter in ipairs(algorithm.parameters) do
+    if parameter.kind == "function" and not parameter.derived then
+      return parameter.name
+    end
+  end
+  return nil
+end
+
+--- The keys that a spec may set for an algorithm.
+---@param algorithm kiln.Algorithm
+---@param functions kiln.Function[] whose tensors give it keys such as `x_type`
+---@return table<string, kiln.Parameter> keys
+---@return table<string, string> aliases more keys, in the op's own names: `dw_type` for `d_type`
+function parameters.keys(algorithm, functions)
+  local keys, aliases = {}, {}
+  for _, parameter in ipairs(algorithm.parameters) do
+    keys[parameter.name] = not parameter.derived and parameter or nil
+    for _, fn in ipairs(parameter.per_tensor and not parameter.derived and functions or {}) do
+      for _, tensor in ipairs(lists.join({ "input", "output" }, fn.tensors)) do
+        keys[tensor .. "_" .. parameter.name] = parameter
+      end
+    end
+  end
+  for key in pairs(keys) do
+    local role, rest = key:match("^([^_]+)(_.+)$")
+    local alias = algorithm.tensor_names[role] and algorithm.tensor_names[role] .. rest
+    if alias and not keys[alias] then
+      aliases[alias] = key
+    end
+  end
+  return keys, aliases
+end
+
 --- Any kind but "function", whose choices come from the specs.
 ---@param parameter kiln.Parameter
 ---@param node kiln.Node

@@ -1,5 +1,6 @@
 -- Loads specs, and expands their entries.
 local corrections = require("kiln.corrections")
+local derived = require("kiln.derived")
 local entries = require("kiln.entries")
 local errors = require("kiln.errors")
 local expand = require("kiln.expand")
@@ -21,11 +22,12 @@ local specs = {}
 ---@field targets table<string, kiln.Target>
 ---@field builds kiln.Build[]
 ---@field expansions kiln.Expansion[]
+---@field fusable kiln.Expansion[] they build nothing, until an entry's `into` takes them
 ---@field corrections kiln.Correction[]
 ---@field short_names table<string, string> each file's path within its folder
 ---@field added table<string, boolean> the files that are not of the base
 
-local sections = { "instances", "functions", "targets", "tuning" }
+local sections = { "instances", "fusable", "functions", "targets", "tuning" }
 
 ---@param path string
 ---@param found kiln.Errors
@@ -103,6 +105,65 @@ local function specs_at(source)
   return names
 end
 
+---@param documents kiln.Node[]
+---@param section string
+---@param found kiln.Errors
+---@return kiln.Node[]
+local function entries_of(documents, section, found)
+  local nodes = {}
+  for _, list in ipairs(each_section(documents, section, "list", found)) do
+    nodes = lists.join(nodes, list.items)
+  end
+  return nodes
+end
+
+---@param entry kiln.Entry
+---@return kiln.Expansion
+local function expand_whole(entry)
+  local expansion = expand.entry(entry)
+  local cause = #entry.builds == 0 and "no declared target runs it"
+    or "it has no type, and its functions list none"
+  expand.check_built({ expansion }, cause)
+  return expansion
+end
+
+---@param nodes kiln.Node[] entries that name their algorithm
+---@param loaded kiln.Specs
+---@param sound boolean
+---@param found kiln.Errors
+---@return kiln.Expansion[]
+local function expand_all(nodes, loaded, sound, found)
+  local expansions = {}
+  for _, node in ipairs(nodes) do
+    local before = #found.list
+    local entry = found:try(entries.read, node, loaded, found)
+    if sound and #found.list == before then
+      expansions[#expansions + 1] = found:try(expand_whole, entry)
+    end
+  end
+  return expansions
+end
+
+--- Entries come in three rounds, since each kind may start from the instances of those before it.
+---@param documents kiln.Node[]
+---@param loaded kiln.Specs
+---@param found kiln.Errors
+local function add_instances(documents, loaded, found)
+  -- Expanding an entry against a broken declaration would only add errors that follow from it.
+  local sound = #found.list == 0
+  local rounds = { plain = {}, into = {}, like = {} }
+  for _, node in ipairs(entries_of(documents, "instances", found)) do
+    table.insert(rounds[derived.kind(node) or "plain"], node)
+  end
+  loaded.fusable = expand_all(entries_of(documents, "fusable", found), loaded, sound, found)
+  loaded.expansions = expand_all(rounds.plain, loaded, sound, found)
+  for _, node in ipairs(sound and lists.join(rounds.into, rounds.like) or {}) do
+    for _, expansion in ipairs(found:try(derived.expand, node, loaded, found) or {}) do
+      table.insert(loaded.expansions, expansion)
+    end
+  end
+end
+
 ---@param base string[] folders and files
 ---@param sources string[] more of them
 ---@param algorithms table<string, kiln.Algorithm>
@@ -129,23 +190,10 @@ function specs.load(base, sources, algorithms, found)
   loaded.builds = targets.builds(loaded.targets)
 
   loaded.corrections = {}
-  for _, list in ipairs(each_section(documents, "tuning", "list", found)) do
-    for _, node in ipairs(list.items) do
-      loaded.corrections[#loaded.corrections + 1] = found:try(corrections.read, node, loaded, found)
-    end
+  for _, node in ipairs(entries_of(documents, "tuning", found)) do
+    loaded.corrections[#loaded.corrections + 1] = found:try(corrections.read, node, loaded, found)
   end
-
-  -- Expanding an entry against a broken declaration would only add errors that follow from it.
-  local sound = #found.list == 0
-  for _, list in ipairs(each_section(documents, "instances", "list", found)) do
-    for _, node in ipairs(list.items) do
-      local before = #found.list
-      local entry = found:try(entries.read, node, loaded, found)
-      if sound and #found.list == before then
-        loaded.expansions[#loaded.expansions + 1] = found:try(expand.entry, entry)
-      end
-    end
-  end
+  add_instances(documents, loaded, found)
   return loaded
 end
 

@@ -48,6 +48,35 @@ class Entries(programs.Case):
             with self.subTest(text):
                 check(self, text, place, cause)
 
+    def test_all_missing_keys_are_named_together(self):
+        entry = "instances: [{algorithm: gemm/hopper, %s}]"
+        check(self, entry % "type: f16, variants: [{tile: 64x64x64}, {a_vector_dim: k}]", "1:13: ",
+              'has no "a_vector_dim", "b_vector_dim" or "tile", which gemm/hopper needs')
+        check(self, entry % "epilogue: gelu", "1:13: ", "write {fuse: gelu, into: gemm}")
+
+    def test_entries_that_start_from_others(self):
+        specs = (STREAM + "    type: f32\n    targets: amd\n  - %s\n"
+                 "fusable: [{algorithm: gemm/cpu_skinny, type: f32, b_vector_dim: k, micro: 4x3}]")
+        like = "like: elementwise_stream_relu_f32_b256_e16_v4"
+        for entry, cause in (
+            ("{fuse: relu}", 'has no "into"'),
+            ("{into: gemm}", 'has no "fuse"'),
+            ("{fuze: relu, tile: 4}", 'did you mean "fuse"'),
+            ("{fuse: rely, into: gemm}", 'did you mean "relu"'),
+            ("{fuse: relu, into: gem}", 'did you mean "gemm"'),
+            ("{fuse: relu, into: []}", "empty list"),
+            ("{fuse: relu, into: gemm, mikro: 4x3}", 'did you mean "micro"'),
+            ("{fuse: relu, into: gemm, type: f16}", "no fusable instance has its targets and values"),
+            ("{fuse: sum_diff, into: gemm}", "the epilogue has one output"),
+            ("{like: nobody}", 'no spec declares an instance "nobody"'),
+            (f"{{{like}, into: gemm}}", "not both"),
+            (f"{{{like}, fuse: add, fn: add}}", '"fuse" and "fn" set the same thing'),
+            (f"{{{like}, z_type: f16}}", "its types are set by: input_type, output_type, type, x_type, y_type"),
+            (f"{{{like}, targets: sm_80}}", "none of its targets has the instance"),
+        ):
+            with self.subTest(entry):
+                check(self, specs % entry, "6:", cause)
+
     def test_all_are_reported_at_once_and_nothing_is_written(self):
         self.write("specs/a.yaml", STREAM + "    blok: 1\n    rank: 99\n")
         self.write("specs/b.yml", function("z"))

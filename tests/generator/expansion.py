@@ -72,6 +72,30 @@ class Expansion(programs.Case):
         self.assertEqual(names_in(self.folder / "out"), [
             "elementwise_stream_add_f32_b256_e16_v4", "elementwise_stream_add_f32_f16_f32_b256_e16_v4x1x4"])
 
+    def test_a_key_may_have_the_ops_own_name_for_a_tensor(self):
+        entry = "instances: [{algorithm: conv_bwd_weight/hopper, type: bf16, tile: 128x128x64, %s}]"
+        self.write("specs/x.yaml", entry % "dw_type: f32")
+        self.generate("--out", "out")
+        self.assertEqual(names_in(self.folder / "out"), ["conv_bwd_weight_hopper_bf16_df32_t128x128x64"])
+        self.write("specs/x.yaml", entry % "dw_type: f32, d_type: f16")
+        self.assertIn("set the same thing", self.generate("--dry-run", status=2).stderr)
+
+    def test_fuse_takes_the_fusable_instances_that_match(self):
+        self.write("specs/x.yaml", "instances: [{fuse: [relu, add], into: gemm, type: f16, micro: 4x3}]\nfusable:\n"
+                   "  - {algorithm: gemm/cpu_skinny, type: [f32, f16], b_vector_dim: k, micro: [4x3, 2x2]}\n"
+                   "  - {algorithm: gemm/skinny, type: [f32, f16], b_vector_dim: n, tile: 4x64}\n")
+        self.generate("--out", "out")
+        self.assertEqual(names_in(self.folder / "out"), [
+            "gemm_cpu_skinny_add_f16_bk_m4x3", "gemm_cpu_skinny_relu_f16_bk_m4x3",
+            "gemm_skinny_add_f16_bn_t4x64", "gemm_skinny_relu_f16_bn_t4x64"])
+
+    def test_like_keeps_what_was_set_and_finds_the_defaults_again(self):
+        self.write("specs/a.yaml", "instances: [{like: elementwise_stream_relu_f16_b64_e16_v8_r2, fuse: add, b_type: f32}]")
+        self.write("specs/b.yaml", "instances: [{algorithm: elementwise/stream, fn: relu, type: f16, block: 64, rank: 2, targets: sm_80}]")
+        self.generate("--out", "out")
+        self.assertIn("\nelementwise_stream_add_f16_f32_f16_b64_e16_v4_r2\tsm_80\ta.yaml:1:13\n",
+                      (self.folder / "out/manifest.tsv").read_text())
+
     def test_filters_keep_the_general_instances(self):
         self.write("specs/x.yaml", SPEC + "  - {algorithm: elementwise/general, fn: relu}\n")
         self.generate("--out", "out", "--types", "f32", "--targets", "gfx942")

@@ -28,6 +28,8 @@ class Schema(programs.Case):
                f"{stream}, index: 16", f"{stream}, block: many", f"{stream}, variants: [{{tile: 32x32}}]",
                f"{stream}, chunk: 4", f"{stream}, gather: ture", f"{stream}, targets: intel", f"{tiled}, tile: 32x32x32"]
         specs = {**{ENTRY.format(text): text in good for text in good + bad}, "instance: []": False,
+                 "instances: [{fuse: relu}]": False,
+                 ENTRY.format("conv_fwd/hopper, type: f16, tile: 128x64x64, y_type: f32"): True,
                  "functions: {f: {inputs: x}}": False, "targets: {gfx1101: {like: gfx1100}}": True}
         for spec, valid in specs.items():
             self.write("specs/x.yaml", spec)

@@ -99,6 +99,9 @@ local function settings_of(algorithm)
       end
     end
   end
+  for alias, key in pairs(select(2, parameters.keys(algorithm, {}))) do
+    settings.properties[alias] = settings.properties[key]
+  end
   return settings
 end
 
@@ -119,10 +122,18 @@ local function entry_of(algorithms)
     named.required = { "algorithm" }
     cases[index] = { ["if"] = named, ["then"] = entry }
   end
+  local name = { type = "string", pattern = "^[A-Za-z][A-Za-z0-9_/]*$" }
   return {
     type = "object",
-    properties = { algorithm = { anyOf = paths } },
-    anyOf = { { required = { "algorithm" } }, { required = { "<<" } } },
+    properties = {
+      algorithm = { anyOf = paths },
+      fuse = axis(ref("function"), "With `into` or `like`: the function to fuse."),
+      into = axis(name, "The op, or the algorithm, whose fusable instances get the function."),
+      like = axis(name, "The instances to start from. The entry's other keys change them."),
+    },
+    anyOf = lists.map({ { "algorithm" }, { "fuse", "into" }, { "like" }, { "<<" } }, function(keys)
+      return { required = keys }
+    end),
     allOf = cases,
   }
 end
@@ -164,7 +175,8 @@ end
 return function(specs)
   local map = { "object", "null" }
   local schema = closed({
-    instances = { type = { "array", "null" }, items = entry_of(specs.algorithms) },
+    instances = { type = { "array", "null" }, items = ref("entry") },
+    fusable = { type = { "array", "null" }, items = ref("entry") },
     functions = { type = map, additionalProperties = function_of() },
     targets = { type = map, additionalProperties = target_of(specs) },
     tuning = { type = { "array", "null" }, description = "Corrections, from scripts/fit." },
@@ -172,6 +184,7 @@ return function(specs)
   schema["$schema"], schema.title = "http://json-schema.org/draft-07/schema#", "A spec of Kiln"
   schema.type = map
   schema.definitions = {
+    entry = entry_of(specs.algorithms),
     ["function"] = offering(lists.join({ "all" }, specs.function_names), NAME),
     type = offering(types.names, any_case("^(" .. table.concat(types.words, "|") .. ")$")),
     boolean = offering({ true, false }, any_case("^(true|false|yes|no|on|off)$")),
