@@ -1,12 +1,13 @@
 add_executable(example_first first.c)
 target_link_libraries(example_first PRIVATE kiln::kiln)
 add_test(NAME examples/first COMMAND example_first)
-set_tests_properties(examples/first PROPERTIES
+set_tests_properties(examples/first PROPERTIES LABELS "examples;elementwise"
   PASS_REGULAR_EXPRESSION "first pixel 0 40 80\n$" ENVIRONMENT ASAN_OPTIONS=protect_shadow_gap=0)
 
 find_package(MPI QUIET COMPONENTS C)
 if(NOT MPI_C_FOUND)
-  message(STATUS "Kiln: found no MPI, so the synchronised BatchNorm example is left out")
+  # The build needs no MPI, but the tests do.
+  add_test(NAME examples/synchronised_batchnorm COMMAND sh -c "echo 'install MPI, and configure again'; exit 1")
   return()
 endif()
 add_executable(example_synchronised_batchnorm synchronised_batchnorm.c)
@@ -19,4 +20,4 @@ set(environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_M
   OMPI_MCA_btl_vader_single_copy_mechanism=none ASAN_OPTIONS=protect_shadow_gap=0:detect_leaks=0)
 set_tests_properties(examples/synchronised_batchnorm PROPERTIES
   PASS_REGULAR_EXPRESSION "2 ranks against one process: 0 values differ" ENVIRONMENT "${environment}"
-  TIMEOUT 120)
+  LABELS "examples;batchnorm;batchnorm_fwd;batchnorm_bwd" TIMEOUT 120)

@@ -7,12 +7,17 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 {
   build_packages=(gcc libc6-dev binutils cmake make ninja-build pkg-config clang-22 lld-22 llvm-22
     libomp-22-dev zstd liblua5.4-dev libyaml-dev libzstd-dev libjansson-dev)
-  test_packages=(libclang-rt-22-dev python3-numpy libopenmpi-dev openmpi-bin libamdhip64-dev
-    libamd-comgr2 libelf-dev libmsgpack-dev python3-yaml python3-jsonschema g++ git ccache
-    dpkg-dev file)
-  checked_options=(-DKILN_WERROR=ON -DKILN_CHECKED=ON -DCMAKE_C_COMPILER=clang-22
-    -DCMAKE_BUILD_TYPE=RelWithDebInfo -DKILN_INSTALL=OFF)
+  test_packages=(ccache g++ git locales libopenmpi-dev openmpi-bin libamdhip64-dev libamd-comgr2
+    python3-jsonschema python3-mpmath python3-numpy python3-yaml)
+  slow_test_packages=(chromium dpkg-dev file libclang-rt-22-dev libelf-dev libmsgpack-dev)
+  test_options=(-DKILN_WERROR=ON -DCMAKE_C_COMPILER_LAUNCHER=ccache)
+  checked_options=(-DKILN_CHECKED=ON -DCMAKE_C_COMPILER=clang-22 -DCMAKE_BUILD_TYPE=RelWithDebInfo
+    -DKILN_INSTALL=OFF)
 }
+# Debian's modules are for its own Python, which may not be the first on the path.
+if command -v apt-get >/dev/null; then
+  test_options+=(-DKILN_PYTHON=/usr/bin/python3)
+fi
 
 # Installs those of some Debian packages that are missing.
 install_packages() {
@@ -39,4 +44,9 @@ configure() {
   local folder=$1
   shift
   CMAKE_GENERATOR=Ninja cmake -S . -B "$folder" --log-level=WARNING "$@"
+}
+
+# Builds a folder. In its depend mode, ccache runs no preprocessor of its own, so a miss costs little.
+build() {
+  CCACHE_DEPEND=1 CCACHE_BASEDIR=${CCACHE_BASEDIR:-$PWD} cmake --build "$@" --parallel "$(nproc)"
 }

@@ -1,4 +1,5 @@
 /* The verifier must catch each kind of fault. These tests damage a right result. */
+/* ctest: on=cpus,gpus */
 #include <math.h>
 
 #include "check/products.h"
@@ -75,9 +76,8 @@ TEST(faults_in_a_sampled_output) {
   check_caught(large, flip_output, 700 * 1500 + 1499, "y[700,1499] is ");
 }
 
+/* ctest next: needs=every_function */
 TEST(the_reference_is_tight) {
-  if (is_sanitized())
-    skip("the checked build leaves the function out");
   kiln_problem *problem = problem_of("elementwise fn=gelu x=f32:1");
   kiln_range range;
   kiln_problem_evaluate(problem, &(kiln_range){1, 1, false}, &range);

@@ -1,4 +1,5 @@
 """Every shipped function over its whole range, against mpmath at 50 digits."""
+# ctest: needs=every_function
 from collections.abc import Callable
 from typing import Any
 

@@ -1,4 +1,5 @@
 """What needs all the shipped functions: results against NumPy and ONNX, and the workloads."""
+# ctest: needs=every_function
 import math
 import os
 import pathlib

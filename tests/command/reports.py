@@ -3,7 +3,6 @@ import csv
 import json
 import os
 import re
-import shutil
 
 from support import programs
 
@@ -53,10 +52,9 @@ class Files(programs.Case):
         self.assertIn("cut off", self.kiln("report cut.jsonl --html report.html").stderr)
 
 
+# ctest next: builds=release labels=slow
 class Browser(programs.Case):
     def test_every_section_is_drawn(self):
-        if not shutil.which("chromium"):
-            self.skipTest("there is no chromium")
         losers = results(self, model=HOSTILE)
         self.kiln("report results.jsonl --html report.html")
         drawn = self.call("chromium", "--headless", "--disable-gpu", "--disable-quic", "--no-first-run",

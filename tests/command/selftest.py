@@ -6,7 +6,6 @@ import re
 import shlex
 import signal
 import subprocess
-import unittest
 
 from support import programs
 
@@ -60,16 +59,6 @@ class Passes(programs.Case):
                              {("planned", True)})
             self.assertIn("No kernel ran", report(self))
 
-    def test_code_above_the_cpus_level_is_skipped_and_not_passed(self):
-        def is_above(name):
-            words = f"run gemm a=f32:2x2 b=f32:2x2 --device cpu/generic --instance {name}".split()
-            return b"instruction sets" in subprocess.run([KILN, *words], capture_output=True).stderr
-        if not any(programs.BUILD.glob("generated/obj/x86-64-*")):
-            self.skipTest("this build has generic code alone")
-        name = next(filter(is_above, instances(self, "gemm")))
-        [row] = self.kiln_json(f"selftest --device cpu/generic --instance {name}", status=1)
-        self.assertEqual(row["result"], "skipped")
-
     def test_a_terminal_gets_a_bar(self):
         reader, writer = pty.openpty()
         subprocess.run([KILN, *SELFTEST.split(), "--instance", f"{OP}_cpu_general"],
@@ -94,7 +83,18 @@ class Passes(programs.Case):
         self.assertEqual(list(self.folder.iterdir()), [])
 
 
-@unittest.skipUnless(SIMULATOR.exists(), "only the checked build has simulated GPUs")
+# ctest next: needs=x86_levels
+class Levels(programs.Case):
+    def test_code_above_the_cpus_level_is_skipped_and_not_passed(self):
+        def is_above(name):
+            words = f"run gemm a=f32:2x2 b=f32:2x2 --device cpu/generic --instance {name}".split()
+            return b"instruction sets" in subprocess.run([KILN, *words], capture_output=True).stderr
+        name = next(filter(is_above, instances(self, "gemm")))
+        [row] = self.kiln_json(f"selftest --device cpu/generic --instance {name}", status=1)
+        self.assertEqual(row["result"], "skipped")
+
+
+# ctest next: builds=checked
 class SimulatedGpu(programs.Case):
     def test_the_report_names_the_gpu_and_its_runtime(self):
         rows = self.kiln_json(f"selftest {OP} --device hip:1 --shard 0/4", LD_LIBRARY_PATH=SIMULATOR)

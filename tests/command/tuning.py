@@ -2,12 +2,10 @@
 import fcntl
 import os
 import pty
-import shutil
 import signal
 import subprocess
 import threading
 import time
-import unittest
 
 from support import programs
 
@@ -181,7 +179,6 @@ class Shards(programs.Case):
         self.assertEqual(tuned(self), list(range(160)))
 
 
-@unittest.skipUnless(shutil.which("mpirun"), "there is no mpirun")
 class OpenMpi(programs.Case):
     def mpirun(self, *words, **options):
         self.call("mpirun", *words, stdin="", OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1",

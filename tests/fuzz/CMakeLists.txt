@@ -1,3 +1,7 @@
+if(NOT KILN_TEST_BUILD STREQUAL checked)
+  return()
+endif()
+
 # libFuzzer targets for the parsers that Kiln wrote. Only parsers count their branches: in the
 # verifier's loops that would slow every other test.
 set(counting -fsanitize=fuzzer-no-link)

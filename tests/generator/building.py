@@ -57,6 +57,7 @@ class Catalogue(programs.Case):
             self.assertTrue(any(name.startswith(op) and "general" not in name for name in built[build]), (build, op))
 
 
+# ctest next: labels=slow
 class Editing(programs.Case):
     def compiled(self):
         log = self.call("cmake", "--build", "build", cwd=self.source).stdout

@@ -1,4 +1,5 @@
 """The built code objects: the audit's findings, and what other means read in them."""
+# ctest: builds=release,checked needs=amd
 import collections
 import re
 
@@ -12,13 +13,13 @@ def amd_rows(case):
     for row in case.kiln_json("list"):
         if row["target"].startswith("gfx"):
             rows[row["target"]][row["name"]] = row
-    if not rows:
-        case.skipTest("no AMD target is built")
+    case.assertTrue(rows)
     return rows
 
 
 class Rows(programs.Case):
     def test_they_say_what_the_metadata_says(self):
+        manager = comgr.Comgr()
         for target, rows in amd_rows(self).items():
             notes = self.call("llvm-readelf-22", "--notes", *(f"{name}.hsaco" for name in rows),
                               cwd=IMAGES / target).stdout.split("\nFile: ")[1:]
@@ -31,16 +32,8 @@ class Rows(programs.Case):
                 if static := max(values("group_segment_fixed_size")):
                     self.assertEqual(static, row["shared_bytes"], row)
                 self.assertIn(row["resident"], range(1, 2048 // row["threads"] + 1), row)
-
-
-class Comgr(programs.Case):
-    def test_it_accepts_the_code_objects(self):
-        manager = comgr.Comgr()
-        known = manager.targets() & set(amd_rows(self))
-        if not known:
-            self.skipTest("this libamd_comgr knows none of the built targets: see KILN_COMGR")
-        for target in known:
-            comgr.check_folder(self, manager, IMAGES / target)
+            if target in manager.targets():
+                comgr.check_folder(self, manager, IMAGES / target)
 
 
 class Strictly(programs.Case):

@@ -1,4 +1,5 @@
 /* Kiln declares HIP's functions, numbers and layouts for itself. They must be the real header's. */
+/* ctest: links=kiln_hip_headers */
 #include <hip/hip_runtime_api.h>
 
 #include "gpu/hip.h"

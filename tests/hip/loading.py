@@ -1,5 +1,5 @@
 """Opening libamdhip64: the real one, and ones that cannot serve."""
-import ctypes.util
+# ctest: builds=release,checked
 import os
 import unittest
 
@@ -13,7 +13,6 @@ def reason_for_no_hip(case, **environment):
     return row["reason"]
 
 
-@unittest.skipUnless(ctypes.util.find_library("amdhip64"), "HIP is not installed")
 @unittest.skipIf(os.path.exists("/dev/kfd"), "there is an AMD GPU")
 class RealLibrary(Case):
     def test_it_has_every_function_and_finds_no_gpu(self):

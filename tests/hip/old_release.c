@@ -1,4 +1,5 @@
 /* ROCm 5.2: the old property layout, code object 4 at most, and no module's kernel in a graph. */
+/* ctest: links=kiln_hip_support,kiln_stand_in_rocm5 */
 #include <dlfcn.h>
 
 #include "hip/failing.h"

@@ -1,4 +1,5 @@
 /* Tensors past 32 bits. They need gigabytes, so they run only on a real GPU. */
+/* ctest: builds=release on=gpu */
 #include "support/sweep.h"
 
 static void check_every_instance(const char *line) {

@@ -29,9 +29,8 @@ static void check_values(const char *line, const double *in, const double *out) 
 
 #define VALUES(...) ((const double[]){__VA_ARGS__})
 
+/* ctest next: needs=every_function */
 TEST(the_square_comes_before_the_scale) {
-  if (is_sanitized())
-    skip("the checked build leaves the function out");
   check_values("fn=square_scale x=f32:3 alpha=2", VALUES(1, -3, 0.5), VALUES(2, 18, 0.5));
 }
 

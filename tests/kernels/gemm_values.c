@@ -96,9 +96,8 @@ TEST(partial_sums_are_not_rounded) {
               fill_signs, NULL);
 }
 
+/* ctest next: builds=release on=cpu,gpu */
 TEST(more_batches_and_rows_than_a_grids_side) {
-  if (!is_quick())
-    skip("it is too slow here");
   verify_line("gemm a=f16:65536x8x64 b=f16:65536x64x8", NULL, NULL);
   verify_line("gemm a=f32:9530399x4 b=f32:4x4", NULL, NULL);
 }

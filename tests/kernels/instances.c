@@ -10,7 +10,7 @@ static suite_size size_for(const kiln_device_info *device, const char *op) {
   return device->level && is_sanitized() && costly ? SUITE_SMALL : suite_size_for(device);
 }
 
-static void examine_all(const char *op) {
+OP_TEST(all_pass_the_self_test) {
   const kiln_device_info *device = kiln_device_describe(test_device());
   examiner by = {.device = test_device(), .size = size_for(device, op)};
   int instances = 0, tuned = 0, runs = 0;
@@ -30,36 +30,4 @@ static void examine_all(const char *op) {
   shelf_clear(&by.common);
   CHECK_THAT(tuned > 0, "%s runs no tuned instance of %s", device->name, op);
   printf("%s on %s: %d instances, %d verified runs\n", op, device->target, instances, runs);
-}
-
-TEST(elementwise) {
-  examine_all("elementwise");
-}
-
-TEST(batchnorm_fwd) {
-  examine_all("batchnorm_fwd");
-}
-
-TEST(batchnorm_bwd) {
-  examine_all("batchnorm_bwd");
-}
-
-TEST(batchnorm_infer) {
-  examine_all("batchnorm_infer");
-}
-
-TEST(gemm) {
-  examine_all("gemm");
-}
-
-TEST(conv_fwd) {
-  examine_all("conv_fwd");
-}
-
-TEST(conv_bwd_data) {
-  examine_all("conv_bwd_data");
-}
-
-TEST(conv_bwd_weight) {
-  examine_all("conv_bwd_weight");
 }

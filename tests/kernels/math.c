@@ -1,4 +1,5 @@
 /* The functions that expressions call, against libm, within the reference's few ulps. */
+/* ctest: needs=test_specs */
 #include <math.h>
 
 #include "support/sweep.h"

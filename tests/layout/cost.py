@@ -1,4 +1,5 @@
 """Kernels written with the layout layer compile to what hand indexing does."""
+# ctest: builds=release
 import collections
 import re
 

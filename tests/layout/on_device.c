@@ -1,4 +1,5 @@
 /* The layer's test kernels and their hand-indexed twins give the right values. */
+/* ctest: on=gpus links=kiln_layout_kernels */
 #include <stdlib.h>
 
 #include "layout/kernels/loader.h"

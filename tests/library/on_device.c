@@ -1,4 +1,5 @@
 /* The kernel library's reductions, scans, tiles and vectors give the right values. */
+/* ctest: on=gpus links=kiln_layout_kernels */
 #include <math.h>
 #include <stdlib.h>
 

@@ -1,4 +1,11 @@
-# Linking kiln_pack_NAME builds a pack, and defines NAME_PACK as its file.
+if(NOT kiln_has_cpu)
+  return()
+endif()
+
+# Linking kiln_pack_NAME builds a pack, and defines NAME_PACK as its file. kiln_every_pack stands for
+# them all, and defines LIBRARY, a shared library that is no pack.
+add_library(kiln_every_pack INTERFACE)
+target_compile_definitions(kiln_every_pack INTERFACE LIBRARY="$<TARGET_FILE:kiln>")
 set(example "${PROJECT_SOURCE_DIR}/examples/pack")
 function(kiln_test_pack name)
   kiln_add_pack(${name}_pack TARGETS cpu ${ARGN})
@@ -6,6 +13,7 @@ function(kiln_test_pack name)
   add_library(kiln_pack_${name} INTERFACE)
   add_dependencies(kiln_pack_${name} ${name}_pack)
   target_compile_definitions(kiln_pack_${name} INTERFACE ${macro}="$<TARGET_FILE:${name}_pack>")
+  target_link_libraries(kiln_every_pack INTERFACE kiln_pack_${name})
 endfunction()
 
 kiln_test_pack(same_tile LEVELS generic SPECS same_tile.yaml)

@@ -1,5 +1,6 @@
 /* Fails each of the library's allocations in turn, and counts them. It replaces malloc, as
  * sanitizers do, so it is not in the checked build. */
+/* ctest: builds=release needs=cpu links=kiln_pack_same_tile */
 #include <dlfcn.h>
 #include <errno.h>
 #include <malloc.h>

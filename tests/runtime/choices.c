@@ -1,4 +1,5 @@
 /* The layers of a choice, and the cache of choices. */
+/* ctest: on=cpu,gpu */
 #include <pthread.h>
 
 #include "runtime/tuned.h"

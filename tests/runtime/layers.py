@@ -1,4 +1,5 @@
 """The runtime's modules form layers: each includes and calls only those below it."""
+# ctest: builds=release
 import re
 
 from support import programs

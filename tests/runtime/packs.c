@@ -1,4 +1,5 @@
 /* Loading packs. EXAMPLE_PACK is examples/pack, and the others overlap it in one way each. */
+/* ctest: builds=release needs=cpu links=kiln_every_pack */
 #include <sys/stat.h>
 #include <sys/time.h>
 

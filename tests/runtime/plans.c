@@ -1,4 +1,5 @@
 /* What kiln_run checks, and what it promises. */
+/* ctest: on=cpus,gpus */
 #include <pthread.h>
 
 #include "support/sweep.h"

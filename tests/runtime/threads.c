@@ -1,5 +1,7 @@
 /* Many threads use everything at once, from a cold start. ThreadSanitizer's build looks for races,
  * and every build holds the results to those of one thread. */
+/* ctest: builds=release,checked,threads needs=cpu on=cpus,gpus on_checked=cpu */
+/* ctest: links=kiln_pack_same_tile */
 #include <pthread.h>
 #include <stdatomic.h>
 

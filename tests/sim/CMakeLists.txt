@@ -1,3 +1,7 @@
+if(NOT KILN_CHECKED)
+  return()
+endif()
+
 add_library(kiln_simulator OBJECT cores.c fibre.c sim.c)
 set_target_properties(kiln_simulator PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(kiln_simulator PUBLIC .. "${PROJECT_SOURCE_DIR}/include"
@@ -16,7 +20,8 @@ set(CDNA4 ${CDNA2})
 set(RDNA3 F16 BF16 I8)
 set(RDNA4 ${RDNA3})
 set(AMPERE F16 BF16 I8 F64)
-set(probes)
+add_library(kiln_step_probes INTERFACE)
+target_compile_definitions(kiln_step_probes INTERFACE MATRIX_LAYOUTS="${KILN_CASES}/../matrix-layouts")
 foreach(family CDNA2 CDNA3 CDNA4 RDNA3 RDNA4 AMPERE)
   foreach(type IN LISTS ${family})
     set(probe kiln_step_${family}_${type})
@@ -28,7 +33,6 @@ foreach(family CDNA2 CDNA3 CDNA4 RDNA3 RDNA4 AMPERE)
       KILN_INSTANCE=${probe} KILN_MATRIX_${family} FAMILY="${family}" TYPE=KILN_${type}
       KILN_WAVE=$<IF:$<EQUAL:${cdna},0>,64,32>
       SUM=$<IF:$<STREQUAL:${type},F64>,double,$<IF:$<STREQUAL:${type},I8>,int32_t,float>>)
-    list(APPEND probes ${probe})
+    target_sources(kiln_step_probes INTERFACE $<TARGET_OBJECTS:${probe}>)
   endforeach()
 endforeach()
-set(KILN_STEP_PROBES ${probes} PARENT_SCOPE)

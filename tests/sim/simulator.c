@@ -1,4 +1,5 @@
 /* The simulator must expose the faults that it is there for. */
+/* ctest: links=kiln_simulator */
 #define KILN_INSTANCE probe
 #define KILN_THREADS 128
 #define KILN_WAVE 64

@@ -1,4 +1,5 @@
 /* Every target's matrix-core step in the simulator, and the simulator against AMD's own tables. */
+/* ctest: links=kiln_simulator,kiln_step_probes */
 #include <glob.h>
 #include <math.h>
 #include <stdio.h>

@@ -13,10 +13,16 @@ static struct test {
 static int test_count;
 static const char *device_name = "cpu";
 static kiln_device *device;
+static const char *op_name;
 
 void add_test(const char *name, void (*body)(void)) {
   CHECK(test_count < MOST_TESTS);
   tests[test_count++] = (struct test){name, body};
+}
+
+const char *test_op(void) {
+  CHECK_THAT(op_name, "name this test as TEST/OP");
+  return op_name;
 }
 
 const char *test_device_name(void) {
@@ -41,8 +47,13 @@ bool is_simulated(void) {
 }
 
 int main(int argc, char **argv) {
-  CHECK_THAT(argc == 2 || argc == 3, "usage: %s TEST [DEVICE]", argv[0]);
+  CHECK_THAT(argc == 2 || argc == 3, "usage: %s TEST[/OP] [DEVICE]", argv[0]);
   device_name = argc == 3 ? argv[2] : device_name;
+  char *slash = strchr(argv[1], '/');
+  if (slash) {
+    *slash = '\0';
+    op_name = slash + 1;
+  }
   const struct test *test = tests;
   while (test < tests + test_count && strcmp(test->name, argv[1]) != 0)
     test++;

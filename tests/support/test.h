@@ -1,4 +1,4 @@
-/* A test program is run as PROGRAM TEST [DEVICE]. CMake finds each TEST and registers it. */
+/* A test program is run as PROGRAM TEST[/OP] [DEVICE]. CMake finds each TEST and registers it. */
 #ifndef KILN_TESTS_TEST_H
 #define KILN_TESTS_TEST_H
 
@@ -16,7 +16,16 @@ void add_test(const char *name, void (*body)(void));
   }                                                                                                \
   static void name(void)
 
-/* Both end the program. */
+/* A test that CMake registers once for each op. Its body has the op's name as `op`. */
+#define OP_TEST(name)                                                                              \
+  static void name##_of(const char *op);                                                           \
+  TEST(name) {                                                                                     \
+    name##_of(test_op());                                                                          \
+  }                                                                                                \
+  static void name##_of(const char *op)
+const char *test_op(void);
+
+/* Both end the program. Only a missing GPU, instruction set or folder of outside cases may skip. */
 __attribute__((format(printf, 3, 4), noreturn)) void fail_at(const char *file, int line,
                                                              const char *format, ...);
 __attribute__((noreturn)) void skip(const char *why);

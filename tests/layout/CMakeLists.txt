@@ -1,0 +1,3 @@
+if(NOT KILN_TEST_BUILD STREQUAL threads)
+  add_subdirectory(kernels)
+endif()
