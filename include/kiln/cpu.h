@@ -9,6 +9,9 @@
 #include <stdint.h>
 
 #define KILN_CACHE_LINE 64
+/* Kiln runs on threads with 64 KiB of stack. This much of it is for a kernel's arrays, together
+ * with those of the frames that it calls. */
+#define KILN_CPU_STACK_BYTES (46 << 10)
 
 typedef struct kiln_team {
   int thread, threads;
@@ -22,11 +25,16 @@ typedef struct kiln_span {
   int64_t begin, end;
 } kiln_span;
 
-/* This thread's part of `count` items. Parts are in order and differ by at most one item. */
+/* One of `parts` parts of `count` items. Parts are in order and differ by at most one item. */
+static inline kiln_span kiln_part_of(int64_t count, int64_t part, int64_t parts) {
+  const int64_t each = count / parts, extra = count % parts;
+  const int64_t begin = part * each + (part < extra ? part : extra);
+  return (kiln_span){begin, begin + each + (part < extra)};
+}
+
+/* This thread's part. */
 static inline kiln_span kiln_team_part(const kiln_team *team, int64_t count) {
-  const int64_t each = count / team->threads, extra = count % team->threads;
-  const int64_t begin = team->thread * each + (team->thread < extra ? team->thread : extra);
-  return (kiln_span){begin, begin + each + (team->thread < extra)};
+  return kiln_part_of(count, team->thread, team->threads);
 }
 
 #define KILN_CPU_SYMBOL_(instance, name, level) instance##_##name##_##level

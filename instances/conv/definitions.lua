@@ -61,7 +61,7 @@ function definitions.of(name, direction)
     runs_on = gemm.runs_on,
     general = gemm.general,
     kernels = gemm.kernels,
-    frames = gemm.frames and lists.join(gemm.frames, { ("conv/cpu/frame_%s.c"):format(direction) }),
+    frames = gemm.frames and lists.join(gemm.frames, { "conv/cpu/frame.c" }),
     threads = gemm.threads,
     resident = gemm.resident,
     shared_bytes = gemm.shared_bytes,

@@ -5,6 +5,8 @@ instances:
     micro: 4x3
     variants: &packed
       - {sum_type: f32, tile: 1024x192x256, epilogue: [copy, bias, bias_relu, bias_gelu]}
+      - {sum_type: f32, tile: 1024x192x256, epilogue: [relu, gelu, add]}
+      - {sum_type: f64, tile: 512x96x256, epilogue: bias}
       - {sum_type: f32, tile: 2048x192x256, stream: [a, b]}
       - {sum_type: f64, tile: 512x96x256, stream: [none, a, b]}
       - {sum_type: i32, tile: 1024x192x256}
@@ -22,6 +24,10 @@ instances:
 
   - algorithm: gemm/cpu_skinny
     type: [f32, f16, bf16, f64, i8]
-    variants:
+    variants: &skinny
       - {b_vector_dim: n, micro: 6x2, lines: 16}
       - {b_vector_dim: k, micro: 4x3}
+  - algorithm: gemm/cpu_skinny
+    type: [f32, f16, bf16]
+    epilogue: [bias, bias_relu, bias_gelu]
+    variants: *skinny

@@ -11,13 +11,13 @@ function definitions.of(op, general)
   return {
     doc = general and "Takes any problem of its function: it reads types and strides at run time."
       or "Each thread takes a tile of channels through every pass, while that is in its "
-        .. "cache. Where tiles are too few, threads share K.",
+        .. "cache. Where tiles are too few, threads split K.",
     runs_on = "cpu",
     general = general,
     kernel_file = "batchnorm/cpu_tiled/kernel.c",
     plan_file = "batchnorm/cpu_tiled/plan.c",
     kernels = { "run" },
-    frames = { "batchnorm/cpu/frame.c" },
+    frames = { "batchnorm/cpu/frame.c", "common/cpu_convert.c" },
     parameters = shared.parameters(op, "cpu", general, {
       common.derived("inference", "boolean", op == "infer"),
       shared.vector_dim("v", general and "k" or nil),

@@ -1,4 +1,5 @@
 /* BatchNorm on the CPU, for all three ops: who takes which job, and what happens between passes. */
+#include "batchnorm/cpu/channel.h"
 #include "batchnorm/cpu/passes.h"
 
 /* Tiles do not cross the fastest kept axis. */
@@ -10,101 +11,154 @@ static job job_of(const batchnorm_args *args, const inner_loops *loops, int64_t 
               .group = id / args->tiles.size,
               .first_channel = tile / across * run + start,
               .channels = kiln_min(args->tile_channels, run - start)};
-  made.steps = kiln_team_part(&(kiln_team){.thread = (int)made.group, .threads = (int)args->groups},
-                              args->k / loops->piece);
+  made.steps = kiln_part_of(args->k / loops->piece, made.group, args->groups);
   EACH_PRESENT (t, args)
     made.base[t] = channel_offset(args, t, made.first_channel);
   return made;
 }
 
-/* What a thread knows of its tile's channels. */
-typedef struct tile_results {
-  welford state[MOST_CHANNELS];
-  gradient_sums sums[MOST_CHANNELS];
-  double mean[MOST_CHANNELS], inv_std[MOST_CHANNELS];
-} tile_results;
-
-/* Sets the mean and inv_std, from the tile's states or from the given tensors. */
-__attribute__((noinline)) static void settle_statistics(const job *on, tile_results *tile) {
+/* Sets the mean and inv_std, from the tile's measurements or from the given tensors. */
+__attribute__((noinline)) static void set_statistics(const job *on, tile_memory *tile) {
   const batchnorm_args *args = on->args;
   EACH_CHANNEL (m, on) {
     const int64_t channel = on->first_channel + m;
     if (args->measures) {
-      tile->mean[m] = tile->state[m].mean;
-      tile->inv_std[m] = inv_std_of(args, tile->state[m].m2 * args->per_count);
+      const kiln_welford_f64 state = {tile->mean.f64[m], nan_if_overflowed(tile->m2.f64[m]),
+                                      args->count};
+      tile->inv_std.f64[m] = inv_std_of(args, state.m2 * args->per_count);
       if (!on->loops->backward && on->group == 0)
-        publish_statistics(args, channel, tile->state[m], tile->inv_std[m]);
+        write_statistics(args, channel, state, tile->inv_std.f64[m]);
     } else {
-      tile->mean[m] = read_channel(args, KILN_BN_MEAN, channel);
-      tile->inv_std[m] = args->data[KILN_BN_VAR]
-                             ? inv_std_of(args, read_channel(args, KILN_BN_VAR, channel))
-                             : read_channel(args, KILN_BN_INV_STD, channel);
+      tile->mean.f64[m] = read_channel(args, KILN_BN_MEAN, channel);
+      tile->inv_std.f64[m] = args->data[KILN_BN_VAR]
+                                 ? inv_std_of(args, read_channel(args, KILN_BN_VAR, channel))
+                                 : read_channel(args, KILN_BN_INV_STD, channel);
     }
   }
 }
 
-/* Backward, the first group also writes dscale and dbias. */
-static formula settle_formula(const job *on, const tile_results *tile, int64_t m) {
+/* Every result is slope * (x - centre) + gain * dy + bias. */
+typedef struct linear_form {
+  double centre, slope, gain, bias;
+} linear_form;
+
+static linear_form forward_form(const job *on, const tile_memory *tile, int64_t m) {
+  const int64_t channel = on->first_channel + m;
+  return (linear_form){.centre = tile->mean.f64[m],
+                       .slope =
+                           read_channel(on->args, KILN_BN_SCALE, channel) * tile->inv_std.f64[m],
+                       .bias = read_channel(on->args, KILN_BN_BIAS, channel)};
+}
+
+/* The first group also writes dscale and dbias. */
+static linear_form backward_form(const job *on, const tile_memory *tile, int64_t m) {
   const batchnorm_args *args = on->args;
   const int64_t channel = on->first_channel + m;
-  const double mean = tile->mean[m], inv_std = tile->inv_std[m],
-               scale = read_channel(args, KILN_BN_SCALE, channel);
-  if (!on->loops->backward)
-    return forward_formula(mean, inv_std, scale, read_channel(args, KILN_BN_BIAS, channel));
-  const double dscale = args->sums ? dscale_of(args, tile->sums[m], inv_std)
-                                   : read_channel(args, KILN_BN_DSCALE, channel);
-  const double dbias = args->sums ? tile->sums[m].dy : read_channel(args, KILN_BN_DBIAS, channel);
-  const double per_count =
-      args->sums ? args->per_count : per_value(read_channel(args, KILN_BN_COUNT, channel));
+  const double inv_std = tile->inv_std.f64[m],
+               gain = read_channel(args, KILN_BN_SCALE, channel) * inv_std;
+  double dscale, dbias, per_count = args->per_count;
+  if (args->sums) {
+    /* With no values and no eps, inv_std is infinite. */
+    dscale = per_count == 0 ? 0 : tile->second.f64[m] * inv_std;
+    dbias = tile->first.f64[m];
+  } else {
+    dscale = read_channel(args, KILN_BN_DSCALE, channel);
+    dbias = read_channel(args, KILN_BN_DBIAS, channel);
+    per_count = kiln_per_count(read_channel(args, KILN_BN_COUNT, channel));
+  }
   if (args->sums && on->group == 0) {
     write_channel(args, KILN_BN_DSCALE, channel, dscale);
     write_channel(args, KILN_BN_DBIAS, channel, dbias);
   }
-  return backward_formula(args, mean, inv_std, scale, dscale * per_count, dbias * per_count);
+  if (args->frozen)
+    return (linear_form){.gain = gain};
+  /* The slope goes as 1 / variance. Past f32's range it would vanish, and leave a plausible dx. */
+  const double slope = -gain * (inv_std * (dscale * per_count));
+  const bool vanishes = on->loops->in_f32 && slope != 0 && __builtin_fabs(slope) < 0x1p-126 &&
+                        __builtin_fabs(inv_std) < 0x1p-64;
+  return (linear_form){tile->mean.f64[m], vanishes ? __builtin_nan("") : slope, gain,
+                       -gain * (dbias * per_count)};
 }
 
-__attribute__((noinline)) static void finish(const job *on, const tile_results *tile) {
-  formula formulas[MOST_CHANNELS];
-  EACH_CHANNEL (m, on)
-    formulas[m] = settle_formula(on, tile, m);
+/* The coefficients replace what they are made from. A channel's f32 lies over the f64 of one that
+ * is no later, so this goes in order. */
+__attribute__((noinline)) static void finish(const job *on, tile_memory *tile) {
+  const bool in_f32 = on->loops->in_f32;
+  EACH_CHANNEL (m, on) {
+    const linear_form form = (on->loops->backward ? backward_form : forward_form)(on, tile, m);
+    put_acc(in_f32, &tile->centre, m, form.centre);
+    put_acc(in_f32, &tile->slope, m, form.slope);
+    put_acc(in_f32, &tile->gain, m, form.gain);
+    put_acc(in_f32, &tile->bias, m, form.bias);
+  }
   if (on->args->writes)
-    write_results(on, formulas);
+    write_results(on, tile);
 }
 
 /* With one group, a tile goes through every pass at once. */
-static void run_whole(const job *on, tile_results *tile) {
+static void run_whole(const job *on, tile_memory *tile) {
   if (on->args->measures)
-    measure(on, tile->state);
-  settle_statistics(on, tile);
+    measure(on, tile);
+  set_statistics(on, tile);
   if (on->args->sums)
-    sum_gradients(on, tile->mean, tile->sums);
+    sum_gradients(on, tile);
   finish(on, tile);
 }
 
 /* With several, they meet in the workspace, where each group has a row of M partial results. */
-static void run_pass(const job *on, pass which, tile_results *tile) {
+typedef struct partial_sums {
+  double first, second;
+} partial_sums;
+
+static inline kiln_welford_f64 *states_of(const job *on, int64_t group) {
+  return (kiln_welford_f64 *)on->args->workspace + group * on->args->m + on->first_channel;
+}
+
+static inline partial_sums *sums_of(const job *on, int64_t group) {
   const batchnorm_args *args = on->args;
-  welford *states = (welford *)args->workspace;
-  gradient_sums *sums = args->sums ? (gradient_sums *)(args->workspace + args->state_bytes) : NULL;
-  const int64_t mine = on->group * args->m + on->first_channel;
+  return (partial_sums *)(args->workspace + args->state_bytes) + group * args->m +
+         on->first_channel;
+}
+
+static void merge_states(const job *on, tile_memory *tile) {
+  EACH_CHANNEL (m, on) {
+    kiln_welford_f64 all = {0};
+    for (int64_t group = 0; group < on->args->groups; group++)
+      all = kiln_welford_merge(all, states_of(on, group)[m]);
+    tile->mean.f64[m] = all.mean, tile->m2.f64[m] = all.m2;
+  }
+}
+
+static void merge_sums(const job *on, tile_memory *tile) {
+  clear_sums(on, tile);
+  for (int64_t group = 0; group < on->args->groups; group++) {
+    const partial_sums *sums = sums_of(on, group);
+    EACH_CHANNEL (m, on)
+      tile->first.f64[m] += sums[m].first, tile->second.f64[m] += sums[m].second;
+  }
+}
+
+static void run_pass(const job *on, pass which, tile_memory *tile) {
   if (which == MEASURE) {
-    measure(on, states + mine);
+    const double count = measure(on, tile);
+    kiln_welford_f64 *mine = states_of(on, on->group);
+    EACH_CHANNEL (m, on)
+      mine[m] = (kiln_welford_f64){tile->mean.f64[m], tile->m2.f64[m], count};
     return;
   }
-  EACH_CHANNEL (m, on) {
-    tile->state[m] = (welford){0}, tile->sums[m] = (gradient_sums){0};
-    for (int64_t at = on->first_channel + m; at < args->groups * args->m; at += args->m) {
-      if (args->measures)
-        tile->state[m] = welford_merge(tile->state[m], states[at]);
-      if (sums && which == FINISH)
-        tile->sums[m] = sums_merge(tile->sums[m], sums[at]);
-    }
+  if (on->args->measures)
+    merge_states(on, tile);
+  set_statistics(on, tile);
+  if (which == SUM) {
+    sum_gradients(on, tile);
+    partial_sums *mine = sums_of(on, on->group);
+    EACH_CHANNEL (m, on)
+      mine[m] = (partial_sums){tile->first.f64[m], tile->second.f64[m]};
+    return;
   }
-  settle_statistics(on, tile);
-  if (which == FINISH)
-    finish(on, tile);
-  else if (sums)
-    sum_gradients(on, tile->mean, sums + mine);
+  if (on->args->sums)
+    merge_sums(on, tile);
+  finish(on, tile);
 }
 
 void KILN_FRAME(batchnorm_run)(const batchnorm_args *args, const inner_loops *loops,
@@ -115,10 +169,10 @@ void KILN_FRAME(batchnorm_run)(const batchnorm_args *args, const inner_loops *lo
       merge_given_states(args, channel);
     return;
   }
-  tile_results tile;
+  tile_memory tile;
   const kiln_span mine = kiln_team_part(team, args->tiles.size * args->groups);
   for (pass which = MEASURE; which < PASSES; which++) {
-    if (which != FINISH && (args->groups == 1 || !(which == MEASURE ? args->measures : args->sums)))
+    if (which != WRITE && (args->groups == 1 || !(which == MEASURE ? args->measures : args->sums)))
       continue;
     for (int64_t id = mine.begin; id < mine.end; id++) {
       const job on = job_of(args, loops, id);
@@ -127,7 +181,7 @@ void KILN_FRAME(batchnorm_run)(const batchnorm_args *args, const inner_loops *lo
       else
         run_pass(&on, which, &tile);
     }
-    if (which != FINISH)
+    if (which != WRITE)
       team->barrier();
   }
 }

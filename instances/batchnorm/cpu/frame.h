@@ -5,7 +5,7 @@
 #include "batchnorm/args.h"
 #include "kiln/cpu.h"
 
-enum { MOST_CHANNELS = 1024, MOST_PIECE = 1024 };
+enum { MOST_CHANNELS = 1024 };
 
 /* A few values of each channel of a tile. Along M it is some rows, each with consecutive channels.
  * Along K it is a run of each channel. */

@@ -13,12 +13,7 @@ enum { ROWS = 8, STRIP = 32, AHEAD = 1024 };
 enum { STRETCH = 64 * (__has_feature(address_sanitizer) ? 1 : LANES) };
 
 #include "batchnorm/element.h"
-#include "common/cpu_memory.h"
-
-/* The result is an input exactly or not at all, so iterations are independent. */
-#define VECTORISED                                                                                 \
-  _Pragma(                                                                                         \
-      "clang loop vectorize(assume_safety) vectorize_width(LANES) interleave_count(1) unroll(disable)")
+#include "kiln/kernel/cpu_memory.h"
 
 static inline int64_t offset_in(const piece *of, int role, int64_t m, int64_t k) {
   return VECTOR_DIM_IS_M ? k * of->pitch[role] + m : m * of->pitch[role] + k;
@@ -72,7 +67,7 @@ static inline void sum_rows(const batchnorm_args *args, summing what, piece of, 
   for (int64_t start = 0; start < of.channels; start += STRIP) {
     KILN_FOR (k, rows)
       prefetch(args, what, &of, start, row + k + ahead, STRIP);
-    VECTORISED
+    KILN_VECTORISE_BY(LANES)
     for (int64_t m = start; m < kiln_min(start + STRIP, of.channels); m++) {
       acc_t first = 0, second = 0;
       KILN_FOR (k, rows)
@@ -88,7 +83,7 @@ static inline void sum_runs(const batchnorm_args *args, summing what, piece of, 
   for (int64_t m = 0; m < of.channels; m++) {
     const acc_t centre = ((const acc_t *)into.centre)[m];
     acc_t first = 0, second = 0;
-    VECTORISED
+    KILN_VECTORISE_BY(LANES)
     for (int64_t k = begin; k < end; k++)
       add_terms(args, what, &of, m, k, centre, &first, &second);
     into.first[m] += first, into.second[m] += second;
@@ -126,12 +121,13 @@ static inline formula formula_at(coefficients by, int64_t m) {
                    ((const acc_t *)by.gain)[m], ((const acc_t *)by.bias)[m]};
 }
 
-/* Part of a row along M, or of a channel's run along K. */
+/* Part of a row along M, or of a channel's run along K. The result is an input exactly or not at
+ * all, so iterations are independent. */
 static inline void write_part(const batchnorm_args *args, const piece *of, coefficients by,
                               int64_t outer, int64_t start, int64_t count, void *to) {
   const bool frozen = BACKWARD && args->frozen;
   const formula of_run = VECTOR_DIM_IS_K ? formula_at(by, outer) : (formula){0};
-  VECTORISED
+  KILN_VECTORISE_BY(LANES)
   for (int64_t i = 0; i < count; i++) {
     acc_t values[DATA];
     values_in(args, of, VECTOR_DIM_IS_M ? start + i : outer, VECTOR_DIM_IS_M ? outer : start + i,
@@ -156,10 +152,10 @@ static void write_piece(const batchnorm_args *restrict args, const piece *given,
       write_part(args, &of, by, outer, 0, length, to);
     KILN_NO_UNROLL
     for (int64_t start = 0; BYPASS_CACHE && start < length; start += KILN_CACHE_LINE / size) {
-      kiln_bytes results[VECTORS];
+      kiln_simd results[VECTORS];
       write_part(args, &of, by, outer, start, KILN_CACHE_LINE / size, results);
       KILN_FOR (v, VECTORS)
-        __builtin_nontemporal_store(results[v], (kiln_bytes *)(to + start * size) + v);
+        __builtin_nontemporal_store(results[v], (kiln_simd *)(to + start * size) + v);
     }
   }
 }

@@ -7,7 +7,8 @@
 #include "conv/geometry.h"
 
 typedef struct conv_args {
-  cpu_args gemm;
+  cpu_args gemm; /* first, so that a pointer to it is one to the whole */
+  kiln_conv_direction direction;
   conv_geometry geometry;
 } conv_args;
 

@@ -1,7 +1,8 @@
-/* The CPU's depthwise loops. cpu_args.h has the terms. */
+/* The CPU's depthwise loops. args.h has the terms. */
 #include "conv/cpu_depthwise/frame.h"
 
-typedef float vector __attribute__((vector_size(KILN_VECTOR_BYTES), may_alias));
+#include "conv/cpu/indexing.h"
+#include "kiln/kernel/cpu_convert.h"
 
 enum { LANES = KILN_VECTOR_BYTES / sizeof(float) };
 
@@ -45,15 +46,10 @@ static inline int64_t peel(int64_t *index, int64_t size) {
   return rest;
 }
 
-static axis_map map_at(const worker *w, int axis, int64_t phase) {
-  const conv_axis *along = &w->geometry->axis[axis];
-  return phase < TABLED_PHASES ? along->maps[phase] : phase_map(&along->is, phase);
-}
-
 /* The coordinates along H and D are the result's, and in backward data give the phases. */
 static line line_at(const worker *w, int64_t block, const gemm_batch *batch, int64_t across) {
   const depthwise_args *args = w->args;
-  const bool phased = args->direction == KILN_CONV_DATA;
+  const bool phased = args->conv.direction == KILN_CONV_DATA;
   const kiln_conv_axis *along = &w->geometry->axis[0].is;
   const int64_t phase = batch->at[LINE_PHASE];
   const int64_t positions = phased ? kiln_ceil_div(along->in - phase, along->stride) : along->out;
@@ -63,11 +59,11 @@ static line line_at(const worker *w, int64_t block, const gemm_batch *batch, int
                 .image = batch->at[LINE_IMAGE],
                 .first = across * args->length,
                 .count = kiln_min(args->length, positions - across * args->length),
-                .map[0] = map_at(w, 0, phase)};
+                .map[0] = map_of_phase(&w->geometry->axis[0], phase)};
   for (int i = 1; i < KILN_CONV_RANK; i++) {
+    const conv_axis *axis = &w->geometry->axis[i];
     found.position[i] = batch->at[LINE_H + i - 1];
-    found.map[i] =
-        map_at(w, i, phased ? peel(&found.position[i], w->geometry->axis[i].is.stride) : 0);
+    found.map[i] = map_of_phase(axis, phased ? peel_extent(&found.position[i], axis->stride) : 0);
   }
   return found;
 }
@@ -77,13 +73,15 @@ static void pack_row(const worker *w, const line *of, int role, int64_t offset, 
                      int64_t step, float *to) {
   const gemm_tensor *tensor = &w->args->conv.gemm.data.tensor[role];
   const int64_t width = w->args->width, across = w->geometry->strides[role].group;
-  const lines from = {tensor->data + (offset + of->group * across) * kiln_type_size(tensor->type),
-                      tensor->type,
-                      count,
-                      of->groups,
-                      step,
-                      across};
-  KILN_FRAME(gemm_pack)(&(packing){(char *)to, KILN_F32, width, width, width}, &from);
+  const matrix_view from = {tensor->data +
+                                (offset + of->group * across) * kiln_type_size(tensor->type),
+                            tensor->type,
+                            count,
+                            of->groups,
+                            step,
+                            across};
+  const packing rows = packed_rows(to, KILN_F32, width);
+  KILN_FRAME(gemm_pack)(&rows, &from);
 }
 
 static void pack_padded(const worker *w, const line *of, int64_t offset, int64_t first, float *to) {
@@ -118,7 +116,7 @@ static inline void next_row(const worker *w, const line *of, taps_row *row) {
 }
 
 /* What the line's first position reads for the row's first tap, or NULL if the row is padding. */
-static const vector *windows_of(worker *w, const line *of, const taps_row *row) {
+static const kiln_simd_f32 *windows_of(worker *w, const line *of, const taps_row *row) {
   const kiln_conv_strides *strides = &w->geometry->strides[A];
   int64_t offset = of->image * strides->image + row->channel * strides->channel;
   for (int i = 1; i < KILN_CONV_RANK; i++) {
@@ -142,7 +140,8 @@ static const vector *windows_of(worker *w, const line *of, const taps_row *row) 
     w->kept[slot] = (struct kept){offset, first, of->group};
     pack_padded(w, of, offset, first, w->rows + slot * floats);
   }
-  return (const vector *)(w->rows + slot * floats) + (map->shift - lowest_read(map)) * w->pitch;
+  return (const kiln_simd_f32 *)(w->rows + slot * floats) +
+         (map->shift - lowest_read(map)) * w->pitch;
 }
 
 /* Rows of taps are packed in this order, with all of a filter's phases. */
@@ -172,45 +171,45 @@ static void pack_filters(const worker *w, const line *of) {
              w->geometry->strides[B].spatial[0], w->filters + index * across * w->args->width);
 }
 
-static void add_row(const worker *w, const line *of, const vector *windows, const vector *filters,
-                    bool adds) {
+static void add_row(const worker *w, const line *of, const kiln_simd_f32 *windows,
+                    const kiln_simd_f32 *filters, bool accumulates) {
   const int64_t pitch = w->pitch, step = of->map[0].position_step * pitch,
                 reach = of->map[0].tap_reach * pitch;
   const int64_t tap_step = w->geometry->axis[0].is.tap_step * pitch, taps = of->map[0].taps;
   const int64_t vectors = kiln_ceil_div(of->groups, LANES);
   for (int64_t p = 0; p < of->count; p += TOGETHER) {
     for (int64_t v = 0; v < vectors; v++) {
-      vector *to = (vector *)w->line + p * pitch + v, sums[TOGETHER];
+      kiln_simd_f32 *to = (kiln_simd_f32 *)w->line + p * pitch + v, acc[TOGETHER];
       KILN_FOR (i, TOGETHER)
-        sums[i] = adds ? to[i * pitch] : (vector){0};
+        acc[i] = accumulates ? to[i * pitch] : (kiln_simd_f32){0};
       KILN_NO_UNROLL
       for (int64_t t = 0; t < taps; t++)
         KILN_FOR (i, TOGETHER)
-          sums[i] += windows[(p + i) * step + t * reach + v] * filters[t * tap_step + v];
+          acc[i] += windows[(p + i) * step + t * reach + v] * filters[t * tap_step + v];
       KILN_FOR (i, TOGETHER)
-        to[i * pitch] = sums[i];
+        to[i * pitch] = acc[i];
     }
   }
 }
 
-static void sum_line(worker *w, const line *of) {
+static void accumulate_line(worker *w, const line *of) {
   const int64_t across = w->geometry->axis[0].is.filter;
-  bool adds = false;
-  EACH_ROW(row, w, of) {
-    const vector *windows = of->map[0].taps > 0 ? windows_of(w, of, &row) : NULL;
+  bool accumulates = false;
+  EACH_ROW (row, w, of) {
+    const kiln_simd_f32 *windows = of->map[0].taps > 0 ? windows_of(w, of, &row) : NULL;
     if (!windows)
       continue;
     const int64_t tap = whole_row_index(w, of, &row) * across + of->map[0].first_tap;
-    add_row(w, of, windows, (const vector *)w->filters + tap * w->pitch, adds);
-    adds = true;
+    add_row(w, of, windows, (const kiln_simd_f32 *)w->filters + tap * w->pitch, accumulates);
+    accumulates = true;
   }
-  if (!adds)
+  if (!accumulates)
     __builtin_memset(w->line, 0, (size_t)(of->count * w->args->width) * sizeof(float));
 }
 
 /* Lines go along H first, so that most of their rows are already packed. Leaves the rest. */
 static gemm_batch next_line(const worker *w, int64_t *item, int64_t *across) {
-  const bool phased = w->args->direction == KILN_CONV_DATA;
+  const bool phased = w->args->conv.direction == KILN_CONV_DATA;
   const conv_axis *axis = w->geometry->axis;
   gemm_batch batch = {0};
   batch.at[LINE_H] = peel(item, phased ? axis[1].is.in : axis[1].is.out);
@@ -220,8 +219,8 @@ static gemm_batch next_line(const worker *w, int64_t *item, int64_t *across) {
   return batch;
 }
 
-void KILN_FRAME(depthwise_sweep)(const depthwise_args *args, const kiln_team *team,
-                                 finisher *finish) {
+void KILN_FRAME(depthwise_forward)(const depthwise_args *args, const kiln_team *team,
+                                   epilogue_loop *epilogue) {
   worker w = worker_of(args, team);
   const kiln_span mine = kiln_team_part(team, args->conv.gemm.items);
   int64_t packed = -1;
@@ -237,21 +236,22 @@ void KILN_FRAME(depthwise_sweep)(const depthwise_args *args, const kiln_team *te
     if (filters != packed)
       pack_filters(&w, &now);
     packed = filters;
-    sum_line(&w, &now);
-    KILN_FRAME(gemm_finish)(&args->conv.gemm, finish,
-                            &(region){batch, {now.first, now.group}, {now.count, now.groups}},
-                            (const char *)w.line, args->width);
+    accumulate_line(&w, &now);
+    KILN_FRAME(gemm_store)(&args->conv.gemm, NULL, epilogue,
+                           &(region){batch, {now.first, now.group}, {now.count, now.groups}},
+                           (const char *)w.line, args->width);
   }
 }
 
 /* The line holds dy. */
-static void add_gradients(const worker *w, const line *of, const vector *windows, vector *sums) {
+static void add_gradients(const worker *w, const line *of, const kiln_simd_f32 *windows,
+                          kiln_simd_f32 *acc) {
   const int64_t pitch = w->pitch, step = of->map[0].position_step * pitch;
   for (int64_t t = 0; t < of->map[0].taps; t++) {
     for (int64_t v = 0; v * LANES < of->groups; v++) {
-      const vector *x = windows + t * of->map[0].tap_reach * pitch + v,
-                   *dy = (const vector *)w->line + v;
-      vector parts[TOGETHER] = {{0}};
+      const kiln_simd_f32 *x = windows + t * of->map[0].tap_reach * pitch + v,
+                          *dy = (const kiln_simd_f32 *)w->line + v;
+      kiln_simd_f32 parts[TOGETHER] = {{0}};
       int64_t p = 0;
       KILN_NO_UNROLL
       for (; p + TOGETHER <= of->count; p += TOGETHER)
@@ -262,16 +262,18 @@ static void add_gradients(const worker *w, const line *of, const vector *windows
         parts[0] += x[p * step] * dy[p * pitch];
       KILN_FOR (i, TOGETHER - 1)
         parts[0] += parts[i + 1];
-      sums[t * pitch + v] += parts[0];
+      acc[t * pitch + v] += parts[0];
     }
   }
 }
 
-static void sum_part(worker *w, int64_t filters, kiln_span part, vector *sums) {
+/* Leaves the sums of some lines in w->filters. */
+static void accumulate_lines(worker *w, int64_t filters, kiln_span run) {
+  kiln_simd_f32 *acc = (kiln_simd_f32 *)w->filters;
   const depthwise_args *args = w->args;
   const kiln_conv_strides *dy = &w->geometry->strides[B];
-  __builtin_memset(sums, 0, (size_t)(args->taps * args->width) * sizeof(float));
-  for (int64_t item = part.begin, across = 0; item < part.end; item++) {
+  __builtin_memset(acc, 0, (size_t)(args->taps * args->width) * sizeof(float));
+  for (int64_t item = run.begin, across = 0; item < run.end; item++) {
     int64_t image = item;
     gemm_batch batch = next_line(w, &image, &across);
     batch.at[LINE_COLUMN] = filters % args->columns;
@@ -281,44 +283,52 @@ static void sum_part(worker *w, int64_t filters, kiln_span part, vector *sums) {
                            now.first * dy->spatial[0] + now.position[1] * dy->spatial[1] +
                            now.position[2] * dy->spatial[2];
     pack_row(w, &now, B, offset, now.count, dy->spatial[0], w->line);
-    EACH_ROW(row, w, &now) {
-      const vector *windows = windows_of(w, &now, &row);
+    EACH_ROW (row, w, &now) {
+      const kiln_simd_f32 *windows = windows_of(w, &now, &row);
       if (windows)
-        add_gradients(w, &now, windows, sums + row.index * now.map[0].taps * w->pitch);
+        add_gradients(w, &now, windows, acc + row.index * now.map[0].taps * w->pitch);
     }
   }
 }
 
+static void total_part(worker *w, int64_t filters, kiln_span part, double *totals) {
+  for (int64_t first = part.begin; first < part.end; first += RUN_LINES) {
+    accumulate_lines(w, filters, (kiln_span){first, kiln_min(first + RUN_LINES, part.end)});
+    kiln_add_to_totals(totals, w->filters, w->args->taps * w->args->width, first == part.begin);
+  }
+}
+
 /* Adds one tap's parts in order, for a block of groups. */
-static void store_tap(const worker *w, const float *partials, int64_t filters, int64_t tap) {
+static void store_tap(const worker *w, const double *totals, int64_t filters, int64_t tap) {
   const depthwise_args *args = w->args;
   const gemm_data *data = &args->conv.gemm.data;
   const kiln_conv_strides *dw = &w->geometry->strides[D];
   const int64_t group = filters / args->columns * args->width,
                 groups = kiln_min(args->width, args->groups - group);
-  float sums[RUN] = {0};
+  double sums[MOST_GROUPS];
+  __builtin_memset(sums, 0, (size_t)groups * sizeof *sums);
   for (int64_t part = 0; part < args->parts; part++)
-    EACH_ELEMENT (i, groups)
-      sums[i] += partials[((filters * args->parts + part) * args->taps + tap) * args->width + i];
+    KILN_SIMD_FOR (i, groups)
+      sums[i] += totals[((filters * args->parts + part) * args->taps + tap) * args->width + i];
   const int64_t along = peel(&tap, w->geometry->axis[0].is.filter);
   const int64_t offset = filter_offset(w, D, filters % args->columns, tap) +
                          along * dw->spatial[0] + group * dw->group;
-  KILN_FRAME(gemm_write)(data, data->tensor[D].data + offset * kiln_type_size(data->tensor[D].type),
-                         dw->group, sums, groups);
+  const gemm_tensor *to = &data->tensor[D];
+  kiln_write_run(to->data + offset * kiln_type_size(to->type), to->type, dw->group, sums, KILN_F64,
+                 groups);
 }
 
 void KILN_FRAME(depthwise_weight)(const depthwise_args *args, const kiln_team *team) {
   worker w = worker_of(args, team);
-  float *partials = (float *)args->conv.gemm.workspace + args->partials_at;
+  double *totals = (double *)((float *)args->conv.gemm.workspace + args->totals_at);
   const int64_t filters = args->blocks * args->columns, lines = args->conv.gemm.items / filters;
   const kiln_span mine = kiln_team_part(team, filters * args->parts);
   for (int64_t job = mine.begin; job < mine.end; job++) {
-    const kiln_team parts = {.thread = (int)(job % args->parts), .threads = (int)args->parts};
-    sum_part(&w, job / args->parts, kiln_team_part(&parts, lines),
-             (vector *)(partials + job * args->taps * args->width));
+    total_part(&w, job / args->parts, kiln_part_of(lines, job % args->parts, args->parts),
+               totals + job * args->taps * args->width);
   }
   team->barrier();
   const kiln_span taps = kiln_team_part(team, filters * args->taps);
   for (int64_t tap = taps.begin; tap < taps.end; tap++)
-    store_tap(&w, partials, tap / args->taps, tap % args->taps);
+    store_tap(&w, totals, tap / args->taps, tap % args->taps);
 }

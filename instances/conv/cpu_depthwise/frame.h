@@ -5,9 +5,9 @@
 #include "conv/cpu_depthwise/args.h"
 #include "gemm/cpu/frame.h"
 
-/* Forward and backward data. */
-void KILN_FRAME(depthwise_sweep)(const depthwise_args *args, const kiln_team *team,
-                                 finisher *finish);
+/* It also serves backward data, each phase of which is a forward pass over dy. */
+void KILN_FRAME(depthwise_forward)(const depthwise_args *args, const kiln_team *team,
+                                   epilogue_loop *epilogue);
 void KILN_FRAME(depthwise_weight)(const depthwise_args *args, const kiln_team *team);
 
 #endif

@@ -1,9 +1,8 @@
 /* The planner of every direction's cpu_depthwise. */
 #include <stdlib.h>
 
+#include "conv/cpu/planning.h"
 #include "conv/cpu_depthwise/args.h"
-#include "conv/planning.h"
-#include "gemm/cpu/planning.h"
 
 /* Of a packed row, so that a few fit the second-level cache; and limits that bound the scratch. */
 enum { ROW_FLOATS = 8 << 10, MOST_SPAN = 2048, MOST_TAPS = 16 << 10 };
@@ -20,7 +19,7 @@ static int64_t taps_of(const kiln_conv_form *form) {
 
 static bool supports(const kiln_request *request, kiln_why *why) {
   const kiln_conv_form *form = request->form;
-  if (!supports_sums(&form->gemm, KILN_F32, why) || !supports_work(form, why) ||
+  if (!supports_accumulators(&form->gemm, KILN_F32, why) || !supports_work(form, why) ||
       !supports_narrow_groups(form, why))
     return false;
   KILN_REQUIRE(span_of(form, TOGETHER) <= MOST_SPAN, "%d windows span %.0f elements, more than %d",
@@ -52,7 +51,7 @@ static int fill_lines(const kiln_request *request, depthwise_args *args) {
   const kiln_params *p = request->params;
   const kiln_conv_axis *axis = form->axis;
   const bool phased = form->direction == KILN_CONV_DATA;
-  args->direction = form->direction;
+  args->conv.direction = form->direction;
   args->groups = form->groups, args->columns = form->gemm.n, args->images = form->images;
   args->width = part_of(form->groups, 1, p->groups, request->lanes);
   args->blocks = kiln_ceil_div(form->groups, args->width);
@@ -78,7 +77,7 @@ static int fill_lines(const kiln_request *request, depthwise_args *args) {
       (int)kiln_min(kiln_cpu_threads(request->machine, serial_time(request, args)), gemm->items);
   args->parts =
       kiln_min(lines, filters % threads == 0 || filters > 8 * (int64_t)threads ? 1 : threads);
-  args->partials_at = threads * gemm->scratch_bytes / (int64_t)sizeof(float);
+  args->totals_at = threads * gemm->scratch_bytes / (int64_t)sizeof(float);
   return threads;
 }
 
@@ -98,10 +97,10 @@ static double cost(const kiln_request *request) {
 static size_t workspace(const kiln_request *request) {
   depthwise_args args;
   fill_lines(request, &args);
-  const int64_t partials = args.direction == KILN_CONV_WEIGHT
-                               ? args.blocks * args.columns * args.parts * args.taps * args.width
-                               : 0;
-  return (size_t)(args.partials_at + partials) * sizeof(float) + KILN_CACHE_LINE;
+  const int64_t totals = args.conv.direction == KILN_CONV_WEIGHT
+                             ? args.blocks * args.columns * args.parts * args.taps * args.width
+                             : 0;
+  return (size_t)args.totals_at * sizeof(float) + (size_t)totals * sizeof(double) + KILN_CACHE_LINE;
 }
 
 static void schedule(const kiln_request *request, kiln_schedule *out) {
@@ -111,7 +110,7 @@ static void schedule(const kiln_request *request, kiln_schedule *out) {
   out->launches[out->launch_count++] = (kiln_launch){.blocks = fill_lines(request, args)};
   args->conv.geometry = geometry_of(form);
   fill_data(&form->gemm, &gemm->data);
-  gemm->sum_type = KILN_F32;
+  gemm->acc_type = KILN_F32;
   const bool spread = form->direction == KILN_CONV_DATA && form->axis[0].positions > 1;
   for (int role = D; role < KILN_GEMM_ROLES; role++) {
     const kiln_conv_strides *of = &form->strides[role];
@@ -123,20 +122,13 @@ static void schedule(const kiln_request *request, kiln_schedule *out) {
     tensor->batch_strides[LINE_IMAGE] = of->image;
   }
   const int64_t *strides = gemm->data.tensor[D].strides;
-  gemm->finish_axis =
+  gemm->store_axis =
       strides[AXIS_M] && (!strides[AXIS_N] || strides[AXIS_M] < strides[AXIS_N]) ? AXIS_M : AXIS_N;
-}
-
-static void bind(const kiln_request *request, const kiln_binding *binding, void *untyped) {
-  cpu_args *args = untyped;
-  char *start = binding->workspace;
-  bind_data(request, request->form, binding, &args->data);
-  args->workspace = start + -(uintptr_t)start % KILN_CACHE_LINE;
 }
 
 const kiln_planner KILN_PLANNER = {.supports = supports,
                                    .cost = cost,
                                    .workspace = workspace,
                                    .schedule = schedule,
-                                   .bind = bind,
+                                   .bind = conv_bind,
                                    .args_bytes = sizeof(depthwise_args)};

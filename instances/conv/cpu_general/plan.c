@@ -1,14 +1,18 @@
 /* The planner of every direction's general CPU instance. */
-#include "conv/cpu/planner.h"
+#include "conv/cpu/planning.h"
 #include "gemm/cpu_general/design.h"
 
-static double cost_conv(const kiln_request *request) {
+static double cost(const kiln_request *request) {
   describe_layer(request);
-  return gathering_factor(request->form) * cost(request);
+  return gathering_factor(request->form) * general_time(request);
+}
+
+static void schedule(const kiln_request *request, kiln_schedule *out) {
+  conv_schedule(request, general_design(request), out);
 }
 
 const kiln_planner KILN_PLANNER = {.supports = kiln_supports_everything,
-                                   .cost = cost_conv,
-                                   .schedule = schedule_conv,
-                                   .bind = bind_conv,
+                                   .cost = cost,
+                                   .schedule = schedule,
+                                   .bind = conv_bind,
                                    .args_bytes = sizeof(conv_args)};

@@ -1,9 +1,13 @@
-#include "conv/cpu/places.h"
+#include "conv/cpu/frame.h"
 #include "gemm/cpu/epilogue.h"
 #include "gemm/cpu/micro.h"
 
-KILN_CPU_KERNEL(run, conv_args) {
-  KILN_FRAME(gemm_run_packed)(&args->gemm, team, scratch_of(&args->gemm, team),
-                              (micro_kernel){multiply_strip, MICRO_ROWS, MICRO_VECTORS},
-                              CONV_GATHER, finish);
+static void multiply(const strip *of) {
+  multiply_strip(of, (micro_shape){SUM_TYPE, MICRO_ROWS, MICRO_VECTORS});
+}
+
+KILN_CPU_KERNEL(run, cpu_args) {
+  KILN_FRAME(gemm_run_packed)(args, team, scratch_of(args, team),
+                              (micro_kernel){multiply, MICRO_ROWS, MICRO_VECTORS},
+                              &KILN_FRAME(conv_as_gemm), epilogue_for(args));
 }

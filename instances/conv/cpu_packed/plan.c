@@ -1,23 +1,25 @@
 /* The planner of every direction's cpu_packed. */
-#include "conv/cpu/planner.h"
+#include "conv/cpu/planning.h"
 
 static cpu_design design_of(const kiln_request *request) {
   const kiln_params *p = request->params;
   const int lanes = lanes_of(request, p->sum_type);
   return (cpu_design){.form = request->form,
-                      .sum_type = p->sum_type,
+                      .acc_type = p->sum_type,
                       .lanes = lanes,
                       .micro = {p->micro.rows, p->micro.vectors * lanes},
                       .rows = p->tile.m,
                       .columns = kiln_max(p->tile.n, MOST_COLUMNS),
-                      .width = p->tile.n,
-                      .depth = p->tile.k,
+                      .block_n = p->tile.n,
+                      .block_k = p->tile.k,
+                      .run_blocks = RUN_BLOCKS,
                       .packs_a = true,
                       .packs_b = true};
 }
 
 static bool supports(const kiln_request *request, kiln_why *why) {
-  return supports_sums(request->form, ((const kiln_params *)request->params)->sum_type, why);
+  return supports_accumulators(request->form, ((const kiln_params *)request->params)->sum_type,
+                               why);
 }
 
 static double cost(const kiln_request *request) {
@@ -26,9 +28,17 @@ static double cost(const kiln_request *request) {
   return gathering_factor(request->form) * packed_time(request, &design);
 }
 
+static size_t workspace(const kiln_request *request) {
+  return cpu_workspace(request, design_of(request));
+}
+
+static void schedule(const kiln_request *request, kiln_schedule *out) {
+  conv_schedule(request, design_of(request), out);
+}
+
 const kiln_planner KILN_PLANNER = {.supports = supports,
                                    .cost = cost,
                                    .workspace = workspace,
-                                   .schedule = schedule_conv,
-                                   .bind = bind_conv,
+                                   .schedule = schedule,
+                                   .bind = conv_bind,
                                    .args_bytes = sizeof(conv_args)};

@@ -1,5 +1,4 @@
-#include "algorithms/elementwise_cpu_general.h"
-#include "elementwise/cpu_planning.h"
+#include "elementwise/cpu/planning.h"
 
 static double serial(const kiln_request *request) {
   const problem_form *form = request->form;
@@ -15,9 +14,9 @@ static void schedule(const kiln_request *request, kiln_schedule *out) {
   schedule_walk(request, serial(request), out);
 }
 
-const kiln_planner elementwise_cpu_general_planner = {.supports = kiln_supports_everything,
-                                                      .cost = cost,
-                                                      .schedule = schedule,
-                                                      .bind = bind_data,
-                                                      .args_bytes = offsetof(linear_args, tensor),
-                                                      .tensor_bytes = sizeof(struct linear_tensor)};
+const kiln_planner KILN_PLANNER = {.supports = kiln_supports_everything,
+                                   .cost = cost,
+                                   .schedule = schedule,
+                                   .bind = bind_data,
+                                   .args_bytes = offsetof(linear_args, tensor),
+                                   .tensor_bytes = sizeof(struct linear_tensor)};

@@ -1,4 +1,5 @@
 local common = require("common.parameters")
+local cpu = require("elementwise.cpu.parameters")
 local shared = require("elementwise.parameters")
 
 ---@type kiln.Definition
@@ -6,7 +7,7 @@ return {
   doc = "Walks the output in memory order with vector loops, at any rank and with any strides.",
   runs_on = "cpu",
   kernels = { "run" },
-  frames = { "elementwise/cpu_walk.c" },
+  frames = { "elementwise/cpu/walk.c" },
   parameters = {
     shared.fn,
     shared.type,
@@ -22,5 +23,6 @@ return {
     },
     common.bypass_cache,
     shared.compute,
+    cpu.widest,
   },
 }

@@ -1,4 +1,5 @@
 local common = require("common.parameters")
+local cpu = require("elementwise.cpu.parameters")
 local shared = require("elementwise.parameters")
 
 ---@type kiln.Definition
@@ -18,17 +19,12 @@ return {
       default = { 64, 64, a = 64, b = 64 },
       headline = true,
       tag = "t",
-      doc = "Elements along the inputs' contiguous side A and the outputs' side B.",
+      doc = "The most elements along the inputs' contiguous side A and the outputs' side B. "
+        .. "A plan halves them until its buffers fit the stack.",
     },
     common.bypass_cache,
     shared.compute,
-    {
-      name = "widest",
-      kind = "integer",
-      derived = true,
-      default = shared.widest,
-      doc = "The bytes of the largest element.",
-    },
+    cpu.widest,
   },
   rules = {
     {
@@ -38,7 +34,7 @@ return {
       end,
     },
     {
-      name = "the tensors' tiles take at most 512 KiB of the stack",
+      name = "the tensors' tiles take at most 512 KiB",
       holds = function(p)
         return p.tile.a * p.tile.b * p.widest * #p.type <= 512 * 1024
       end,

@@ -1,9 +1,13 @@
-/* The frame that transposes a tile of each turned input into its buffer, and then computes along
- * the output's rows. */
-#include "common/cpu_transpose.h"
-#include "elementwise/cpu_frame.h"
+/* The frame that transposes a tile of each transposed input into its buffer, and then computes
+ * along the output's rows. */
+#include "elementwise/cpu_tiled/frame.h"
 
-enum { BUFFERED_ELEMENTS = 512 };
+#include "kiln/kernel/cpu_transpose.h"
+
+typedef struct buffers {
+  char *of[KILN_ELEMENTWISE_TENSORS];
+  int64_t most_rows; /* that are computed at a time */
+} buffers;
 
 typedef struct tile {
   int64_t a, b; /* its corner */
@@ -40,7 +44,7 @@ static __attribute__((noinline)) tile tile_at(const sided_args *args, int tensor
   return at;
 }
 
-/* Whether a turned input's rows, which run along A, follow each other with no gap. */
+/* Whether a transposed input's rows, which run along A, follow each other with no gap. */
 static inline bool rows_adjoin(const sided_args *args, const tile *at, int t) {
   return args->rank_b == 1 && args->tensor[t].b[0] == at->count_a;
 }
@@ -72,8 +76,8 @@ static inline void list_rows(const sided_args *args, const tile *at, int t, int6
 }
 
 /* Fills the buffer with the tile's rows along B, count_b apart. */
-static __attribute__((noinline)) void turn(const sided_args *args, const tile *at, const tile *next,
-                                           int t, char *buffer) {
+static __attribute__((noinline)) void transpose_tile(const sided_args *args, const tile *at,
+                                                     const tile *next, int t, char *buffer) {
   const int64_t height = KILN_VECTOR_BYTES / size_of(args, t);
   const bool few_columns = rows_adjoin(args, at, t) && at->count_a >= 2 && at->count_a <= 4;
   const int64_t listed = few_columns ? 1 : kiln_round_up(at->count_b, height);
@@ -85,15 +89,15 @@ static __attribute__((noinline)) void turn(const sided_args *args, const tile *a
 }
 
 /* Computes rows from `a` on. They lie along one axis, so each tensor's are evenly spaced. */
-static inline void finish_rows(const sided_args *args, const inner_loop *loop, const tile *at,
-                               int64_t a, int64_t rows) {
+static inline void compute_rows(const sided_args *args, const inner_loop *loop,
+                                const buffers *buffer, const tile *at, int64_t a, int64_t rows) {
   runs todo = {.rows = rows, .count = at->count_b};
   bool adjoin = true;
   for (int t = 0; t < loop->tensors; t++) {
     const elementwise_access access = args->tensor[t].access;
     const int64_t size = size_of(args, t), row_bytes = at->count_b * size;
     const int64_t pitch = args->tensor[t].a[0] * size;
-    todo.first[t] = buffer_of(loop, t);
+    todo.first[t] = buffer->of[t];
     todo.pitch[t] = row_bytes;
     if (access == ACCESS_TURNED) {
       todo.first[t] += a * row_bytes;
@@ -124,20 +128,33 @@ static inline void finish_rows(const sided_args *args, const inner_loop *loop, c
   }
 }
 
-static inline void finish_tile(const sided_args *args, const inner_loop *loop, const tile *at) {
-  /* What passes through a buffer on its way out should stay in the first-level cache. */
-  const int64_t most = loop->bypass_cache
-                           ? kiln_round_up(kiln_ceil_div(BUFFERED_ELEMENTS, at->count_b), 4)
-                           : at->count_a;
+static inline void compute_tile(const sided_args *args, const inner_loop *loop,
+                                const buffers *buffer, const tile *at) {
   for (int64_t a = 0, rows = 0; a < at->count_a; a += rows) {
     const int64_t axis_end = (kiln_divide(at->a + a, args->a[0]) + 1) * args->a[0].size - at->a;
-    rows = kiln_min(kiln_min(at->count_a, axis_end) - a, most);
-    finish_rows(args, loop, at, a, rows);
+    rows = kiln_min(kiln_min(at->count_a, axis_end) - a, buffer->most_rows);
+    compute_rows(args, loop, buffer, at, a, rows);
   }
+}
+
+/* The planner has chosen a tile whose buffers fit. */
+static inline buffers divide_memory(const sided_args *args, const inner_loop *loop, char *memory) {
+  buffers made = {.most_rows = args->tile_a};
+  for (int t = 0; t < loop->tensors; t++) {
+    const elementwise_access access = args->tensor[t].access;
+    const bool streamed = loop->bypass_cache && t >= loop->inputs;
+    made.of[t] = memory;
+    memory += buffer_bytes(access, streamed, args->tile_a, args->tile_b, args->tensor[t].type);
+    if (access == ACCESS_SPLAT || streamed)
+      made.most_rows = staged_rows(args->tile_a, args->tile_b);
+  }
+  return made;
 }
 
 void KILN_FRAME(elementwise_tiles)(const sided_args *args, const inner_loop *loop,
                                    const kiln_team *team) {
+  _Alignas(KILN_CACHE_LINE) char memory[TILE_BUFFER_BYTES];
+  const buffers buffer = divide_memory(args, loop, memory);
   const kiln_span mine = kiln_team_part(team, args->tiles);
   tile next = tile_at(args, loop->tensors, mine.begin);
   for (int64_t id = mine.begin; id < mine.end; id++) {
@@ -145,8 +162,8 @@ void KILN_FRAME(elementwise_tiles)(const sided_args *args, const inner_loop *loo
     next = tile_at(args, loop->tensors, kiln_min(id + 1, mine.end - 1));
     for (int t = 0; t < loop->inputs; t++)
       if (args->tensor[t].access == ACCESS_TURNED)
-        turn(args, &at, &next, t, buffer_of(loop, t));
-    finish_tile(args, loop, &at);
+        transpose_tile(args, &at, &next, t, buffer.of[t]);
+    compute_tile(args, loop, &buffer, &at);
   }
   if (loop->bypass_cache)
     kiln_stream_fence();

@@ -1,13 +1,10 @@
-#include "algorithms/elementwise_cpu_tiled.h"
-#include "elementwise/cpu_frame.h"
-#include "elementwise/cpu_planning.h"
+#include "elementwise/cpu/planning.h"
+#include "elementwise/cpu_tiled/frame.h"
 #include "elementwise/sides.h"
-
-typedef elementwise_cpu_tiled_params params;
 
 typedef struct tiling {
   sides both;
-  int64_t a, b;
+  int64_t a, b, capacity;
   bool rows_adjoin;
 } tiling;
 
@@ -19,18 +16,37 @@ static elementwise_access access_of(const problem_form *form, const sides *both,
   return splat ? ACCESS_SPLAT : ACCESS_WIDE;
 }
 
-static tiling tiling_of(const problem_form *form, const params *p) {
-  tiling t = {.a = p->tile.a, .b = p->tile.b};
+/* A tile of at most a x b elements. A side that is less than two tiles is taken whole. */
+static void shape_tile(int64_t a, int64_t b, tiling *t) {
+  t->a = a, t->b = b, t->capacity = a * b;
+  if (t->both.b.size < 2 * b && t->both.b.size <= MOST_ROWS) {
+    t->b = t->both.b.size;
+    t->a = t->capacity / t->b / 8 * 8;
+  } else if (t->both.a.size < 2 * a) {
+    t->a = t->both.a.size;
+    t->b = kiln_min(t->capacity / t->a / 8 * 8, MOST_ROWS);
+    t->b -= t->b > 32 ? t->b % 32 : 0;
+  }
+}
+
+static bool fits_stack(const problem_form *form, const kiln_params *p, const tiling *t) {
+  int64_t bytes = 0;
+  for (int i = 0; i < form->tensors; i++)
+    bytes += buffer_bytes(access_of(form, &t->both, i), p->bypass_cache && i >= form->inputs, t->a,
+                          t->b, form->tensor[i].type);
+  return bytes <= TILE_BUFFER_BYTES;
+}
+
+static tiling tiling_of(const problem_form *form, const kiln_params *p) {
+  _Static_assert(KILN_ELEMENTWISE_TENSORS * (16 * 16 * sizeof(double) + KILN_CACHE_LINE) <=
+                     TILE_BUFFER_BYTES,
+                 "the smallest tile always fits");
+  tiling t;
   find_sides(form, p->tile.a, p->tile.b, SIDE_AXES, &t.both, NULL);
-  const int64_t capacity = t.a * t.b;
-  /* A side that is less than two tiles is taken whole. */
-  if (t.both.b.size < 2 * t.b && t.both.b.size <= MOST_ROWS) {
-    t.b = t.both.b.size;
-    t.a = capacity / t.b / 8 * 8;
-  } else if (t.both.a.size < 2 * t.a) {
-    t.a = t.both.a.size;
-    t.b = kiln_min(capacity / t.a / 8 * 8, MOST_ROWS);
-    t.b -= t.b > 32 ? t.b % 32 : 0;
+  int64_t a = p->tile.a, b = p->tile.b;
+  for (shape_tile(a, b, &t); !fits_stack(form, p, &t); shape_tile(a, b, &t)) {
+    int64_t *longer = a >= b ? &a : &b;
+    *longer = kiln_round_up(*longer / 2, 16);
   }
   t.rows_adjoin = t.b == t.both.b.size && t.both.a.rank == 1;
   for (int i = 0; i < form->tensors; i++) {
@@ -43,7 +59,7 @@ static tiling tiling_of(const problem_form *form, const params *p) {
 
 static bool supports(const kiln_request *request, kiln_why *why) {
   const problem_form *form = request->form;
-  const params *p = request->params;
+  const kiln_params *p = request->params;
   sides both;
   if (!has_types(request, p->type, p->compute, why) ||
       !find_sides(form, p->tile.a, p->tile.b, SIDE_AXES, &both, why))
@@ -61,14 +77,14 @@ static bool supports(const kiln_request *request, kiln_why *why) {
 
 static double serial(const kiln_request *request) {
   const problem_form *form = request->form;
-  const params *p = request->params;
+  const kiln_params *p = request->params;
   const tiling t = tiling_of(form, p);
   const double a = (double)kiln_min(t.a, t.both.a.size), b = (double)kiln_min(t.b, t.both.b.size);
   double bytes = 0;
   for (int i = 0; i < form->tensors; i++) {
-    const bool turned = is_turned(form, &t.both, i);
-    const bool adjoin = turned ? (double)form->tensor[i].strides[0] == a : t.rows_adjoin;
-    const double run_bytes = (adjoin ? a * b : turned ? a : b) * element_size(form, i);
+    const bool transposed = is_turned(form, &t.both, i);
+    const bool adjoin = transposed ? (double)form->tensor[i].strides[0] == a : t.rows_adjoin;
+    const double run_bytes = (adjoin ? a * b : transposed ? a : b) * element_size(form, i);
     bytes += tensor_bytes(form, i) * (1 + KILN_CACHE_LINE / run_bytes);
   }
   const double scalar_work = 1500 / (a * b) + (t.rows_adjoin ? 0 : 30 / b) + 6 / a;
@@ -76,11 +92,11 @@ static double serial(const kiln_request *request) {
 }
 
 static double cost(const kiln_request *request) {
-  const params *p = request->params;
+  const kiln_params *p = request->params;
   const tiling t = tiling_of(request->form, p);
   describe_problem(request, least_bytes(request->form));
   kiln_trait(request, "bypass_cache", p->bypass_cache);
-  kiln_trait(request, "capacity", p->tile.a * p->tile.b);
+  kiln_trait(request, "capacity", (double)t.capacity);
   kiln_trait(request, "tile_a", (double)kiln_min(t.a, t.both.a.size));
   kiln_trait(request, "tile_b", (double)kiln_min(t.b, t.both.b.size));
   kiln_trait(request, "rows_adjoin", t.rows_adjoin);
@@ -101,9 +117,9 @@ static void schedule(const kiln_request *request, kiln_schedule *out) {
   launch_once(out, kiln_min(args->tiles, kiln_cpu_threads(request->machine, serial(request))));
 }
 
-const kiln_planner elementwise_cpu_tiled_planner = {.supports = supports,
-                                                    .cost = cost,
-                                                    .schedule = schedule,
-                                                    .bind = bind_data,
-                                                    .args_bytes = offsetof(sided_args, tensor),
-                                                    .tensor_bytes = sizeof(struct sided_tensor)};
+const kiln_planner KILN_PLANNER = {.supports = supports,
+                                   .cost = cost,
+                                   .schedule = schedule,
+                                   .bind = bind_data,
+                                   .args_bytes = offsetof(sided_args, tensor),
+                                   .tensor_bytes = sizeof(struct sided_tensor)};

@@ -1,4 +1,4 @@
-/* The argument of the CPU's GEMM kernels. It comes before the other GEMM headers. */
+/* The argument of the CPU's GEMM kernels. */
 #ifndef KILN_GEMM_CPU_ARGS_H
 #define KILN_GEMM_CPU_ARGS_H
 
@@ -7,24 +7,29 @@
 #include "gemm/args.h"
 #include "kiln/cpu.h"
 
-/* A thread takes whole regions of d. It sums one in its scratch memory, and then finishes it. */
+/* A thread takes whole regions of d. It accumulates one in its scratch memory, a block of K at a
+ * time, and then stores it through the epilogue. */
 typedef struct cpu_args {
   gemm_data data;
-  const void *geometry; /* for places_of, where the op has any */
-  kiln_type sum_type;
+  kiln_type acc_type;
   int64_t region[2], regions[2], items;
-  int64_t depth, width; /* of one block of b, along K and N */
+  int64_t block_n, block_k; /* of one packed block of b */
+  /* The terms, in whole blocks, after which f32 accumulators go to f64 totals and start again.
+   * Where it is K or more, there are no totals. */
+  int64_t run_k;
   bool packs_a;
-  int finish_axis; /* d's nearer one */
-  /* Each thread's scratch has packed a, packed b and the sums, at these bytes. */
+  int store_axis; /* the one along which d's elements are nearer */
+  int64_t a_pitch, acc_pitch;
+  /* Each thread's scratch has packed a, and at these bytes packed b, accumulators and totals. */
   char *workspace;
-  int64_t b_at, sums_at, scratch_bytes;
+  int64_t b_at, acc_at, totals_at, scratch_bytes;
 } cpu_args;
 
-/* Elements that are added to a pitch, so that neighbouring lines fall in different cache sets. */
+/* Elements that are added to a pitch, so that neighbouring rows fall in different cache sets. It is
+ * at least a vector, which packing may write past a row's end. */
 enum { SKEW = 16 };
 
-/* The general instance keeps its scratch on the stack, and multiplies tiles of this shape. */
-enum { GENERAL_SCRATCH_BYTES = 168 << 10, GENERAL_ROWS = 6, GENERAL_VECTORS = 2 };
+/* The general instance keeps its scratch on the stack, and multiplies micro-tiles of this shape. */
+enum { GENERAL_SCRATCH_BYTES = 32 << 10, GENERAL_ROWS = 6, GENERAL_VECTORS = 2 };
 
 #endif

@@ -1,72 +1,87 @@
-/* A tile of sums in vector registers. The including file defines sum_t, and the most rows and
- * vectors as MICRO_ROWS and MICRO_VECTORS. */
+/* The micro-kernel: outer products into a tile of accumulators in vector registers. */
 #ifndef KILN_GEMM_CPU_MICRO_H
 #define KILN_GEMM_CPU_MICRO_H
 
 #include "gemm/cpu/frame.h"
 
-typedef sum_t vector __attribute__((vector_size(KILN_VECTOR_BYTES), may_alias));
+/* Every field must be a constant, or the tile will not stay in registers. */
+typedef struct micro_shape {
+  kiln_type type;
+  int rows, vectors;
+} micro_shape;
 
-enum { LANES = KILN_VECTOR_BYTES / sizeof(sum_t), PANEL = MICRO_VECTORS * LANES };
+enum { MOST_REGISTERS = 32 };
 
-typedef struct tile {
-  vector at[MICRO_ROWS][MICRO_VECTORS];
-} tile;
+typedef struct micro_tile {
+  kiln_simd at[MOST_REGISTERS];
+} micro_tile;
 
-/* Only the first `rows` and `vectors` of a tile count, and both are constants where it is used. */
-#define EACH_IN_TILE(i, v, rows, vectors)                                                          \
-  KILN_FOR (i, MICRO_ROWS)                                                                         \
-    KILN_FOR (v, MICRO_VECTORS)                                                                    \
-      if ((i) < (rows) && (v) < (vectors))
+#define EACH_ACCUMULATOR(i, v, shape)                                                              \
+  KILN_FOR (i, (shape).rows)                                                                       \
+    KILN_FOR (v, (shape).vectors)
 
-KILN_GLUE void add_outer_product(tile *sums, int rows, int vectors, const sum_t *const *a,
-                                 int64_t k, const vector *b) {
-  EACH_IN_TILE (i, v, rows, vectors)
-    sums->at[i][v] += a[i][k] * b[v];
+KILN_GLUE kiln_simd *accumulator(micro_tile *tile, micro_shape shape, int row, int vector) {
+  return &tile->at[row * shape.vectors + vector];
 }
 
-/* The sums have room for whole tiles. */
-KILN_GLUE void multiply_panel(const strip *of, int rows, int vectors, const sum_t *const *a,
-                              const vector *b, sum_t *to) {
-  tile sums = {0};
-  for (int i = 0; i < rows; i++)
-    for (int v = 0; v < vectors; v += KILN_CACHE_LINE / KILN_VECTOR_BYTES)
-      __builtin_prefetch(to + i * of->sums_pitch + v * LANES, 1);
-  for (int64_t start = 0; start < of->depth; start += TURN) {
-    const int64_t end = kiln_min(start + TURN, of->depth);
-    look_ahead(of->next);
+/* Adds element `k` of each row of a, times a row of b. */
+KILN_GLUE void add_outer_product(micro_tile *tile, micro_shape shape, const void *const *a,
+                                 int64_t k, const kiln_simd *b) {
+  EACH_ACCUMULATOR (i, v, shape) {
+    kiln_simd *acc = accumulator(tile, shape, i, v);
+    *acc = kiln_simd_fma(shape.type, kiln_simd_broadcast(shape.type, a[i], k), b[v], *acc);
+  }
+}
+
+/* The panel is `b_pitch` vectors wide. The accumulators in memory have room for whole tiles. */
+KILN_GLUE void multiply_panel(const strip *of, micro_shape shape, const void *const *a,
+                              const kiln_simd *b, int b_pitch, kiln_simd *to) {
+  const int64_t pitch = kiln_div(of->acc_pitch, kiln_simd_lanes(shape.type));
+  micro_tile tile;
+  EACH_ACCUMULATOR (i, v, shape) {
+    *accumulator(&tile, shape, i, v) = (kiln_simd){0};
+    if (v * KILN_VECTOR_BYTES % KILN_CACHE_LINE == 0)
+      __builtin_prefetch(to + i * pitch + v, 1);
+  }
+  for (int64_t start = 0; start < of->depth; start += PREFETCH_STEPS) {
+    const int64_t end = kiln_min(start + PREFETCH_STEPS, of->depth);
+    prefetch_some(of->next);
     int64_t k = start;
     KILN_NO_UNROLL
     for (; k + 4 <= end; k += 4)
       KILN_FOR (u, 4)
-        add_outer_product(&sums, rows, vectors, a, k + u, b + (k + u) * MICRO_VECTORS);
+        add_outer_product(&tile, shape, a, k + u, b + (k + u) * b_pitch);
     KILN_NO_UNROLL
     for (; k < end; k++)
-      add_outer_product(&sums, rows, vectors, a, k, b + k * MICRO_VECTORS);
+      add_outer_product(&tile, shape, a, k, b + k * b_pitch);
   }
-  const int64_t pitch = of->sums_pitch / LANES;
-  if (of->adds)
-    EACH_IN_TILE (i, v, rows, vectors)
-      sums.at[i][v] += ((vector *)to)[i * pitch + v];
-  EACH_IN_TILE (i, v, rows, vectors)
-    ((vector *)to)[i * pitch + v] = sums.at[i][v];
+  if (of->accumulates) {
+    EACH_ACCUMULATOR (i, v, shape) {
+      kiln_simd *acc = accumulator(&tile, shape, i, v);
+      *acc = kiln_simd_add(shape.type, *acc, to[i * pitch + v]);
+    }
+  }
+  EACH_ACCUMULATOR (i, v, shape)
+    to[i * pitch + v] = *accumulator(&tile, shape, i, v);
 }
 
-/* Edges get tiles of their own: any number of vectors, and rows in thirds. */
-static inline void multiply_strip(const strip *of) {
-  enum { THIRD = (MICRO_ROWS + 2) / 3 };
-  const sum_t *a[MICRO_ROWS];
-  KILN_FOR (i, MICRO_ROWS)
-    a[i] = (const sum_t *)of->a + kiln_min(i, of->rows - 1) * of->a_pitch;
-  const int64_t thirds = kiln_ceil_div(of->rows, THIRD);
-  for (int64_t panel = 0; panel * PANEL < of->columns; panel++) {
-    const int64_t vectors = kiln_ceil_div(kiln_min(PANEL, of->columns - panel * PANEL), LANES);
-    KILN_FOR (t, (MICRO_ROWS + THIRD - 1) / THIRD)
-      KILN_FOR (v, MICRO_VECTORS)
+/* Edges get smaller tiles: any number of vectors, and rows in thirds. */
+KILN_GLUE void multiply_strip(const strip *of, micro_shape whole) {
+  const int lanes = kiln_simd_lanes(whole.type), size = KILN_VECTOR_BYTES / lanes;
+  const int third = (whole.rows + 2) / 3, width = whole.vectors * lanes;
+  const void *a[MOST_REGISTERS];
+  KILN_FOR (i, whole.rows)
+    a[i] = of->a + kiln_min(i, of->rows - 1) * of->a_pitch * size;
+  const int64_t thirds = kiln_ceil_div(of->rows, third);
+  for (int64_t panel = 0; panel * width < of->columns; panel++) {
+    const int64_t vectors = kiln_ceil_div(kiln_min(width, of->columns - panel * width), lanes);
+    KILN_FOR (t, (whole.rows + third - 1) / third)
+      KILN_FOR (v, whole.vectors)
         if (thirds == t + 1 && vectors == v + 1)
-          multiply_panel(of, (int)kiln_min((t + 1) * THIRD, MICRO_ROWS), v + 1, a,
-                         (const vector *)((const sum_t *)of->b + panel * of->panel_pitch),
-                         (sum_t *)of->sums + panel * PANEL);
+          multiply_panel(
+              of, (micro_shape){whole.type, (int)kiln_min((t + 1) * third, whole.rows), v + 1}, a,
+              (const kiln_simd *)(of->b + panel * of->panel_pitch * size), whole.vectors,
+              (kiln_simd *)of->acc + panel * whole.vectors);
   }
 }
 

@@ -1,30 +1,21 @@
-/* Packs lines of any type and strides into panels of the type that sums them. */
+/* Packs a matrix of any type and strides into panels of the accumulators' type. */
 #include "gemm/cpu/frame.h"
 
-#include "common/cpu_transpose.h"
+#include "kiln/kernel/cpu_convert.h"
+#include "kiln/kernel/cpu_transpose.h"
 
-enum { MOST_LANES = KILN_VECTOR_BYTES / 4, RUN_BYTES = RUN * 8 };
+/* Elements are converted a run at a time, into buffers that together have so many bytes. */
+enum { LONGEST_RUN = 256, BUFFER_BYTES = 4 * LONGEST_RUN * sizeof(double) };
 
-static const char zeros[RUN_BYTES];
-
-/* Up to RUN elements in the packing's type: in place if they can be, and else in `room`. */
-static inline const char *run_of(const packing *to, const char *from, kiln_type type, int64_t step,
-                                 int64_t count, char *room) {
-  if (type == to->type && step == 1)
-    return from;
-  KILN_FRAME(gemm_read)(room, to->type, from, type, step, count);
-  return room;
-}
-
-/* Where one vector of every line goes. */
+/* Where one vector of every row goes. */
 typedef struct cursor {
   char *at;
-  int64_t left; /* bytes of the panel's line */
+  int64_t left; /* bytes of the panel's row */
 } cursor;
 
-static inline cursor cursor_at(const packing *to, int size, int64_t element) {
-  return (cursor){to->to + (element / to->panel * to->panel_pitch + element % to->panel) * size,
-                  (to->panel - element % to->panel) * size};
+static inline cursor cursor_at(const packing *to, int size, int64_t column) {
+  return (cursor){to->to + (column / to->panel * to->panel_pitch + column % to->panel) * size,
+                  (to->panel - column % to->panel) * size};
 }
 
 static inline void to_next_vector(const packing *to, int size, cursor *now) {
@@ -36,20 +27,20 @@ static inline void to_next_vector(const packing *to, int size, cursor *now) {
   }
 }
 
-/* A few lines together, so that several streams of reads are in flight. */
-static inline void copy_lines(packing to, lines from, int size) {
-  enum { TOGETHER = 4 };
-  _Alignas(KILN_CACHE_LINE) char rooms[TOGETHER][RUN_BYTES];
+/* A few rows together, so that several streams of reads are in flight. */
+static inline void copy_rows(packing to, matrix_view from, int size, char *buffers) {
+  enum { TOGETHER = 4, RUN_BYTES = BUFFER_BYTES / TOGETHER };
   const int64_t from_size = kiln_type_size(from.type), pitch = to.pitch * size;
-  for (int64_t line = 0; line < from.count; line += TOGETHER) {
-    for (int64_t start = 0; start < from.length; start += RUN) {
-      const int64_t count = kiln_min(RUN, from.length - start), bytes = count * size;
+  for (int64_t row = 0; row < from.rows; row += TOGETHER) {
+    for (int64_t start = 0; start < from.columns; start += LONGEST_RUN) {
+      const int64_t count = kiln_min(LONGEST_RUN, from.columns - start), bytes = count * size;
       const char *runs[TOGETHER];
       int64_t offsets[TOGETHER];
       KILN_FOR (i, TOGETHER) {
-        const int64_t within = kiln_min(line + i, from.count - 1);
-        runs[i] = run_of(&to, from.first + (within * from.stride + start * from.step) * from_size,
-                         from.type, from.step, count, rooms[i]);
+        const int64_t within = kiln_min(row + i, from.rows - 1);
+        const int64_t offset = within * from.row_stride + start * from.column_stride;
+        runs[i] = kiln_run_as(to.type, from.first + offset * from_size, from.type,
+                              from.column_stride, count, buffers + i * RUN_BYTES);
         offsets[i] = within * pitch;
       }
       cursor now = start ? cursor_at(&to, size, start) : (cursor){to.to, to.panel * size};
@@ -68,22 +59,27 @@ static inline void copy_lines(packing to, lines from, int size) {
   }
 }
 
-/* For a source that is contiguous across its lines: one vector of every line at a time. */
-static inline void transpose_lines(packing to, lines from, int size) {
-  _Alignas(KILN_CACHE_LINE) char rooms[MOST_LANES][RUN * 4];
-  const int lanes = KILN_VECTOR_BYTES / size, side = KILN_LANE_BYTES / size, most = RUN * 4 / size;
+/* For a source whose columns are contiguous: one vector of every row at a time. */
+static inline void transpose_columns(packing to, matrix_view from, int size, char *buffers) {
+  enum { MOST_LANES = KILN_VECTOR_BYTES / 4 };
+  static const char zeros[LONGEST_RUN * sizeof(double)];
+  const int lanes = KILN_VECTOR_BYTES / size, side = KILN_LANE_BYTES / size;
   const int64_t from_size = kiln_type_size(from.type);
-  cursor now = cursor_at(&to, size, 0);
-  for (int64_t start = 0; start < from.length; start += lanes, to_next_vector(&to, size, &now)) {
-    for (int64_t line = 0; line < from.count; line += most) {
-      const int64_t count = kiln_min(most, from.count - line);
+  const int64_t buffered = kiln_min(BUFFER_BYTES / KILN_VECTOR_BYTES, LONGEST_RUN),
+                most = from.type == to.type ? LONGEST_RUN : buffered;
+  cursor now = {to.to, to.panel * size};
+  for (int64_t left = 0; left < from.columns; left += lanes, to_next_vector(&to, size, &now)) {
+    for (int64_t row = 0; row < from.rows; row += most) {
+      const int64_t count = kiln_min(most, from.rows - row);
       const char *runs[MOST_LANES];
-      KILN_FOR (i, MOST_LANES)
-        runs[i] = i < lanes && start + i < from.length
-                      ? run_of(&to, from.first + ((start + i) * from.step + line) * from_size,
-                               from.type, 1, count, rooms[i])
+      KILN_FOR (i, MOST_LANES) {
+        const int64_t offset = (left + i) * from.column_stride + row;
+        runs[i] = i < lanes && left + i < from.columns
+                      ? kiln_run_as(to.type, from.first + offset * from_size, from.type, 1, count,
+                                    buffers + i * buffered * size)
                       : zeros;
-      char *first = now.at + line * to.pitch * size;
+      }
+      char *first = now.at + row * to.pitch * size;
       int64_t done = 0;
       KILN_NO_UNROLL
       for (; done + side <= count; done += side)
@@ -95,10 +91,11 @@ static inline void transpose_lines(packing to, lines from, int size) {
   }
 }
 
-void KILN_FRAME(gemm_pack)(const packing *to, const lines *from) {
-  const bool transposes = from->step != 1 && from->stride == 1;
-  if (to->type == KILN_F64)
-    transposes ? transpose_lines(*to, *from, 8) : copy_lines(*to, *from, 8);
+void KILN_FRAME(gemm_pack)(const packing *to, const matrix_view *from) {
+  _Alignas(KILN_CACHE_LINE) char buffers[BUFFER_BYTES];
+  const bool transposes = from->column_stride != 1 && from->row_stride == 1;
+  if (kiln_type_size(to->type) == 8)
+    transposes ? transpose_columns(*to, *from, 8, buffers) : copy_rows(*to, *from, 8, buffers);
   else
-    transposes ? transpose_lines(*to, *from, 4) : copy_lines(*to, *from, 4);
+    transposes ? transpose_columns(*to, *from, 4, buffers) : copy_rows(*to, *from, 4, buffers);
 }

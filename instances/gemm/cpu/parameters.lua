@@ -1,7 +1,7 @@
 -- What the CPU's GEMM algorithms share.
 local cpu = {}
 
-cpu.frames = { "gemm/cpu/convert.c", "gemm/cpu/finish.c", "gemm/cpu/pack.c", "gemm/cpu/packed.c" }
+cpu.frames = { "common/cpu_convert.c", "gemm/cpu/pack.c", "gemm/cpu/packed.c", "gemm/cpu/store.c" }
 
 ---@type kiln.Parameter
 cpu.micro = {
@@ -10,7 +10,7 @@ cpu.micro = {
   axes = { "rows", "vectors" },
   headline = true,
   tag = "m",
-  doc = "The tile of sums in registers.",
+  doc = "The tile of accumulators in registers.",
 }
 
 ---@type kiln.Rule

@@ -6,39 +6,51 @@
 
 #include "gemm/planning.h"
 
+/* The blocks of a run, where each adds its own sum to the accumulators. */
+enum { RUN_BLOCKS = 256 };
+
 typedef struct cpu_design {
   const kiln_gemm_form *form; /* with M and N as the instance takes them */
-  kiln_type sum_type;
-  int lanes;        /* sums in a vector */
+  kiln_type acc_type;
+  int lanes;        /* accumulators in a vector */
   int64_t micro[2]; /* regions are multiples of it */
   /* The most rows and columns of a region, and the elements of a block of b along N and K. */
-  int64_t rows, columns, width, depth;
+  int64_t rows, columns, block_n, block_k;
+  int64_t run_blocks; /* the most blocks that are added to one f32 accumulator */
   bool packs_a, packs_b;
 } cpu_design;
 
-static inline int lanes_of(const kiln_request *request, kiln_type sum_type) {
-  return request->lanes * 4 / kiln_type_size(sum_type);
+static inline int lanes_of(const kiln_request *request, kiln_type acc_type) {
+  return request->lanes * 4 / kiln_type_size(acc_type);
+}
+
+static inline double largest_magnitude(kiln_type integer) {
+  return fmax((double)kiln_type_highest(integer), -(double)kiln_type_lowest(integer));
 }
 
 /* The type that every sum of the problem is right in, and that loses nothing of a or b. */
-static inline bool supports_sums(const kiln_gemm_form *form, kiln_type sum_type, kiln_why *why) {
-  const kiln_gemm_tensor *a = &form->tensor[A], *b = &form->tensor[B];
-  const bool integers = kiln_type_is_integer(a->type) && kiln_type_is_integer(b->type);
-  const kiln_type wanted = a->type == KILN_I8 && b->type == KILN_I8 && form->k <= MOST_I8_TERMS
-                               ? KILN_I32
-                           : form->compute == KILN_F32 && !integers ? KILN_F32
-                                                                    : KILN_F64;
-  KILN_REQUIRE(sum_type == wanted, "it sums in %s, and this problem in %s",
-               kiln_type_name(sum_type), kiln_type_name(wanted));
+static inline kiln_type accumulator_type(const kiln_gemm_form *form) {
+  const kiln_type a = form->tensor[A].type, b = form->tensor[B].type;
+  if (!kiln_type_is_integer(a) || !kiln_type_is_integer(b))
+    return form->compute == KILN_F32 ? KILN_F32 : KILN_F64;
+  const double largest = largest_magnitude(a) * largest_magnitude(b) * fmax((double)form->k, 1);
+  return largest <= INT32_MAX ? KILN_I32 : KILN_F64;
+}
+
+static inline bool supports_accumulators(const kiln_gemm_form *form, kiln_type type,
+                                         kiln_why *why) {
+  const kiln_type wanted = accumulator_type(form);
+  KILN_REQUIRE(type == wanted, "it sums in %s, and this problem in %s", kiln_type_name(type),
+               kiln_type_name(wanted));
   return true;
 }
 
-static inline double products_of(const kiln_gemm_form *form) {
+static inline double multiply_adds(const kiln_gemm_form *form) {
   return (double)form->m * (double)form->n * (double)form->k * (double)form->batches;
 }
 
 static inline int threads_of(const kiln_machine *machine, const kiln_gemm_form *form) {
-  return kiln_cpu_threads(machine, products_of(form) / (2 * machine->instructions_per_us) +
+  return kiln_cpu_threads(machine, multiply_adds(form) / (2 * machine->instructions_per_us) +
                                        least_bytes(form) * machine->units / machine->bytes_per_us);
 }
 
@@ -57,10 +69,10 @@ static inline double work_of(const cpu_design *design, const cpu_args *args, int
       (double)kiln_min(args->region[AXIS_N], kiln_round_up(form->n, design->lanes));
   const double a_cost = !design->packs_a ? 2 : nearest_axis(form, A) == DEPTH ? 10 : 16;
   const double b_cost = !design->packs_b ? 2 : nearest_axis(form, B) == OUTER ? 12 : 16;
-  const double finish_cost = args->finish_axis == AXIS_N ? 12 : 28;
+  const double store_cost = args->store_axis == AXIS_N ? 12 : 28;
   return (double)kiln_ceil_div(args->items, threads) *
          ((double)form->k * (rows * columns + a_cost * rows + b_cost * columns) +
-          finish_cost * rows * columns + 4000);
+          store_cost * rows * columns + 4000);
 }
 
 static inline void set_regions(const cpu_design *design, int down, int across, cpu_args *args) {
@@ -89,30 +101,71 @@ static inline void choose_regions(const cpu_design *design, int threads, cpu_arg
   set_regions(design, best ? best : 1, best ? threads / best : 1, args);
 }
 
-/* Everything but its data. */
-static inline void fill_blocking(const kiln_machine *machine, const cpu_design *design,
-                                 cpu_args *args) {
-  const kiln_gemm_form *form = design->form;
-  const int64_t *d_strides = form->tensor[D].strides, size = kiln_type_size(design->sum_type);
-  args->sum_type = design->sum_type;
-  args->packs_a = design->packs_a;
-  args->finish_axis =
-      form->m > 1 && (form->n == 1 || d_strides[AXIS_M] < d_strides[AXIS_N]) ? AXIS_M : AXIS_N;
-  choose_regions(design, threads_of(machine, form), args);
+/* Short rows spread over the cache's sets as they are. */
+static inline int64_t accumulator_pitch(int64_t block_n) {
+  return block_n > 64 ? block_n + SKEW : block_n;
+}
 
-  const int64_t rows = args->region[AXIS_M], columns = args->region[AXIS_N];
-  args->width = part_of(columns, 1, design->width, design->micro[AXIS_N]);
-  /* Unpacked rows stream best in long runs, which a narrow block of b leaves room for. */
-  const int64_t depth =
-      design->packs_a ? design->depth : design->depth * (design->width / args->width);
-  args->depth = part_of(form->k, 1, depth, SKEW);
-  const int64_t a_bytes = design->packs_a ? rows * (args->depth + SKEW) * size : 0;
-  const int64_t b_bytes = design->packs_b ? args->width * (args->depth + SKEW) * size : 0;
-  const int64_t sums_bytes =
-      kiln_ceil_div(columns, args->width) * rows * (args->width + SKEW) * size;
-  args->b_at = kiln_round_up(a_bytes, KILN_CACHE_LINE);
-  args->sums_at = args->b_at + kiln_round_up(b_bytes, KILN_CACHE_LINE);
-  args->scratch_bytes = args->sums_at + kiln_round_up(sums_bytes, KILN_CACHE_LINE);
+static inline int64_t packed_b_bytes(const cpu_design *design, int64_t block_n, int64_t block_k) {
+  const int64_t elements = block_n * block_k + block_n / design->micro[AXIS_N] * SKEW;
+  return kiln_round_up(elements * kiln_type_size(design->acc_type), KILN_CACHE_LINE);
+}
+
+static inline void lay_out_scratch(const cpu_design *design, cpu_args *args) {
+  const int64_t rows = args->region[AXIS_M], size = kiln_type_size(design->acc_type);
+  args->a_pitch = args->block_k + SKEW;
+  args->acc_pitch = accumulator_pitch(args->block_n);
+  const int64_t accumulators =
+      kiln_ceil_div(args->region[AXIS_N], args->block_n) * rows * args->acc_pitch;
+  const int64_t totals = args->run_k < design->form->k ? accumulators : 0;
+  args->b_at = design->packs_a ? rows * args->a_pitch * size : 0;
+  args->acc_at =
+      args->b_at + (design->packs_b ? packed_b_bytes(design, args->block_n, args->block_k) : 0);
+  args->totals_at = args->acc_at + kiln_round_up(accumulators * size, KILN_CACHE_LINE);
+  args->scratch_bytes =
+      args->totals_at + kiln_round_up(totals * (int64_t)sizeof(double), KILN_CACHE_LINE);
+}
+
+/* Everything but its data. Returns the threads. */
+static inline int fill_blocking(const kiln_machine *machine, const cpu_design *design,
+                                cpu_args *args) {
+  const kiln_gemm_form *form = design->form;
+  const int64_t *d_strides = form->tensor[D].strides;
+  const int threads = threads_of(machine, form);
+  args->acc_type = design->acc_type;
+  args->packs_a = design->packs_a;
+  args->store_axis =
+      form->m > 1 && (form->n == 1 || d_strides[AXIS_M] < d_strides[AXIS_N]) ? AXIS_M : AXIS_N;
+  choose_regions(design, threads, args);
+
+  args->block_n = part_of(args->region[AXIS_N], 1, design->block_n, design->micro[AXIS_N]);
+  /* Unpacked rows stream best in long blocks, which a narrow block of b leaves room for. */
+  const int64_t longer = design->packs_a ? 1 : kiln_max(design->block_n / args->block_n, 1);
+  args->block_k = part_of(form->k, 1, design->block_k * longer, SKEW);
+  args->run_k = design->acc_type == KILN_F32 ? design->run_blocks * args->block_k : INT64_MAX;
+  lay_out_scratch(design, args);
+  return (int)kiln_min(threads, args->items);
+}
+
+static inline size_t cpu_workspace(const kiln_request *request, cpu_design design) {
+  cpu_args args;
+  const int threads = fill_blocking(request->machine, &design, &args);
+  return threads ? (size_t)(threads * args.scratch_bytes + KILN_CACHE_LINE) : 0;
+}
+
+static inline void cpu_schedule(const kiln_request *request, cpu_design design,
+                                kiln_schedule *out) {
+  cpu_args *args = (cpu_args *)out->args;
+  fill_data(design.form, &args->data);
+  out->launches[out->launch_count++] =
+      (kiln_launch){.blocks = fill_blocking(request->machine, &design, args)};
+}
+
+static inline void cpu_bind(const kiln_request *request, const kiln_gemm_form *form,
+                            const kiln_binding *binding, cpu_args *args) {
+  char *start = binding->workspace;
+  bind_data(request, form, binding, &args->data);
+  args->workspace = start ? start + -(uintptr_t)start % KILN_CACHE_LINE : NULL;
 }
 
 /* `efficiency` is the share of the peak that the instance's inner loop reaches. */
@@ -138,8 +191,8 @@ static inline double cpu_time(const kiln_request *request, const cpu_design *des
   kiln_trait(request, "micro_rows", (double)design->micro[AXIS_M]);
   kiln_trait(request, "micro_columns", (double)design->micro[AXIS_N]);
   kiln_trait(request, "region_rows", (double)args.region[AXIS_M]);
-  kiln_trait(request, "width", (double)args.width);
-  kiln_trait(request, "depth", (double)args.depth);
+  kiln_trait(request, "width", (double)args.block_n);
+  kiln_trait(request, "depth", (double)args.block_k);
   kiln_trait(request, "packs_a", design->packs_a);
   kiln_trait(request, "swapped", form != request->form);
   kiln_trait(request, "efficiency", 8 * efficiency);
@@ -150,14 +203,15 @@ static inline double cpu_time(const kiln_request *request, const cpu_design *des
 /* Of a region, so that packing a once for each costs little. */
 enum { MOST_COLUMNS = 1024 };
 
-/* Two multipliers of four or five stages each need about ten independent sums. */
+/* Two multipliers of four or five stages each need about ten independent accumulators. */
 static inline double packed_time(const kiln_request *request, const cpu_design *design) {
   const int64_t columns = kiln_max(design->form->n, 1),
                 rows = kiln_round_up(kiln_max(design->form->m, 1), 2);
   const double vectors = (double)kiln_ceil_div(columns, design->lanes) /
                          (double)kiln_ceil_div(columns, design->micro[AXIS_N]);
-  const double sums = vectors * (double)kiln_min(design->micro[AXIS_M], rows);
-  return cpu_time(request, design, 0.95 * fmin(1, sums / 11) * (1 - 8.0 / (double)design->depth));
+  const double independent = vectors * (double)kiln_min(design->micro[AXIS_M], rows);
+  return cpu_time(request, design,
+                  0.95 * fmin(1, independent / 11) * (1 - 8.0 / (double)design->block_k));
 }
 
 #endif

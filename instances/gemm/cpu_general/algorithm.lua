@@ -8,11 +8,7 @@ return {
   runs_on = "cpu",
   general = true,
   kernels = { "run" },
-  frames = lists.join(cpu.frames, {
-    "gemm/cpu_general/run.c",
-    "gemm/cpu_general/strip_f32.c",
-    "gemm/cpu_general/strip_f64.c",
-  }),
+  frames = lists.join(cpu.frames, { "gemm/cpu_general/frame.c" }),
   parameters = { shared.epilogue },
   rules = { shared.epilogue_rule },
 }

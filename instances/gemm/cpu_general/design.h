@@ -2,31 +2,34 @@
 #ifndef KILN_GEMM_CPU_GENERAL_DESIGN_H
 #define KILN_GEMM_CPU_GENERAL_DESIGN_H
 
-#include "gemm/cpu/planner.h"
+#include "gemm/cpu/planning.h"
 
-enum { ROWS = 12 * GENERAL_ROWS, WIDTH = 64, STEP = 96 };
-
-_Static_assert(((ROWS + WIDTH) * (STEP + SKEW) + ROWS * (WIDTH + SKEW)) * sizeof(double) <=
-                   GENERAL_SCRATCH_BYTES,
-               "a region's scratch fits the stack");
-
-static cpu_design design_of(const kiln_request *request) {
-  const kiln_type sum_type = supports_sums(request->form, KILN_F32, NULL) ? KILN_F32 : KILN_F64;
-  return (cpu_design){.form = request->form,
-                      .sum_type = sum_type,
-                      .lanes = lanes_of(request, sum_type),
-                      .micro = {GENERAL_ROWS, GENERAL_VECTORS * lanes_of(request, sum_type)},
-                      .rows = ROWS,
-                      .columns = WIDTH,
-                      .width = WIDTH,
-                      .depth = STEP,
-                      .packs_a = true,
-                      .packs_b = true};
+/* A region has as many rows as fit the scratch on the stack, beside one block of b. */
+static inline cpu_design general_design(const kiln_request *request) {
+  const kiln_gemm_form *form = request->form;
+  const bool in_f32 = accumulator_type(form) == KILN_F32;
+  const kiln_type type = in_f32 ? KILN_F32 : KILN_F64;
+  const int64_t size = kiln_type_size(type), columns = 256 / size, depth = in_f32 ? 48 : 32;
+  cpu_design design = {.form = form,
+                       .acc_type = type,
+                       .lanes = lanes_of(request, type),
+                       .micro = {GENERAL_ROWS, GENERAL_VECTORS * lanes_of(request, type)},
+                       .columns = columns,
+                       .block_n = columns,
+                       .block_k = depth,
+                       .run_blocks = RUN_BLOCKS,
+                       .packs_a = true,
+                       .packs_b = true};
+  const int64_t total_bytes = in_f32 && form->k > RUN_BLOCKS * depth ? sizeof(double) : 0;
+  const int64_t row_bytes =
+      (depth + SKEW) * size + accumulator_pitch(columns) * (size + total_bytes);
+  design.rows = (GENERAL_SCRATCH_BYTES - packed_b_bytes(&design, columns, depth)) / row_bytes;
+  return design;
 }
 
-static double cost(const kiln_request *request) {
-  const cpu_design design = design_of(request);
-  return cpu_time(request, &design, 0.75);
+static inline double general_time(const kiln_request *request) {
+  const cpu_design design = general_design(request);
+  return cpu_time(request, &design, 0.6);
 }
 
 #endif

@@ -1,8 +1,15 @@
-#include "algorithms/gemm_cpu_general.h"
 #include "gemm/cpu_general/design.h"
 
-const kiln_planner gemm_cpu_general_planner = {.supports = kiln_supports_everything,
-                                               .cost = cost,
-                                               .schedule = schedule,
-                                               .bind = bind,
-                                               .args_bytes = sizeof(cpu_args)};
+static void schedule(const kiln_request *request, kiln_schedule *out) {
+  cpu_schedule(request, general_design(request), out);
+}
+
+static void bind(const kiln_request *request, const kiln_binding *binding, void *args) {
+  cpu_bind(request, request->form, binding, args);
+}
+
+const kiln_planner KILN_PLANNER = {.supports = kiln_supports_everything,
+                                   .cost = general_time,
+                                   .schedule = schedule,
+                                   .bind = bind,
+                                   .args_bytes = sizeof(cpu_args)};

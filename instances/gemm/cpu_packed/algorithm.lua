@@ -14,7 +14,7 @@ return {
       name = "sum_type",
       kind = "type",
       headline = true,
-      doc = "What it sums in: f32 for f32, f16 and bf16; f64; i32 for i8.",
+      doc = "The accumulators' type: f32 for f32, f16 and bf16; f64; i32 for i8.",
     },
     cpu.micro,
     {
@@ -31,14 +31,14 @@ return {
       choices = { "none", "a", "b" },
       default = "none",
       tag = "stream_",
-      doc = "A factor that is read in place along K, while the other is packed.",
+      doc = "An operand that is read in place along K, while the other is packed.",
     },
   },
   rules = {
     shared.epilogue_rule,
     cpu.registers_rule,
     {
-      name = "it sums in f64, f32 or i32, and streams only floats",
+      name = "it accumulates in f64, f32 or i32, and streams only floats",
       holds = function(p)
         local floats = p.sum_type == "f64" or p.sum_type == "f32"
         return floats or p.sum_type == "i32" and p.stream == "none"

@@ -1,17 +1,18 @@
 local cpu = require("gemm.cpu.parameters")
 local gpu = require("gemm.gpu.parameters")
 local shared = require("gemm.parameters")
+local types = require("kiln.types")
 
 ---@type kiln.Definition
 return {
-  doc = "For M or N up to 32. The long factor, which it calls b, is read in place and widened in "
+  doc = "For M or N up to 32. The long operand, which it calls b, is read in place and widened in "
     .. "registers.",
   runs_on = "cpu",
   kernels = { "run" },
   frames = cpu.frames,
   parameters = {
     shared.epilogue,
-    { name = "type", kind = "type", headline = true, doc = "The type of the long factor." },
+    { name = "type", kind = "type", headline = true, doc = "The type of the long operand." },
     shared.sum_type,
     gpu.vector_dim("b"),
     cpu.micro,
@@ -28,9 +29,9 @@ return {
     shared.epilogue_rule,
     cpu.registers_rule,
     {
-      name = "b is not i32",
+      name = "b is a float or i8",
       holds = function(p)
-        return p.type ~= "i32"
+        return types.is_float(p.type) or p.type == "i8"
       end,
     },
   },

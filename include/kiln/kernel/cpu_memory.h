@@ -1,14 +1,13 @@
 /* Moving bytes on the CPU: filling, prefetching, and stores that bypass the caches. */
-#ifndef KILN_COMMON_CPU_MEMORY_H
-#define KILN_COMMON_CPU_MEMORY_H
+#ifndef KILN_KERNEL_CPU_MEMORY_H
+#define KILN_KERNEL_CPU_MEMORY_H
 
 #include <stddef.h>
 
-#include "common/element.h"
 #include "kiln/cpu.h"
+#include "kiln/kernel/cpu_simd.h"
+#include "kiln/layout/bytes.h"
 #include "kiln/layout/index.h"
-
-typedef unsigned char kiln_bytes __attribute__((vector_size(KILN_VECTOR_BYTES), may_alias));
 
 /* Runs the next statement with `size` as a constant that equals `bytes`: 1, 2, 4 or 8. */
 #define KILN_WITH_SIZE(size, bytes)                                                                \
@@ -37,9 +36,9 @@ static inline void kiln_stream_copy(char *to, const char *from, int64_t bytes) {
     __builtin_memcpy(to, from, (size_t)head);
 #pragma clang loop unroll(disable)
   for (int64_t at = head; at < end; at += KILN_VECTOR_BYTES) {
-    kiln_bytes vector;
+    kiln_simd vector;
     __builtin_memcpy(&vector, from + at, sizeof vector);
-    __builtin_nontemporal_store(vector, (kiln_bytes *)(to + at));
+    __builtin_nontemporal_store(vector, (kiln_simd *)(to + at));
   }
   if (end < bytes)
     __builtin_memcpy(to + end, from + end, (size_t)(bytes - end));

@@ -1,26 +1,27 @@
-/* Packs a convolution's factors straight from its tensors. A piece of a factor that has
+/* Packs a convolution's operands straight from its tensors. A piece of an operand that has
  * neighbouring positions of one row, and neighbouring channels of one tap, is a plain matrix.
  *
  * Pieces go in order along K, since packing one overwrites up to a vector of the next. */
-#ifndef KILN_CONV_CPU_GATHER_H
-#define KILN_CONV_CPU_GATHER_H
-
 #include "conv/cpu/frame.h"
-#include "conv/places.h"
+
+#include "conv/cpu/indexing.h"
 
 typedef struct gathering {
-  places in;
+  conv_product in;
   const gemm_tensor *tensor;
   const kiln_conv_strides *strides;
   const packing *to;
+  /* In backward weight K runs over the positions, and in the other directions over the taps. */
+  bool over_positions;
+  int64_t position_pitch, tap_pitch; /* in the packed windows */
 } gathering;
 
 /* A piece that is not valid is packed as zeros. `at` counts elements from the packing's start. */
-static void pack_piece(const gathering *from, kiln_place place, lines piece, int64_t at) {
+static void pack_piece(const gathering *from, kiln_place place, matrix_view piece, int64_t at) {
   packing to = *from->to;
   const int size = kiln_type_size(to.type);
   to.to += at * size;
-  if (piece.count == 0 || piece.length == 0)
+  if (piece.rows == 0 || piece.columns == 0)
     return;
   piece.type = from->tensor->type;
   if (place.valid) {
@@ -28,18 +29,17 @@ static void pack_piece(const gathering *from, kiln_place place, lines piece, int
     KILN_FRAME(gemm_pack)(&to, &piece);
     return;
   }
-  for (int64_t start = 0; start < piece.length; start += to.panel)
-    for (int64_t line = 0; line < piece.count; line++)
-      __builtin_memset(to.to + (start / to.panel * to.panel_pitch + line * to.pitch) * size, 0,
-                       (size_t)(kiln_min(to.panel, kiln_round_up(piece.length - start,
+  for (int64_t start = 0; start < piece.columns; start += to.panel)
+    for (int64_t row = 0; row < piece.rows; row++)
+      __builtin_memset(to.to + (start / to.panel * to.panel_pitch + row * to.pitch) * size, 0,
+                       (size_t)(kiln_min(to.panel, kiln_round_up(piece.columns - start,
                                                                  KILN_VECTOR_BYTES / size)) *
                                 size));
 }
 
 /* What is left of an index's run, up to `most`. */
 static inline int64_t left_of(int64_t index, kiln_extent run, int64_t most) {
-  take(&index, run);
-  return kiln_min(most, run.size - index);
+  return kiln_min(most, run.size - peel_extent(&index, run));
 }
 
 /* Positions of one row by neighbouring taps, and their place in the block. */
@@ -49,18 +49,17 @@ typedef struct patch {
 } patch;
 
 /* Where along W a position reads for a tap. */
-static inline int64_t column_read(const places *in, int64_t position, int64_t tap) {
+static inline int64_t column_read(const conv_product *in, int64_t position, int64_t tap) {
   const conv_axis *axis = &in->geometry->axis[0];
   int64_t within = kiln_divide(tap, in->geometry->window_channels);
-  take(&position, axis->positions);
-  take(&within, axis->taps);
-  return position * in->axis[0].position_step + within * in->axis[0].tap_reach + in->axis[0].shift;
+  return peel_extent(&position, axis->positions) * in->map[0].position_step +
+         peel_extent(&within, axis->taps) * in->map[0].tap_reach + in->map[0].shift;
 }
 
 /* The patch's positions at which none of its taps is in the padding along W. */
-static kiln_span interior_of(const places *in, const patch *of) {
-  const int64_t step = in->axis[0].position_step, first = column_read(in, of->position, of->tap);
-  const int64_t room = in->axis[0].size - column_read(in, of->position, of->tap + of->taps - 1);
+static kiln_span interior_of(const conv_product *in, const patch *of) {
+  const int64_t step = in->map[0].position_step, first = column_read(in, of->position, of->tap);
+  const int64_t room = in->map[0].size - column_read(in, of->position, of->tap + of->taps - 1);
   const int64_t begin = first < 0 ? kiln_min(kiln_ceil_div(-first, step), of->positions) : 0;
   const bool all = (of->positions - 1) * step < room;
   return (kiln_span){begin,
@@ -69,7 +68,7 @@ static kiln_span interior_of(const places *in, const patch *of) {
 
 static inline patch part_of_patch(const gathering *from, patch of, int64_t begin, int64_t end) {
   return (patch){of.position + begin, end - begin, of.tap, of.taps,
-                 of.at + begin * (OVER_POSITIONS ? 1 : from->to->pitch)};
+                 of.at + begin * from->position_pitch};
 }
 
 /* `step` is the stride from each of its taps to the next. */
@@ -77,13 +76,14 @@ __attribute__((noinline)) static void pack_patch(const gathering *from, patch of
                                                  bool inside) {
   if (of.positions == 0)
     return;
-  const int64_t stride = from->in.axis[0].position_step;
-  const lines piece = {.count = of.positions,
-                       .length = of.taps,
-                       .stride = of.positions > 1 ? stride * from->strides->spatial[0] : 0,
-                       .step = step};
-  pack_piece(from, inside ? in_windows(&from->in, of.position, of.tap) : (kiln_place){0},
-             OVER_POSITIONS ? turned(piece) : piece, of.at);
+  const int64_t stride = from->in.map[0].position_step;
+  const matrix_view piece = {.rows = of.positions,
+                             .columns = of.taps,
+                             .row_stride =
+                                 of.positions > 1 ? stride * from->strides->spatial[0] : 0,
+                             .column_stride = step};
+  pack_piece(from, inside ? window_place(&from->in, of.position, of.tap) : (kiln_place){0},
+             from->over_positions ? transposed(piece) : piece, of.at);
 }
 
 /* One tap's channels at a time: the padding before, the rest, and the padding after. */
@@ -92,7 +92,7 @@ __attribute__((noinline)) static void pack_by_taps(const gathering *from, patch 
   patch one = all;
   for (; all.positions > 0 && one.tap < all.tap + all.taps; one.tap += one.taps) {
     one.taps = left_of(one.tap, channels, all.tap + all.taps - one.tap);
-    one.at = all.at + (one.tap - all.tap) * (OVER_POSITIONS ? from->to->pitch : 1);
+    one.at = all.at + (one.tap - all.tap) * from->tap_pitch;
     const kiln_span inside = interior_of(&from->in, &one);
     const int64_t edges[] = {0, inside.begin, inside.end, one.positions};
     for (int part = 0; part < 3; part++)
@@ -103,11 +103,11 @@ __attribute__((noinline)) static void pack_by_taps(const gathering *from, patch 
 
 /* With few channels, a whole row of the filter is one run, away from the edges. */
 static void pack_by_rows(const gathering *from, patch all, int64_t step) {
-  const int64_t row = from->in.geometry->window_channels.size * from->in.axis[0].taps;
+  const int64_t row = from->in.geometry->window_channels.size * from->in.map[0].taps;
   patch one = all;
   for (; one.tap < all.tap + all.taps; one.tap += one.taps) {
     one.taps = kiln_min(row - one.tap % row, all.tap + all.taps - one.tap);
-    one.at = all.at + (one.tap - all.tap) * (OVER_POSITIONS ? from->to->pitch : 1);
+    one.at = all.at + (one.tap - all.tap) * from->tap_pitch;
     const kiln_span inside = interior_of(&from->in, &one);
     pack_by_taps(from, part_of_patch(from, one, 0, inside.begin));
     pack_patch(from, part_of_patch(from, one, inside.begin, inside.end), step, true);
@@ -118,12 +118,12 @@ static void pack_by_rows(const gathering *from, patch all, int64_t step) {
 static void gather_windows(const gathering *from, kiln_span positions, kiln_span taps) {
   const conv_geometry *geometry = from->in.geometry;
   const int64_t step =
-      row_run_step(geometry->window_channels.size, &from->in.axis[0], from->strides);
+      row_run_step(geometry->window_channels.size, &from->in.map[0], from->strides);
   patch row = {.position = positions.begin, .tap = taps.begin, .taps = taps.end - taps.begin};
   for (; row.position < positions.end; row.position += row.positions) {
     row.positions =
         left_of(row.position, geometry->axis[0].positions, positions.end - row.position);
-    row.at = (row.position - positions.begin) * (OVER_POSITIONS ? 1 : from->to->pitch);
+    row.at = (row.position - positions.begin) * from->position_pitch;
     step ? pack_by_rows(from, row, step) : pack_by_taps(from, row);
   }
 }
@@ -131,35 +131,49 @@ static void gather_windows(const gathering *from, kiln_span positions, kiln_span
 /* The filters, or for backward weight dy. Packed filters are one run. */
 static void gather_channels(const gathering *from, kiln_span channels, kiln_span k) {
   const conv_geometry *geometry = from->in.geometry;
-  const kiln_extent run = OVER_POSITIONS ? geometry->axis[0].positions : geometry->window_channels;
+  const kiln_extent run =
+      from->over_positions ? geometry->axis[0].positions : geometry->window_channels;
   const bool packed = from->tensor->strides[DEPTH] == 1;
   for (int64_t at = k.begin, count = 0; at < k.end; at += count) {
     count = packed ? k.end - at : left_of(at, run, k.end - at);
-    const lines piece = {.count = count,
-                         .length = channels.end - channels.begin,
-                         .stride = OVER_POSITIONS ? from->strides->spatial[0]
-                                                  : from->strides->tap_channel,
-                         .step = from->strides->channel};
-    pack_piece(from, place_in(&from->in, B, channels.begin, at), piece,
+    const matrix_view piece = {.rows = count,
+                               .columns = channels.end - channels.begin,
+                               .row_stride = from->over_positions ? from->strides->spatial[0]
+                                                                  : from->strides->tap_channel,
+                               .column_stride = from->strides->channel};
+    const conv_coord corner =
+        from->over_positions ? image_coord(&from->in, at) : filter_coord(&from->in, at);
+    pack_piece(from, place_of(&from->in, B, &corner, channels.begin), piece,
                (at - k.begin) * from->to->pitch);
   }
 }
 
-void CONV_GATHER(const cpu_args *args, const gemm_batch *batch, int role, kiln_span outer,
-                 kiln_span k, const packing *to) {
-  const conv_geometry *geometry = args->geometry;
-  const gathering from = {places_of(&args->data, geometry, batch), &args->data.tensor[role],
-                          &geometry->strides[role], to};
+static void gather(const cpu_args *gemm, const gemm_batch *batch, int role, kiln_span outer,
+                   kiln_span k, const packing *to) {
+  const conv_args *args = (const conv_args *)gemm;
+  const bool over_positions = args->direction == KILN_CONV_WEIGHT;
+  const gathering from = {.in = product_of(args, batch),
+                          .tensor = &gemm->data.tensor[role],
+                          .strides = &args->geometry.strides[role],
+                          .to = to,
+                          .over_positions = over_positions,
+                          .position_pitch = over_positions ? 1 : to->pitch,
+                          .tap_pitch = over_positions ? to->pitch : 1};
   if (role == B)
     gather_channels(&from, outer, k);
   else
-    gather_windows(&from, OVER_POSITIONS ? k : outer, OVER_POSITIONS ? outer : k);
+    gather_windows(&from, over_positions ? k : outer, over_positions ? outer : k);
 }
 
-kiln_place CONV_RESULT_PLACE(const conv_geometry *geometry, const gemm_batch *batch, int role,
-                             int64_t row, int64_t column) {
-  const places in = places_of(NULL, geometry, batch);
-  return OVER_POSITIONS ? in_filters(&in, role, column, row) : in_images(&in, role, column, row);
+static bool locate_row(const cpu_args *gemm, const gemm_batch *batch, int64_t row,
+                       int64_t offsets[KILN_GEMM_ROLES]) {
+  const conv_product in = product_of((const conv_args *)gemm, batch);
+  const conv_coord at =
+      in.direction == KILN_CONV_WEIGHT ? filter_coord(&in, row) : image_coord(&in, row);
+  for (int role = D; role < KILN_GEMM_ROLES; role++)
+    if (gemm->data.tensor[role].data)
+      offsets[role] = place_of(&in, role, &at, 0).offset;
+  return at.valid;
 }
 
-#endif
+const implicit_gemm KILN_FRAME(conv_as_gemm) = {gather, locate_row};

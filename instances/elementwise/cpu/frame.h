@@ -6,8 +6,6 @@
 #include "elementwise/args.h"
 #include "kiln/cpu.h"
 
-/* How far a tile's side B may grow. */
-enum { MOST_ROWS = 1024 };
 /* About what a core moves while it waits for memory. */
 enum { PREFETCH_BYTES = 2048 };
 
@@ -23,22 +21,16 @@ typedef struct inner_loop {
   void (*apply)(const void *args, const runs *todo);
   int inputs, tensors;
   bool bypass_cache;
-  int piece; /* the longest run of a walk */
-  /* One for each tensor, on the thread's stack: for a piece, or for a tile and a cache line. */
-  char *buffers;
-  size_t buffer_bytes;
 } inner_loop;
 
-void KILN_FRAME(elementwise_walk)(const linear_args *args, const inner_loop *loop,
-                                  const kiln_team *team);
-void KILN_FRAME(elementwise_tiles)(const sided_args *args, const inner_loop *loop,
-                                   const kiln_team *team);
-/* Between a run of any type and f64. */
-void KILN_FRAME(elementwise_convert)(kiln_type type, char *run, double *wide, int64_t count,
-                                     bool widen);
+/* One buffer for each tensor, `bytes` apart, that holds a piece. */
+typedef struct walk_buffers {
+  char *first;
+  size_t bytes;
+  int piece; /* the longest run that the inner loop is given */
+} walk_buffers;
 
-static inline char *buffer_of(const inner_loop *loop, int t) {
-  return loop->buffers + t * loop->buffer_bytes;
-}
+void KILN_FRAME(elementwise_walk)(const linear_args *args, const inner_loop *loop,
+                                  walk_buffers buffers, const kiln_team *team);
 
 #endif

@@ -1,18 +1,20 @@
 /* Adds a convolution's geometry to a CPU GEMM's plan. */
-#ifndef KILN_CONV_CPU_PLANNER_H
-#define KILN_CONV_CPU_PLANNER_H
+#ifndef KILN_CONV_CPU_PLANNING_H
+#define KILN_CONV_CPU_PLANNING_H
 
 #include "conv/cpu/args.h"
 #include "conv/planning.h"
-#include "gemm/cpu/planner.h"
+#include "gemm/cpu/planning.h"
 
-static void schedule_conv(const kiln_request *request, kiln_schedule *out) {
+static inline void conv_schedule(const kiln_request *request, cpu_design design,
+                                 kiln_schedule *out) {
   const kiln_conv_form *form = request->form;
   conv_args *args = (conv_args *)out->args;
-  schedule(request, out);
+  cpu_schedule(request, design, out);
+  args->direction = form->direction;
   args->geometry = geometry_of(form);
   /* Only a run of channels is evenly spaced. */
-  args->gemm.finish_axis = AXIS_N;
+  args->gemm.store_axis = AXIS_N;
   for (int role = D; role < KILN_GEMM_ROLES; role++)
     args->gemm.data.tensor[role].strides[AXIS_N] = form->strides[role].channel;
   /* With strides, the filters are packed whole, and the loops fetch their next block ahead. */
@@ -24,14 +26,12 @@ static void schedule_conv(const kiln_request *request, kiln_schedule *out) {
   }
 }
 
-static void bind_conv(const kiln_request *request, const kiln_binding *binding, void *untyped) {
-  conv_args *args = untyped;
-  bind(request, binding, untyped);
-  args->gemm.geometry = &args->geometry;
+static inline void conv_bind(const kiln_request *request, const kiln_binding *binding, void *args) {
+  cpu_bind(request, request->form, binding, args);
 }
 
 /* What gathering adds to a GEMM's time. Each piece costs about a thousand multiply-adds, and each
- * of its lines a hundred. */
+ * of its rows a hundred. */
 static inline double gathering_factor(const kiln_conv_form *form) {
   const double pieces = 1.0 / (double)kiln_max(form->axis[0].positions, 1) + 0.1;
   const axis_map map = map_of(form, 0, 0);

@@ -24,7 +24,7 @@ static inline bool is_dense(const problem_form *form, int t) {
   return run_of(form, t, natural_order(form), 1, NULL) == form->elements;
 }
 
-/* The time of cpu_walk.c. */
+/* The time of walk.c. */
 static inline double walk_us(const kiln_request *request, double vector_work, int piece,
                              bool bypass_cache) {
   const problem_form *form = request->form;

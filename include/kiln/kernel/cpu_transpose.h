@@ -1,13 +1,12 @@
 /* Transposes a tile of elements of 1, 2, 4 or 8 bytes into a buffer, in vector registers. */
-#ifndef KILN_COMMON_CPU_TRANSPOSE_H
-#define KILN_COMMON_CPU_TRANSPOSE_H
+#ifndef KILN_KERNEL_CPU_TRANSPOSE_H
+#define KILN_KERNEL_CPU_TRANSPOSE_H
 
-#include "common/cpu_memory.h"
-#include "common/element.h"
+#include "kiln/kernel/cpu_memory.h"
 #include "kiln/layout/index.h"
 
 /* Shuffles are cheap within a 16-byte lane, so each lane transposes a square of its own. */
-enum { KILN_LANE_BYTES = 16, KILN_LANES = KILN_VECTOR_BYTES / KILN_LANE_BYTES };
+enum { KILN_LANE_BYTES = 16, KILN_SHUFFLE_LANES = KILN_VECTOR_BYTES / KILN_LANE_BYTES };
 
 /* The source of byte i when the low (half = 0) or high halves of two vectors' lanes interleave. */
 #define KILN_ZIP_BYTE(i, size, half)                                                               \
@@ -27,7 +26,7 @@ enum { KILN_LANE_BYTES = 16, KILN_LANES = KILN_VECTOR_BYTES / KILN_LANE_BYTES };
   ((half) ? __builtin_shufflevector(a, b, KILN_ZIP_OF(KILN_VECTOR_BYTES, size, 1))                 \
           : __builtin_shufflevector(a, b, KILN_ZIP_OF(KILN_VECTOR_BYTES, size, 0)))
 
-static inline kiln_bytes kiln_zip(kiln_bytes a, kiln_bytes b, int size, int half) {
+static inline kiln_simd kiln_zip(kiln_simd a, kiln_simd b, int size, int half) {
   switch (size) {
   case 1:
     return KILN_ZIP(a, b, 1, half);
@@ -44,9 +43,9 @@ static inline kiln_bytes kiln_zip(kiln_bytes a, kiln_bytes b, int size, int half
 static inline void kiln_transpose_block(char *to, int64_t pitch, const char *const *rows,
                                         int64_t column, int size) {
   const int side = KILN_LANE_BYTES / size;
-  kiln_bytes now[KILN_LANE_BYTES], next[KILN_LANE_BYTES];
+  kiln_simd now[KILN_LANE_BYTES], next[KILN_LANE_BYTES];
   KILN_FOR (i, KILN_LANE_BYTES)
-    KILN_FOR (lane, KILN_LANES)
+    KILN_FOR (lane, KILN_SHUFFLE_LANES)
       if (i < side)
         __builtin_memcpy((char *)&now[i] + (ptrdiff_t)lane * KILN_LANE_BYTES,
                          rows[lane * side + i] + column * size, KILN_LANE_BYTES);
@@ -100,8 +99,7 @@ static inline void kiln_transpose(char *to, int64_t pitch, const char *const *ro
 static inline void kiln_interleave(char *restrict to, const char *const *rows, int row_count,
                                    int64_t columns, int size) {
   const char *const few[] = {rows[0], rows[1], rows[row_count > 2 ? 2 : 0], rows[row_count - 1]};
-#pragma clang loop vectorize(assume_safety) interleave_count(1) unroll(disable)
-  for (int64_t column = 0; column < columns; column++)
+  KILN_SIMD_FOR (column, columns)
     KILN_FOR (row, 4)
       if (row < row_count)
         kiln_store_bits(to, size, column * row_count + row, kiln_load_bits(few[row], size, column));
@@ -110,8 +108,7 @@ static inline void kiln_interleave(char *restrict to, const char *const *rows, i
 /* kiln_transpose for adjoining rows of a constant handful of columns. */
 static inline void kiln_deinterleave(char *restrict to, int64_t pitch, const char *from,
                                      int64_t row_count, int columns, int size) {
-#pragma clang loop vectorize(assume_safety) interleave_count(1) unroll(disable)
-  for (int64_t row = 0; row < row_count; row++)
+  KILN_SIMD_FOR (row, row_count)
     KILN_FOR (column, 4)
       if (column < columns)
         kiln_store_bits(to, size, column * pitch + row,

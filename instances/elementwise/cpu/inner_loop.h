@@ -1,17 +1,16 @@
 /* A tuned CPU instance's inner loop: the function over contiguous runs, which clang vectorises. */
-#ifndef KILN_ELEMENTWISE_CPU_RUN_H
-#define KILN_ELEMENTWISE_CPU_RUN_H
+#ifndef KILN_ELEMENTWISE_CPU_INNER_LOOP_H
+#define KILN_ELEMENTWISE_CPU_INNER_LOOP_H
 
-#include "common/cpu_memory.h"
 #include "elementwise/apply.h"
-#include "elementwise/cpu_frame.h"
+#include "elementwise/cpu/frame.h"
+#include "kiln/kernel/cpu_memory.h"
 
 enum { LANES = KILN_VECTOR_BYTES / sizeof(float), STRIDE = 64 };
 
 /* An output is an input exactly or not at all, so iterations are independent. */
 static inline void apply_to_run(scalars scalar, char *const run[TENSORS], int64_t count) {
-#pragma clang loop vectorize(assume_safety) vectorize_width(LANES) interleave_count(1)             \
-    unroll(disable)
+  KILN_VECTORISE_BY(LANES)
   for (int64_t i = 0; i < count; i++) {
     compute_t in[INPUTS], out[OUTPUTS];
     KILN_FOR (t, INPUTS)

@@ -1,9 +1,8 @@
 /* The frame that walks a thread's part of the output in memory order. A tensor that is not
  * contiguous over a piece goes through its buffer. ACCESS_WIDE marks one that is dense: contiguous
  * over the whole walk. */
-#include "common/cpu_memory.h"
-#include "common/element.h"
-#include "elementwise/cpu_frame.h"
+#include "elementwise/cpu/frame.h"
+#include "kiln/kernel/cpu_memory.h"
 
 /* Shorter rows are taken several at a time. */
 enum { LONG_ROW = 32 };
@@ -62,7 +61,7 @@ typedef struct cursor {
   bool direct;   /* contiguous over each stretch */
   bool buffered; /* the inner loop sees its buffer */
   int64_t ahead; /* how many bytes on to prefetch */
-  char *at;
+  char *at, *buffer;
 } cursor;
 
 static inline cursor cursor_for(const linear_args *args, const inner_loop *loop, int t,
@@ -82,7 +81,7 @@ static inline void run_piece(const linear_args *args, const inner_loop *loop, cu
   todo->count = count;
   for (int t = 0; t < loop->tensors; t++) {
     const cursor *c = &cursors[t];
-    todo->first[t] = c->buffered ? buffer_of(loop, t) : c->at;
+    todo->first[t] = c->buffered ? c->buffer : c->at;
     todo->ahead[t] = c->buffered ? 0 : c->ahead;
     if (c->buffered && t < loop->inputs)
       move_piece(args, t, index, count, todo->first[t], true);
@@ -99,13 +98,15 @@ static inline void run_piece(const linear_args *args, const inner_loop *loop, cu
 }
 
 void KILN_FRAME(elementwise_walk)(const linear_args *args, const inner_loop *loop,
-                                  const kiln_team *team) {
+                                  walk_buffers buffers, const kiln_team *team) {
   const int64_t row = args->extents[0].size;
   const bool by_rows = row >= LONG_ROW;
   cursor cursors[KILN_ELEMENTWISE_TENSORS];
   runs todo = {.rows = 1};
-  for (int t = 0; t < loop->tensors; t++)
+  for (int t = 0; t < loop->tensors; t++) {
     cursors[t] = cursor_for(args, loop, t, by_rows);
+    cursors[t].buffer = buffers.first + t * buffers.bytes;
+  }
   /* Threads part at a multiple of a cache line. */
   const kiln_span lines = kiln_team_part(team, kiln_ceil_div(args->elements, KILN_CACHE_LINE));
   const int64_t end = kiln_min(lines.end * KILN_CACHE_LINE, args->elements);
@@ -122,8 +123,8 @@ void KILN_FRAME(elementwise_walk)(const linear_args *args, const inner_loop *loo
     const cursor *output = &cursors[loop->inputs];
     int64_t past_line =
         (int64_t)((uintptr_t)output->at % KILN_CACHE_LINE) >> __builtin_ctzll(output->size);
-    for (past_line *= stretch_end - index > loop->piece; index < stretch_end; past_line = 0) {
-      const int64_t count = kiln_min(loop->piece - past_line, stretch_end - index);
+    for (past_line *= stretch_end - index > buffers.piece; index < stretch_end; past_line = 0) {
+      const int64_t count = kiln_min(buffers.piece - past_line, stretch_end - index);
       run_piece(args, loop, cursors, &todo, index, count);
       index += count;
     }

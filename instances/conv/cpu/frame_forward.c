@@ -1,2 +1,0 @@
-#define DIRECTION KILN_CONV_FORWARD
-#include "conv/cpu/gather.h"
