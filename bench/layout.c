@@ -35,7 +35,7 @@ static void measure(kiln_device *gpu, int rows, int columns) {
   const size_t count = (size_t)rows * (size_t)columns, bytes = count * sizeof(float);
   float *values = allocate(count, sizeof(float));
   for (size_t i = 0; i < count; i++)
-    values[i] = (float)mix(0, i);
+    values[i] = (float)kiln_mix(0, i);
   void *x = NULL, *y = NULL;
   CHECK_OK(kiln_alloc(gpu, bytes, &x));
   CHECK_OK(kiln_alloc(gpu, bytes, &y));

@@ -44,6 +44,8 @@ kiln_add_instances(kiln_catalogue FOLDER "${KILN_GENERATED}" ROOT "${PROJECT_SOU
 # A pack shares structs and conventions with the runtime through these headers. With their digest in
 # the stamp, nobody has to remember to raise a number.
 file(GLOB_RECURSE headers "${PROJECT_SOURCE_DIR}/include/*.h")
+file(GLOB forms "${PROJECT_SOURCE_DIR}/instances/*/op/*.h")
+list(APPEND headers ${forms})
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${headers})
 set(digest "")
 foreach(header IN LISTS headers)

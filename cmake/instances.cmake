@@ -88,7 +88,7 @@ function(kiln_add_instances target)
   add_custom_target(${target}
     COMMAND "${ARG_GENERATOR}" ${arguments}
     COMMAND "${KILN_NINJA}" -C "${ARG_FOLDER}"
-    BYPRODUCTS "${ARG_FOLDER}/catalogue.a"
+    BYPRODUCTS "${ARG_FOLDER}/catalogue.a" "${ARG_FOLDER}/tables/checks.c"
     WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
     COMMENT "Generating and compiling the instances"
     USES_TERMINAL VERBATIM)
@@ -96,4 +96,15 @@ function(kiln_add_instances target)
   if(TARGET kiln-gen)
     add_dependencies(${target} kiln-gen)
   endif()
+endfunction()
+
+# Sets `result` to the C files of every family's op/ or check/ folder, under the folders that follow.
+function(kiln_family_sources result part)
+  set(sources "")
+  foreach(folder IN LISTS ARGN)
+    string(REGEX REPLACE "([][*?])" "[\\1]" folder "${folder}")
+    file(GLOB found CONFIGURE_DEPENDS "${folder}/*/${part}/*.c")
+    list(APPEND sources ${found})
+  endforeach()
+  set(${result} ${sources} PARENT_SCOPE)
 endfunction()

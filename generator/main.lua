@@ -8,6 +8,7 @@ local algorithms = require("kiln.algorithms")
 local catalogue = require("kiln.catalogue")
 local emit_all = require("kiln.emit.all")
 local errors = require("kiln.errors")
+local families = require("kiln.families")
 local files = require("kiln.files")
 local manifest = require("kiln.manifest")
 local options = require("kiln.options")
@@ -30,7 +31,12 @@ elseif parsed.help then
   return 0
 end
 
-local known, faults = algorithms.load(parsed.algorithms)
+local ops, faults = families.load(parsed.algorithms)
+if #faults > 0 then
+  return refuse(table.concat(faults, "\n"))
+end
+local known
+known, faults = algorithms.load(parsed.algorithms, ops)
 if #faults > 0 then
   return refuse(table.concat(faults, "\n"))
 elseif parsed.parameters then
@@ -49,7 +55,7 @@ if problem then
   return refuse("kiln-gen: " .. problem)
 end
 
-local built = catalogue.select(loaded, merged, parsed)
+local built = catalogue.select(loaded, merged, ops, parsed)
 if parsed.diff then
   local before = manifest.parse(files.read(parsed.diff) or "")
   if not next(before) then

@@ -3,17 +3,15 @@ find_package(Threads REQUIRED)
 pkg_check_modules(KILN_ZSTD REQUIRED IMPORTED_TARGET libzstd)
 pkg_check_modules(KILN_YAML REQUIRED IMPORTED_TARGET yaml-0.1)
 
-add_library(kiln SHARED
+kiln_family_sources(ops op "${PROJECT_SOURCE_DIR}/instances")
+add_library(kiln SHARED ${ops}
   device.c error.c groups.c log.c model.c open.c plan.c registry.c run.c select.c text.c types.c
   choice/autotune.c choice/cache.c choice/choose.c choice/planning.c
   cpu/backend.c cpu/team.c
   gpu/backend.c gpu/cuda.c gpu/driver.c gpu/hip.c gpu/modules.c gpu/open.c gpu/timing.c
-  ops/axes.c ops/batchnorm.c ops/batchnorm_form.c ops/batchnorm_line.c ops/elementwise.c
-  ops/conv.c ops/conv_form.c ops/conv_gemm.c ops/conv_line.c
-  ops/gemm.c ops/gemm_form.c ops/gemm_line.c ops/ops.c
   packs/file.c packs/load.c packs/union.c
-  problem/evaluate.c problem/line_parse.c problem/line_print.c problem/operand.c
-  problem/overlap.c problem/problem.c
+  problem/axes.c problem/build.c problem/evaluate.c problem/keys.c problem/line.c problem/named.c
+  problem/operand.c problem/overlap.c problem/parse.c problem/problem.c
   timing/buffers.c timing/timer.c
   tuning/file.c tuning/read.c tuning/records.c tuning/tuning.c tuning/write.c)
 add_library(kiln::kiln ALIAS kiln)
@@ -22,7 +20,8 @@ set_target_properties(kiln PROPERTIES
   C_VISIBILITY_PRESET hidden VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 target_compile_definitions(kiln PRIVATE KILN_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(packs/file.c PROPERTIES COMPILE_DEFINITIONS KILN_STAMP="${KILN_STAMP}")
-target_include_directories(kiln PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>" PRIVATE .)
+target_include_directories(kiln PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
+  PRIVATE . ../instances)
 target_link_libraries(kiln PRIVATE
   "${KILN_GENERATED}/catalogue.a" OpenMP::OpenMP_C Threads::Threads PkgConfig::KILN_YAML
   PkgConfig::KILN_ZSTD m ${CMAKE_DL_LIBS})

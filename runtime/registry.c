@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "device.h"
-#include "error.h"
+#include "kiln/op.h"
 #include "text.h"
 
 static const kiln_pack *_Atomic catalogue = &kiln_own_pack;
@@ -29,6 +29,29 @@ const kiln_function *kiln_pack_function(const kiln_pack *pack, const char *name)
     if (strcmp(pack->functions[i]->name, name) == 0)
       return pack->functions[i];
   return NULL;
+}
+
+const kiln_op_row *kiln_pack_op(const kiln_pack *pack, const char *name) {
+  for (size_t i = 0; i < pack->op_count; i++)
+    if (strcmp(pack->ops[i].info.name, name) == 0)
+      return &pack->ops[i];
+  return NULL;
+}
+
+const kiln_op_info *kiln_op_at(size_t index) {
+  const kiln_pack *pack = catalogue;
+  return index < pack->op_count ? &pack->ops[index].info : NULL;
+}
+
+kiln_status kiln_op_find(const char *name, const kiln_op_row **op) {
+  const kiln_pack *pack = catalogue;
+  *op = kiln_pack_op(pack, name);
+  if (*op)
+    return KILN_OK;
+  char names[768] = "";
+  for (size_t i = 0; i < pack->op_count; i++)
+    kiln_append_word(names, sizeof names, pack->ops[i].info.name);
+  return KILN_FAIL(KILN_INVALID, "unknown op \"%.60s\" (expected one of: %s)", name, names);
 }
 
 const char *kiln_target_at(size_t index) {

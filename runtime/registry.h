@@ -7,15 +7,15 @@
 const kiln_pack *kiln_catalogue(void);
 void kiln_catalogue_replace(const kiln_pack *pack);
 
-/* Both give NULL for a name that the pack lacks. */
+/* Each gives NULL for a name that the pack lacks. */
 const kiln_target *kiln_pack_target(const kiln_pack *pack, const char *name);
 const kiln_function *kiln_pack_function(const kiln_pack *pack, const char *name);
+const kiln_op_row *kiln_pack_op(const kiln_pack *pack, const char *name);
 
 /* NULL if it was not built. */
 const kiln_target *kiln_target_named(const char *name);
 /* Fails with the flag that would build it. */
 kiln_status kiln_target_find(const char *name, const kiln_target **target);
-/* `key` is how the problem names its function, and `name` may be NULL. */
-kiln_status kiln_function_find(const char *key, const char *name, const kiln_function **function);
+kiln_status kiln_op_find(const char *name, const kiln_op_row **op);
 
 #endif

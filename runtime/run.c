@@ -141,3 +141,12 @@ kiln_status kiln_time(const kiln_plan *plan, const kiln_args *sets, int set_coun
   free(times);
   return status;
 }
+
+kiln_status kiln_run_by_name(const kiln_plan *plan, const kiln_arg *named, void *workspace,
+                             void *stream) {
+  KILN_NOT_NULL(plan);
+  kiln_args args;
+  double scalars[KILN_MAX_SCALARS];
+  KILN_TRY(kiln_args_by_name(plan->problem, named, &args, scalars));
+  return kiln_run(plan, &args, workspace, stream);
+}

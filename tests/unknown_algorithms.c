@@ -1,4 +1,5 @@
 /* What the self-test offers an algorithm that it does not know, such as a pack's. */
+#include "kiln/op.h"
 #include "selftest/suite.h"
 #include "support/test.h"
 
@@ -13,14 +14,16 @@ static bool is_plain_and_odd(const kiln_problem_info *problem, kiln_type type, i
 }
 
 static void check_offered(const char *op, int inputs, bool scaled) {
-  const kiln_instance_info unknown = {
-      .name = "mine", .op = op, .algorithm = "mine", .function = "copy", .parameters = ""};
-  suite made;
-  CHECK_SUCCEEDS(suite_make(&unknown, SUITE_FULL, 0, &made));
+  kiln_instance unknown = {
+      .info = {
+          .name = "mine", .op = op, .algorithm = "mine", .function = "copy", .parameters = ""}};
+  CHECK_OK(kiln_function_find("fn", "copy", &unknown.function));
+  kiln_suite made;
+  CHECK_SUCCEEDS(suite_make(&unknown, KILN_SUITE_FULL, 0, &made));
   for (kiln_type type = KILN_F64; type <= KILN_BF16; type++) {
     int found = 0;
     for (int i = 0; i < made.count; i++) {
-      kiln_problem *problem = problem_of("%s", made.exercises[i].line);
+      kiln_problem *problem = problem_of("%s", made.problems[i].line);
       const kiln_problem_info *info = kiln_problem_describe(problem);
       found += is_plain_and_odd(info, type, inputs) && (!scaled || info->scalars[0] != 1);
       kiln_problem_destroy(problem);

@@ -2,7 +2,7 @@
 /* ctest: on=cpus,gpus */
 #include <math.h>
 
-#include "check/products.h"
+#include "gemm/check/products.h"
 #include "support/sweep.h"
 
 /* Runs the problem, lets `damage` at the result, and returns the verdict's message. */

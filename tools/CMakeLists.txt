@@ -1,6 +1,14 @@
 find_package(OpenMP REQUIRED COMPONENTS C)
 pkg_check_modules(KILN_JANSSON REQUIRED IMPORTED_TARGET jansson)
 
+# What kiln/check.h declares. A pack with ops of its own links it too.
+add_library(kiln_check STATIC
+  checklib/case.c checklib/elements.c checklib/offer.c checklib/strings.c checklib/values.c)
+add_library(kiln::check ALIAS kiln_check)
+set_target_properties(kiln_check PROPERTIES
+  EXPORT_NAME check POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+target_link_libraries(kiln_check PUBLIC kiln m)
+
 # What reads users' files, and is fuzzed.
 add_library(kiln_readers OBJECT
   io/job.c io/npy.c io/string_set.c io/workload.c
@@ -10,17 +18,14 @@ target_include_directories(kiln_readers PRIVATE .)
 target_link_libraries(kiln_readers PRIVATE kiln)
 
 # With the verifier and the self-test's problems, for the tests too.
-add_library(kiln_tools STATIC
+kiln_family_sources(checks check "${PROJECT_SOURCE_DIR}/instances")
+add_library(kiln_tools STATIC ${checks} "${KILN_GENERATED}/tables/checks.c"
   status.c
-  check/batchnorm/channels.c check/batchnorm/inputs.c check/batchnorm/reference.c
-  check/buffer.c check/elements.c check/products.c check/reference.c check/reference_conv.c
-  check/reference_elementwise.c check/reference_gemm.c check/trial.c check/values.c
-  check/verify.c
+  check/buffer.c check/families.c check/trial.c check/verify.c
   io/save.c $<TARGET_OBJECTS:kiln_readers>
-  selftest/batchnorm.c selftest/conv.c selftest/elementwise.c selftest/examine.c selftest/gemm.c
-  selftest/layer.c selftest/shelf.c selftest/suite.c selftest/word.c)
-target_include_directories(kiln_tools PUBLIC .)
-target_link_libraries(kiln_tools PUBLIC kiln m PRIVATE OpenMP::OpenMP_C)
+  selftest/instance.c selftest/suite.c selftest/trial_cache.c)
+target_include_directories(kiln_tools PUBLIC . ../instances)
+target_link_libraries(kiln_tools PUBLIC kiln_check m PRIVATE OpenMP::OpenMP_C ${CMAKE_DL_LIBS})
 
 # The report's page, with its style and script inside it, as the bytes of a C array.
 file(READ report/page.css style)
@@ -41,7 +46,7 @@ add_executable(kiln_command
   io/choice.c io/display.c io/grid.c
   measure/benchmark.c measure/retime.c
   report/csv.c report/html.c report/reports.c report/result.c
-  selftest/campaign.c selftest/child.c selftest/report.c selftest/subject.c)
+  selftest/child.c selftest/device.c selftest/report.c selftest/test_run.c)
 add_executable(kiln::command ALIAS kiln_command)
 target_include_directories(kiln_command PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 set_target_properties(kiln_command PROPERTIES OUTPUT_NAME kiln)

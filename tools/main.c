@@ -28,8 +28,9 @@ static const struct {
     [OPTION_VERIFY] = {"verify", NULL, "check the result against the float64 reference"},
     [OPTION_TIME] = {"time", NULL, "also measure the time of a run"},
     [OPTION_SEED] = {"seed", "N", "for the random values (0)"},
-    [OPTION_DATA] = {"data", "KIND",
-                     "of those values: random (the default), integers, or bits for any pattern"},
+    [OPTION_DATA] =
+        {"data", "KIND",
+         "of those values: random (the default), integers, positive, or bits for any pattern"},
     [OPTION_TOP] = {"top", "N", "only the N instances with the best estimates"},
     [OPTION_SKIP_ESTIMATE] =
         {"skip-estimate", "R",

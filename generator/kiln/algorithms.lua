@@ -116,15 +116,15 @@ local function load_folder(roots, index, folder, served, found)
 end
 
 ---@param roots string[]
+---@param known table<string, kiln.Family>
 ---@return table<string, kiln.Algorithm> by path
 ---@return string[] faults
-function algorithms.load(roots)
+function algorithms.load(roots, known)
   -- An algorithm may require what it shares with the op's others.
   for _, root in ipairs(roots) do
     package.path = ("%s;%s/?.lua"):format(package.path, root)
   end
-  local known, faults = families.load(roots)
-  local found, served = {}, families.ops_by_folder(known)
+  local found, faults, served = {}, {}, families.ops_by_folder(known)
   for index, root in ipairs(roots) do
     for _, file in ipairs(files.under(root)) do
       local folder = ("/" .. file):match("^/?(.*)/algorithm%.lua$")

@@ -12,6 +12,7 @@ local catalogue = {}
 ---@field instances kiln.Instance[] those in any build
 ---@field algorithms kiln.Algorithm[] those with an instance
 ---@field functions kiln.Function[]
+---@field families kiln.Family[] in a pack, only its own
 ---@field corrections kiln.Correction[]
 
 --- An instance's settable parameters, as "key=value".
@@ -43,6 +44,12 @@ function catalogue.merge(specs, found)
   local by_name = {}
   for _, expansion in ipairs(specs.expansions) do
     for _, instance in ipairs(expansion.instances) do
+      -- An algorithm with no function among its parameters takes the problems that name none.
+      instance.fn = instance.fn or specs.functions.copy
+      if not instance.fn then
+        found:add(instance.at, 'the entry fuses no function, so a spec must declare "copy"')
+        break
+      end
       local first = by_name[instance.name]
       if not first then
         by_name[instance.name] = setmetatable({ builds = {}, added = {} }, { __index = instance })
@@ -150,9 +157,10 @@ end
 
 ---@param specs kiln.Specs
 ---@param merged kiln.Instance[]
+---@param families table<string, kiln.Family>
 ---@param options kiln.Options
 ---@return kiln.Catalogue
-function catalogue.select(specs, merged, options)
+function catalogue.select(specs, merged, families, options)
   local wanted = lists.filter(merged, function(instance)
     return passes_filters(instance, options)
   end)
@@ -182,6 +190,9 @@ function catalogue.select(specs, merged, options)
     instances = lists.sorted_values(instances),
     algorithms = lists.sorted_values(algorithms),
     functions = lists.sorted_values(functions),
+    families = lists.filter(lists.sorted_values(families), function(family)
+      return family.root > 1 or not options.pack
+    end),
     corrections = specs.corrections,
   }
 end

@@ -139,12 +139,9 @@ local function check(definition)
   demand(definition.kernels[1], '"kernels" names no kernel')
   check_words(definition.kernels, "the kernel", "^%a[%w_]*$")
   demand(definition.threads or definition.runs_on == "cpu", 'a GPU algorithm needs "threads"')
-  local fuses = false
   for index, parameter in ipairs(definition.parameters) do
     check_parameter(parameter, index)
-    fuses = fuses or parameter.kind == "function"
   end
-  demand(fuses, 'no parameter is of the kind "function", so no problem would reach it')
   for index, rule in ipairs(definition.rules or {}) do
     check_keys(rule, rule_keys, ("rule %d"):format(index))
   end

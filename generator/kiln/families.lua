@@ -1,4 +1,5 @@
 -- Finds the families of ops: every FAMILY/op/ops.lua under the given folders.
+local errors = require("kiln.errors")
 local files = require("kiln.files")
 local lists = require("kiln.lists")
 
@@ -8,6 +9,7 @@ local families = {}
 ---@field name string its folder
 ---@field root integer which of the folders holds it
 ---@field ops { [integer]: string, tensor_names?: table<string, table<string, string>> }
+---@field examples table<string, string[]> lines, by op
 
 ---@param path string an ops.lua
 ---@return string[]? names
@@ -27,6 +29,47 @@ local function read_names(path)
   return names
 end
 
+--- Tests over all ops walk these, so each op must have one.
+---@param path string an examples.txt
+---@param ops string[]
+---@return table<string, string[]>? lines by op
+---@return string? fault
+local function read_examples(path, ops)
+  local content, reason = files.read(path)
+  if not content then
+    return nil, ("%s: it should have a small problem of each op"):format(reason)
+  end
+  local examples, number = {}, 0
+  for line in (content:gsub("^\239\187\191", "") .. "\n"):gmatch("(.-)\n") do
+    local problem = line:gsub("#.*", ""):match("^%s*(.-)%s*$")
+    local op = problem:match("%S+")
+    number = number + 1
+    if op and not lists.find(ops, op) then
+      return nil, ("%s:%d: %s"):format(path, number, errors.unknown("op", op, ops))
+    elseif op then
+      examples[op] = lists.join(examples[op] or {}, { problem })
+    end
+  end
+  for _, op in ipairs(ops) do
+    if not examples[op] then
+      return nil, ("%s: it has no problem of %s"):format(path, op)
+    end
+  end
+  return examples
+end
+
+---@param folder string
+---@return kiln.Family? family without its name and root
+---@return string? fault
+local function read_family(folder)
+  local ops, fault = read_names(folder .. "/op/ops.lua")
+  if not ops then
+    return nil, fault
+  end
+  local examples, missing = read_examples(folder .. "/check/examples.txt", ops)
+  return examples and { ops = ops, examples = examples }, missing
+end
+
 ---@param roots string[]
 ---@return table<string, kiln.Family> by name
 ---@return string[] faults
@@ -36,18 +79,17 @@ function families.load(roots)
     for _, file in ipairs(files.under(root)) do
       local name, path = file:match("^(%l[%w_]*)/op/ops%.lua$"), root .. "/" .. file
       if name then
-        local ops, fault = read_names(path)
+        local family, fault = read_family(root .. "/" .. name)
         -- Either kind of name may head an algorithm's folder.
-        for _, word in ipairs(lists.join({ name }, ops or {})) do
+        for _, word in ipairs(lists.join({ name }, family and family.ops or {})) do
           if owners[word] and owners[word] ~= path then
             fault = ("%s: the name %s is taken by %s"):format(path, word, owners[word])
           end
           owners[word] = owners[word] or path
         end
-        if fault then
-          table.insert(faults, fault)
-        else
-          found[name] = { name = name, root = index, ops = ops }
+        faults[#faults + 1] = fault
+        if family and not fault then
+          family.name, family.root, found[name] = name, index, family
         end
       end
     end

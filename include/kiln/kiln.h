@@ -199,7 +199,21 @@ KILN_API kiln_status kiln_problem_conv_fwd(const kiln_conv *desc, kiln_problem *
 KILN_API kiln_status kiln_problem_conv_bwd_data(const kiln_conv *desc, kiln_problem **problem);
 KILN_API kiln_status kiln_problem_conv_bwd_weight(const kiln_conv *desc, kiln_problem **problem);
 
+/* Any op, from its line: see docs/problems.md. */
 KILN_API kiln_status kiln_problem_parse(const char *line, kiln_problem **problem);
+
+/* One key of a problem's line. Set its name and one value; with none set, it is the number 0. */
+typedef struct kiln_key {
+  const char *name;
+  const kiln_tensor_desc *tensor;
+  const char *text; /* as a line has it: "relu", "0,2,3" or "f16:8x64" */
+  double number;
+  uint64_t reserved[2];
+} kiln_key;
+
+/* Any op, from the keys of its line. The list ends in a key whose name is NULL. */
+KILN_API kiln_status kiln_problem_create(const char *op, const kiln_key *keys,
+                                         kiln_problem **problem);
 /* Plans keep their problem alive. */
 KILN_API void kiln_problem_destroy(kiln_problem *problem);
 
@@ -235,6 +249,13 @@ KILN_API const kiln_problem_info *kiln_problem_describe(const kiln_problem *prob
 /* The value of another key of the problem's line, such as "perm", or NULL. */
 KILN_API const char *kiln_problem_option(const kiln_problem *problem, const char *key);
 
+/* For an input that may not hold just any value, such as offsets or labels: writes valid values
+ * that follow from the seed, into host memory laid out as the tensor is. For any other input it
+ * writes nothing, and returns false. With `first` NULL it only tells which it is. Inputs that are
+ * sampled with one seed agree with each other. */
+KILN_API bool kiln_problem_sample(const kiln_problem *problem, int input, uint64_t seed,
+                                  void *first);
+
 /* Every result that correct arithmetic may give: [low, high], and NaN if `nan`. With low > high,
  * NaN is the only one. */
 typedef struct kiln_range {
@@ -248,6 +269,16 @@ KILN_API void kiln_problem_evaluate(const kiln_problem *problem, const kiln_rang
                                     kiln_range *outputs);
 
 /* The registry -------------------------------------------------------------------------------- */
+
+typedef struct kiln_op_info {
+  const char *name;
+  const char *family;          /* its folder, which it may share with other ops */
+  const char *const *examples; /* small problems' lines; NULL follows the last */
+  const char *pack;            /* the file that it was loaded from; NULL if it is built in */
+} kiln_op_info;
+
+/* The ops: Kiln's in order of name, and then each pack's. NULL follows the last. */
+KILN_API const kiln_op_info *kiln_op_at(size_t index);
 
 typedef struct kiln_instance_info {
   const char *name; /* stable between releases, and unique within a target */
@@ -265,8 +296,8 @@ typedef struct kiln_instance_info {
   const char *pack; /* the file that it was loaded from; NULL if it is built in */
 } kiln_instance_info;
 
-/* Adds the functions and instances of a pack, which kiln_add_pack built, until the process ends.
- * Only devices that are opened afterwards have them. A failure changes nothing. */
+/* Adds the ops, functions and instances of a pack, which kiln_add_pack built, until the process
+ * ends. Only devices that are opened afterwards have them. A failure changes nothing. */
 KILN_API kiln_status kiln_pack_load(const char *path);
 
 /* The built targets, and a target's instances, in order of name. NULL follows the last. */
@@ -414,10 +445,28 @@ typedef struct kiln_args {
   uint64_t reserved[3];
 } kiln_args;
 
+/* A tensor's first element, or a scalar's value, under the name that the problem's line has. */
+typedef struct kiln_arg {
+  const char *name;
+  const void *data;
+  double number;
+  uint64_t reserved[2];
+} kiln_arg;
+
+/* Fills in `args` from a list that ends in a NULL name. Every tensor is needed, but for one that is
+ * `same_as` another. Scalars that are left out keep the problem's values. `args` then points to
+ * `scalars`, and serves any number of runs. */
+KILN_API kiln_status kiln_args_by_name(const kiln_problem *problem, const kiln_arg *named,
+                                       kiln_args *args, double scalars[KILN_MAX_SCALARS]);
+
 /* Enqueues the plan on the stream, with no allocation and no waiting; on the CPU it returns when
  * done. The workspace is aligned to 16 bytes, and may be NULL if the plan needs none. */
 KILN_API kiln_status kiln_run(const kiln_plan *plan, const kiln_args *args, void *workspace,
                               void *stream);
+
+/* kiln_args_by_name and then kiln_run. */
+KILN_API kiln_status kiln_run_by_name(const kiln_plan *plan, const kiln_arg *named, void *workspace,
+                                      void *stream);
 
 /* Measures the median time of one run. Each of the `samples` makes `runs` runs, which take the
  * `set_count` sets of arguments in turn; on a GPU they are replayed as a graph. */

@@ -130,11 +130,20 @@ typedef struct kiln_target {
   size_t instance_count;
 } kiln_target;
 
+typedef struct kiln_op kiln_op;
+
+typedef struct kiln_op_row {
+  kiln_op_info info;
+  const kiln_op *definition;
+} kiln_op_row;
+
 typedef struct kiln_pack {
   const kiln_target *const *targets;
   size_t target_count;
   const kiln_function *const *functions;
   size_t function_count;
+  const kiln_op_row *ops;
+  size_t op_count;
 } kiln_pack;
 
 /* The pack of the library that refers to it: Kiln's catalogue, or one that kiln_add_pack built. */

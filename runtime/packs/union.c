@@ -43,6 +43,21 @@ static kiln_status join_functions(const kiln_pack *old, const kiln_pack *added, 
   return KILN_OK;
 }
 
+static kiln_status join_ops(const kiln_pack *old, const kiln_pack *added, const char *path,
+                            kiln_union *both) {
+  for (size_t i = 0; i < old->op_count; i++)
+    both->ops[both->pack.op_count++] = old->ops[i];
+  for (size_t i = 0; i < added->op_count; i++) {
+    const kiln_op_row *op = &added->ops[i];
+    const kiln_op_row *known = kiln_pack_op(old, op->info.name);
+    KILN_CHECK(!known, "%s already has an op named %s: rename it",
+               known->info.pack ? known->info.pack : "Kiln", op->info.name);
+    both->ops[both->pack.op_count] = *op;
+    both->ops[both->pack.op_count++].info.pack = path;
+  }
+  return KILN_OK;
+}
+
 /* Merges by name. With one of Kiln's algorithms, one name is one instance, so the old row stays,
  * and only gains the instruction sets that it lacked. */
 static kiln_status join_rows(const kiln_union *both, const kiln_target *added, const char *path,
@@ -103,9 +118,11 @@ kiln_status kiln_union_make(const kiln_pack *old, const kiln_pack *added, const 
   both->target_list = (const kiln_target **)calloc(old->target_count, sizeof *both->target_list);
   both->targets = calloc(old->target_count, sizeof *both->targets);
   both->rows = calloc(row_count, sizeof *both->rows);
-  if (!both->functions || !both->target_list || !both->targets || !both->rows)
+  both->ops = calloc(old->op_count + added->op_count, sizeof *both->ops);
+  if (!both->ops || !both->functions || !both->target_list || !both->targets || !both->rows)
     return KILN_NO_MEMORY();
-  both->pack = (kiln_pack){both->target_list, old->target_count, both->functions, 0};
+  both->pack = (kiln_pack){both->target_list, old->target_count, both->functions, 0, both->ops, 0};
+  KILN_TRY(join_ops(old, added, path, both));
   KILN_TRY(join_functions(old, added, both));
 
   kiln_instance *rows = both->rows;
@@ -127,4 +144,5 @@ void kiln_union_free(kiln_union *both) {
   free((void *)both->target_list);
   free(both->targets);
   free(both->rows);
+  free(both->ops);
 }

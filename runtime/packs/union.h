@@ -11,10 +11,11 @@ typedef struct kiln_union {
   const kiln_target **target_list;
   kiln_target *targets;
   kiln_instance *rows;
+  kiln_op_row *ops;
 } kiln_union;
 
-/* Makes a pack of `old`'s targets, with the functions and rows of both. Those from `added` say that
- * they are from `path`. Call kiln_union_free even if it fails. */
+/* Makes a pack of `old`'s targets, with the ops, functions and rows of both. Those from `added` say
+ * that they are from `path`. Call kiln_union_free even if it fails. */
 kiln_status kiln_union_make(const kiln_pack *old, const kiln_pack *added, const char *path,
                             kiln_union *both);
 void kiln_union_free(kiln_union *both);

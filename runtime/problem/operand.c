@@ -1,6 +1,7 @@
-#include "problem/operand.h"
+/* One tensor of a problem: checking it, and its order in memory. */
+#include <string.h>
 
-#include "error.h"
+#include "kiln/op.h"
 #include "text.h"
 
 /* Saturates at KILN_MAX_ELEMENTS. */
@@ -41,7 +42,7 @@ static kiln_status measure(kiln_operand *operand) {
 kiln_status kiln_operand_from(const char *name, const kiln_tensor_desc *desc,
                               kiln_operand *operand) {
   KILN_CHECK_RESERVED(desc, name);
-  KILN_CHECK(desc->type >= KILN_F64 && desc->type <= KILN_I8, "%s: %d is not a tensor's type", name,
+  KILN_CHECK(kiln_type_is_valid(desc->type), "%s: %d is not a tensor's type", name,
              (int)desc->type);
   KILN_CHECK(desc->rank >= 0 && desc->rank <= KILN_MAX_RANK, "%s: rank %d is outside 0 to %d", name,
              desc->rank, KILN_MAX_RANK);
@@ -91,6 +92,23 @@ void kiln_memory_order(const kiln_operand *operand, int64_t order[KILN_MAX_RANK]
   }
 }
 
+kiln_operand kiln_packed_like(const kiln_operand *tensor) {
+  kiln_operand packed = {.type = tensor->type, .rank = tensor->rank};
+  bool broadcast = false;
+  for (int i = 0; i < tensor->rank; i++) {
+    packed.shape[i] = tensor->shape[i];
+    broadcast |= tensor->shape[i] > 1 && tensor->strides[i] == 0;
+  }
+  int64_t order[KILN_MAX_RANK];
+  kiln_memory_order(tensor, order);
+  kiln_packed_strides(packed.rank, packed.shape, broadcast ? NULL : order, packed.strides);
+  return packed;
+}
+
+bool kiln_same_shape(const kiln_operand *a, const kiln_operand *b) {
+  return a->rank == b->rank && memcmp(a->shape, b->shape, (size_t)a->rank * sizeof *a->shape) == 0;
+}
+
 bool kiln_is_permutation(const int64_t *axes, int count) {
   unsigned seen = 0;
   for (int i = 0; i < count; i++)
@@ -104,7 +122,7 @@ int64_t kiln_stride_from_end(const kiln_operand *tensor, int back) {
 }
 
 int kiln_alignment_of(const kiln_operand *operand) {
-  const int past = (int)(operand->offset * kiln_type_size(operand->type) % KILN_ALIGNMENT);
+  const int past = (int)(kiln_type_bytes(operand->type, operand->offset) % KILN_ALIGNMENT);
   return past ? past & -past : KILN_ALIGNMENT;
 }
 
@@ -112,5 +130,12 @@ kiln_shape_text kiln_show_shape(int rank, const int64_t *shape) {
   kiln_shape_text shown = {""};
   kiln_append_text(shown.text, sizeof shown.text, rank == 0 ? "scalar" : "");
   kiln_append_integers(shown.text, sizeof shown.text, shape, rank, 'x');
+  return shown;
+}
+
+kiln_shape_text kiln_show_integers(int count, const int64_t *values) {
+  kiln_shape_text shown = {""};
+  kiln_append_text(shown.text, sizeof shown.text, count == 0 ? "none" : "");
+  kiln_append_integers(shown.text, sizeof shown.text, values, count, ',');
   return shown;
 }

@@ -67,18 +67,27 @@ static uint64_t random_word(kiln_type type, uint64_t *state) {
   return word;
 }
 
-/* Uploads a short pattern, and doubles it on the device. */
+static void draw_pattern(const kiln_buffers *buffers, int t, uint64_t *pattern, size_t bytes) {
+  const kiln_operand *tensor = tensor_at(buffers->problem, t);
+  uint64_t state = buffers->seed << 8 | (uint64_t)t;
+  for (size_t i = 0; i < bytes / sizeof *pattern; i++)
+    pattern[i] = random_word(tensor->type, &state);
+  kiln_problem_sample(buffers->source, t, buffers->seed, (char *)pattern + lead_of(tensor));
+}
+
+/* Uploads a short pattern, and doubles it on the device. Where the op supplies the values, such as
+ * offsets or labels, the pattern is one whole copy. */
 static kiln_status fill(const kiln_buffers *buffers, int t) {
   const kiln_operand *tensor = tensor_at(buffers->problem, t);
   const size_t bytes = pitch_of(tensor) * (size_t)buffers->set_count;
-  const size_t whole = (size_t)kiln_type_bytes(tensor->type, PATTERN_ELEMENTS);
+  const size_t whole = kiln_problem_sample(buffers->source, t, 0, NULL)
+                           ? pitch_of(tensor)
+                           : (size_t)kiln_type_bytes(tensor->type, PATTERN_ELEMENTS);
   const size_t pattern_bytes = bytes < whole ? bytes : whole;
   uint64_t *pattern = malloc(pattern_bytes);
   if (!pattern)
     return KILN_NO_MEMORY();
-  uint64_t state = buffers->seed << 8 | (uint64_t)t;
-  for (size_t i = 0; i < pattern_bytes / sizeof *pattern; i++)
-    pattern[i] = random_word(tensor->type, &state);
+  draw_pattern(buffers, t, pattern, pattern_bytes);
   char *start = buffers->allocations[t];
   const kiln_status status = kiln_upload(buffers->device, start, pattern, pattern_bytes);
   free(pattern);

@@ -6,7 +6,8 @@
 
 typedef struct kiln_buffers {
   kiln_device *device;
-  const kiln_problem_info *problem;
+  const kiln_problem *source;
+  const kiln_problem_info *problem; /* its description */
   uint64_t seed;
   int set_count;
   kiln_args *sets; /* listed twice, so that a round through them may start at any */

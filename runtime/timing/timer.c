@@ -42,6 +42,7 @@ kiln_status kiln_timer_create_within(kiln_device *device, kiln_problem *problem,
     return KILN_NO_MEMORY();
   *made = (kiln_timer){.problem = kiln_problem_retain(problem),
                        .buffers = {.device = kiln_device_retain(device),
+                                   .source = problem,
                                    .problem = &problem->info,
                                    .seed = seed,
                                    .set_count = (int)sets},

@@ -11,8 +11,8 @@ CALLERS = {"kiln_range"}
 
 
 class Api(programs.Case):
-    def declarations(self):
-        tree = json.loads(self.call(*CLANG, "-fsyntax-only", "-Xclang", "-ast-dump=json", "-xc", "/dev/null").stdout)
+    def declarations(self, *more):
+        tree = json.loads(self.call(*CLANG, *more, "-fsyntax-only", "-Xclang", "-ast-dump=json", "-xc", "/dev/null").stdout)
         return [node for node in tree["inner"] if node.get("name", "").startswith("kiln_")]
 
     def facts(self):
@@ -41,7 +41,7 @@ class Api(programs.Case):
         self.assertFalse(now - pinned, f"add to {PINNED}:\n" + "\n".join(sorted(now - pinned)))
 
     def test_the_library_exports_the_functions_and_nothing_else(self):
-        declared = {node["name"] for node in self.declarations()
+        declared = {node["name"] for node in self.declarations("-include", "kiln/op.h")
                     if node["kind"] == "FunctionDecl" and node.get("storageClass") != "static"}
         exported = self.call("nm", "-D", "--defined-only", "-j", programs.BUILD / "lib/libkiln.so").stdout
         self.assertEqual(set(exported.split()), declared)

@@ -8,18 +8,11 @@ import numpy as np
 
 from support import programs
 
-PROBLEMS = [
-    "elementwise fn=axpby a=f16:4x1x6:6,0,1+1 b=i8:5x6@1,0 y=f32 alpha=-2.5e1 perm=2,0,1",
-    "elementwise fn=relu x=f32:scalar y=same:x # in place",
-    "batchnorm_fwd x=bf16:2x3x4 running_mean=f32:3 running_var=f32:3 reduce=0,2 eps=1e-3 fn=scale fn.alpha=2",
-    "batchnorm_bwd x=f16:2x8x4x4@0,2,3,1 stats=frozen",
-    "batchnorm_infer x=f64:5x3",
-    "gemm a=i8:2x1x4x16 b=i8:3x16x8@0,2,1 c=i32:8 beta=2",
-    "gemm a=f16:64x64 b=f16:64x64 epilogue=bias_relu epilogue.bias=f16:64",
-    "gemm a=f32:4x8 b=f32:8x2 store=atomic_add",
-    "conv_fwd x=f16:1x8x9x9x9 w=f16:8x4x3x3x1 bias=f16:8 groups=2 stride=2,1,3 dilation=2 pad_lo=1 pad_hi=0,2,1",
-    "conv_bwd_data dy=f16:2x8x4x4@0,2,3,1 w=f16:8x8x3x3@0,2,3,1 dx=f16:2x8x8x8@0,2,3,1 stride=2 pad=1",
-    "conv_bwd_weight x=f32:2x4x9 dy=f32:2x4x7 dw=f32:4x1x3 groups=4"]
+PROBLEMS = [line for path in sorted(programs.ROOT.glob("instances/*/check/examples.txt"))
+            for line in path.read_text().splitlines()]
+SCALED = "elementwise fn=axpby a=f16:4x1x6:6,0,1+1 b=i8:5x6@1,0 y=f32 alpha=-2.5e1 perm=2,0,1"
+FUSED = "gemm a=f16:64x64 b=f16:64x64 epilogue=bias_relu epilogue.bias=f16:64"
+PROBLEMS += [SCALED, FUSED, "elementwise fn=relu x=f32:scalar y=same:x # in place"]
 # Mutation seldom arrives at a size that is both huge and consistent, so these start from there.
 EDGES = [0, 1, 2, 3, 8, 64, 65535, 2**20, 2**24 + 1, 2**28, 2**31 - 1, 2**31, 2**32, 2**40, 2**55, 2**56 - 1, 2**63 - 1]
 SHAPES = [
@@ -41,14 +34,14 @@ tuned:
   target: cpu
   level: x86-64-v3
   records:
-  - problem: {PROBLEMS[0]}
+  - problem: {SCALED}
     instance: elementwise_cpu_general_axpby
     time_us: 2.05
     note: 'é'
-- {{model: M, target: gfx942, records: [{{problem: "{PROBLEMS[6]}", instance: gone, time_us: "1e3"}}]}}
+- {{model: M, target: gfx942, records: [{{problem: "{FUSED}", instance: gone, time_us: "1e3"}}]}}
 """
 LOGS = [
-    f"\ufeff# a list\r\n{PROBLEMS[0]}\n{PROBLEMS[5]}\n", f"[app] {PROBLEMS[6]} # kiln: gemm_general on cpu, by name\n",
+    f"\ufeff# a list\r\n{SCALED}\n{FUSED}\n", f"[app] {FUSED} # kiln: gemm_general on cpu, by name\n",
     "MIOpen(HIP): Command [LogCmdConvolution] ./bin/MIOpenDriver convfp16 -n 2 -c 8 -H 9 -W 9 -k 8 -y 3 -x 3 \\\n"
     " -p 1 -q 1 -u 2 -v 2 -l 1 -j 1 -m conv -g 2 -F 0 -t 1 --in_layout NHWC --fil_layout=NHWC 2>&1 | tee out\n",
     "MIOpenDriver conv --spatial_dim 3 --in_d 5 --fil_d 3 -m trans -z same; MIOpenDriver bnormfp16 -n 2 -c 3 -m 1 --forw 0 -b 1 -s 1",

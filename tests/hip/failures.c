@@ -5,7 +5,7 @@
 static void fail_every_op(int gpu) {
   const step steps[] = {
       OPEN_STEP, {job_allocate, NULL}, {job_plan, NULL}, {job_run, NULL}, {job_verify, NULL}};
-  for (int op = 0; op < OPS; op++) {
+  for (int op = 0; op < op_count(); op++) {
     job it = job_for(op, gpu);
     fail_each_call(&it, steps, COUNT(steps));
     job_forget(&it);

@@ -2,16 +2,6 @@
 
 #include <stdio.h>
 
-static const char *const lines[OPS] = {
-    "elementwise fn=axpby a=f16:9x40 b=f16:40",
-    "batchnorm_fwd x=f16:3x1x4x4",
-    "batchnorm_infer x=f16:3x1x4x4",
-    "batchnorm_bwd x=f16:3x1x4x4",
-    "gemm a=f16:8x64 b=f16:64x8",
-    "conv_fwd x=f16:1x8x4x4@0,2,3,1 w=f16:8x8x2x2@0,2,3,1",
-    "conv_bwd_data dy=f16:1x8x3x3@0,2,3,1 w=f16:8x8x2x2@0,2,3,1 dx=f16:1x8x4x4@0,2,3,1",
-    "conv_bwd_weight x=f16:1x8x4x4@0,2,3,1 dy=f16:1x8x3x3@0,2,3,1 dw=f16:8x8x2x2@0,2,3,1"};
-
 /* Order between launches, and a failure between two, need plans that have several. Among those,
  * fewer threads are quicker to simulate. */
 static double merit_of(const kiln_plan_info *plan) {
@@ -44,7 +34,7 @@ static const char *choose_instance(const char *target, kiln_problem *problem) {
 }
 
 job job_for(int op, int gpu) {
-  kiln_problem *problem = problem_of("%s", lines[op]);
+  kiln_problem *problem = problem_of("%s", example_of(op));
   return (job){.gpu = gpu,
                .problem = problem,
                .instance = choose_instance(stand_in_gpus[gpu].processor, problem)};

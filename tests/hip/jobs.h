@@ -6,8 +6,6 @@
 #include "check/verify.h"
 #include "hip/checks.h"
 
-enum { OPS = 8 };
-
 typedef struct job {
   int gpu;
   kiln_problem *problem;

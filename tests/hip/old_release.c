@@ -21,8 +21,8 @@ TEST(the_stand_in_has_its_limits) {
 }
 
 TEST(every_op_runs_and_is_timed_without_a_graph) {
-  for (int turn = 0; turn < STAND_IN_GPUS * OPS; turn++) {
-    job it = job_for(turn % OPS, turn / OPS);
+  for (int turn = 0; turn < STAND_IN_GPUS * op_count(); turn++) {
+    job it = job_for(turn % op_count(), turn / op_count());
     job_start(&it);
     job_poison(&it);
     CHECK_SUCCEEDS(job_time(&it));

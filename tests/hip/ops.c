@@ -3,29 +3,13 @@
 
 #include "hip/jobs.h"
 
-TEST(the_jobs_cover_every_op) {
-  job jobs[OPS];
-  for (int op = 0; op < OPS; op++)
-    jobs[op] = job_for(op, 0);
-  const kiln_instance *instance = NULL;
-  for (size_t i = 0; (instance = kiln_instance_at("gfx942", i)); i++) {
-    const char *wanted = kiln_instance_describe(instance)->op;
-    int op = 0;
-    while (op < OPS && strcmp(kiln_problem_describe(jobs[op].problem)->op, wanted) != 0)
-      op++;
-    CHECK_THAT(op < OPS, "jobs.c has no problem for %s", wanted);
-  }
-  for (int op = 0; op < OPS; op++)
-    job_forget(&jobs[op]);
-}
-
 static pthread_barrier_t in_step;
 
 /* With the other GPU current, which it must still be afterwards. */
 static void *run_every_op(void *gpu) {
   const int mine = *(const int *)gpu, other = 1 - mine;
   CHECK_HIP(hipSetDevice(other));
-  for (int turn = 0; turn < 2 * OPS; turn++) {
+  for (int turn = 0; turn < 2 * op_count(); turn++) {
     job it = job_for(turn / 2, mine);
     it.instance = turn % 2 ? it.instance : NULL;
     pthread_barrier_wait(&in_step);
@@ -65,8 +49,8 @@ static hipGraphExec_t capture_run(const job *it, hipStream_t stream) {
 
 TEST(under_stream_capture) {
   int most_launches = 0;
-  for (int turn = 0; turn < STAND_IN_GPUS * OPS; turn++) {
-    job it = job_for(turn % OPS, turn / OPS);
+  for (int turn = 0; turn < STAND_IN_GPUS * op_count(); turn++) {
+    job it = job_for(turn % op_count(), turn / op_count());
     job_start(&it);
     hipStream_t stream = NULL;
     CHECK_HIP(hipSetDevice(it.gpu));

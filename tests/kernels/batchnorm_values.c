@@ -2,9 +2,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "check/elements.h"
-#include "check/reference.h"
-#include "selftest/word.h"
+#include "kiln/check.h"
+#include "kiln/check/elements.h"
+#include "kiln/check/strings.h"
 #include "support/sweep.h"
 
 typedef double source(int64_t channel, int64_t index);
@@ -24,7 +24,7 @@ static double output_at(trial *on, const char *name, int64_t offset) {
 }
 
 static double given(const trial *on, const char *name, int64_t offset) {
-  return input_value(on, input_of(on, name), offset);
+  return kiln_input_value(&on->host, input_of(on, name), offset);
 }
 
 /* Axis 1 is the channel. Without a source, x is random. */
@@ -33,9 +33,9 @@ static void run_all(const char *line, source *values, void (*inspect)(trial *)) 
   trial on;
   CHECK_SUCCEEDS(trial_create(test_device(), problem, &(trial_data){0}, &on));
   const kiln_operand *x = on.info->inputs[0];
-  const memory_order order = order_of(x);
-  element at = {0};
-  for (int64_t i = 0; values && i < x->elements; i++, advance(&order, &at))
+  const kiln_walk order = kiln_walk_of(x);
+  kiln_element at = {0};
+  for (int64_t i = 0; values && i < x->elements; i++, kiln_walk_on(&order, &at))
     set_input(&on, 0, at.offset, values(at.coord[1], at.offset - at.coord[1] * x->strides[1]));
   verify_all(&on, inspect);
   trial_destroy(&on);
@@ -43,7 +43,7 @@ static void run_all(const char *line, source *values, void (*inspect)(trial *)) 
 }
 
 static double noise(int64_t channel, int64_t index) {
-  return (double)(mix((uint64_t)channel, (uint64_t)index) >> 11) * 0x1p-52 - 1;
+  return (double)(kiln_mix((uint64_t)channel, (uint64_t)index) >> 11) * 0x1p-52 - 1;
 }
 
 static double large_mean(int64_t channel, int64_t index) {
@@ -56,9 +56,9 @@ static void has_variance_of_a_quarter(trial *on) {
 }
 
 TEST(a_large_mean_keeps_the_variance) {
-  const word line = word_of("batchnorm_fwd x=f32:2x%dx32x32", is_simulated() ? 8 : 64);
+  const kiln_string line = kiln_format("batchnorm_fwd x=f32:2x%dx32x32", is_simulated() ? 8 : 64);
   run_all(line.text, large_mean, has_variance_of_a_quarter);
-  run_all(word_of("%s@0,2,3,1", line.text).text, large_mean, has_variance_of_a_quarter);
+  run_all(kiln_format("%s@0,2,3,1", line.text).text, large_mean, has_variance_of_a_quarter);
   run_all("batchnorm_bwd x=f32:2x8x32x32 stats=recompute", large_mean, NULL);
   run_all("batchnorm_bwd x=f32:2x8x32x32@0,2,3,1 stats=recompute", large_mean, NULL);
 }
@@ -85,8 +85,8 @@ static void has_m2_within_32_roundings(trial *on) {
 
 TEST(equal_squares_do_not_drift) {
   for (int i = 0; i < 2; i++) {
-    const word line = word_of("batchnorm_fwd x=%s:1x%dx1024 step=stats", i ? "bf16" : "f32",
-                              is_simulated() ? 16 : 32);
+    const kiln_string line = kiln_format("batchnorm_fwd x=%s:1x%dx1024 step=stats",
+                                         i ? "bf16" : "f32", is_simulated() ? 16 : 32);
     run_all(line.text, two_values, has_m2_within_32_roundings);
   }
 }
@@ -167,7 +167,7 @@ TEST(an_empty_batch_changes_nothing) {
 
 TEST(many_rows_and_one_row) {
   run_all("batchnorm_infer x=f32:65536x1x1x1", NULL, NULL);
-  run_all(word_of("batchnorm_fwd x=f32:%s", is_simulated() ? "6272x8" : "200704x32").text, NULL,
+  run_all(kiln_format("batchnorm_fwd x=f32:%s", is_simulated() ? "6272x8" : "200704x32").text, NULL,
           NULL);
   run_all("batchnorm_fwd x=f32:1x256x1x1 running_variance=biased", NULL, NULL);
 }
@@ -220,6 +220,6 @@ static void repeats(trial *on) {
 
 TEST(results_repeat_bit_for_bit) {
   const int images = is_simulated() ? 5 : 12;
-  run_all(word_of("batchnorm_fwd x=f32:%dx8x784", images).text, NULL, repeats);
-  run_all(word_of("batchnorm_bwd x=f32:%dx8x784@0,2,1", images).text, NULL, repeats);
+  run_all(kiln_format("batchnorm_fwd x=f32:%dx8x784", images).text, NULL, repeats);
+  run_all(kiln_format("batchnorm_bwd x=f32:%dx8x784@0,2,1", images).text, NULL, repeats);
 }

@@ -2,19 +2,17 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "selftest/layer.h"
+#include "conv/check/layer.h"
 #include "support/sweep.h"
 
 /* The same small integers for a tensor in each of the three ops. */
 static double value_of(int tensor, int64_t offset) {
-  return (double)(mix((uint64_t)tensor, (uint64_t)offset) % 5) - 2;
+  return (double)(kiln_mix((uint64_t)tensor, (uint64_t)offset) % 5) - 2;
 }
 
 /* The inner product of the op's output with the tensor that it is, or is the gradient of. */
 static double inner_product(const layer *of, int sought) {
-  char *line = layer_line(of, sought);
-  kiln_problem *problem = problem_of("%s", line);
-  free(line);
+  kiln_problem *problem = problem_of("%s", layer_line(of, sought).text);
   kiln_plan *plan = NULL;
   trial on;
   CHECK_OK(kiln_plan_best(test_device(), problem, NULL, &plan));
@@ -28,7 +26,7 @@ static double inner_product(const layer *of, int sought) {
   double sum = 0;
   for (int64_t i = 0; i < on.info->outputs[0]->span; i++)
     sum += value_of(sought, i) *
-           read_value(KILN_F32, first_element(on.outputs[0], on.outputs[0]->after), i);
+           kiln_read_value(KILN_F32, first_element(on.outputs[0], on.outputs[0]->after), i);
   trial_destroy(&on);
   kiln_plan_destroy(plan);
   kiln_problem_destroy(problem);
@@ -38,10 +36,10 @@ static double inner_product(const layer *of, int sought) {
 TEST(the_three_directions_are_adjoint) {
   int nonzero = 0;
   for (int i = 0; i < (is_simulated() ? 6 : 80); i++) {
-    const layer drawn = small_layer(test_dice(), "f32", 3, false);
+    const layer drawn = small_layer(test_random(), "f32", 3, false);
     const double forward = inner_product(&drawn, Y);
     CHECK_THAT(inner_product(&drawn, X) == forward && inner_product(&drawn, W) == forward, "%s",
-               layer_line(&drawn, Y));
+               layer_line(&drawn, Y).text);
     nonzero += forward != 0;
   }
   CHECK(nonzero > 3);

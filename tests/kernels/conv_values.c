@@ -68,7 +68,8 @@ static void only_its_windows_are_infinite(trial *on) {
   const buffer *output = on->outputs[0];
   int infinite = 0;
   for (int64_t i = 0; i < on->info->outputs[0]->span; i++) {
-    const double value = read_value(output->tensor->type, first_element(output, output->after), i);
+    const double value =
+        kiln_read_value(output->tensor->type, first_element(output, output->after), i);
     CHECK(!isnan(value));
     infinite += isinf(value) != 0;
   }

@@ -86,7 +86,7 @@ TEST(splitting_k_ignores_what_d_held) {
 static void fill_signs(trial *on) {
   for (int input = 0; input < 2; input++)
     for (int64_t i = 0; i < on->info->inputs[input]->span; i++)
-      set_input(on, input, i, mix((uint64_t)input, (uint64_t)i) % 4 ? 1 : -1);
+      set_input(on, input, i, kiln_mix((uint64_t)input, (uint64_t)i) % 4 ? 1 : -1);
 }
 
 /* The sums are integers, so the verifier allows one value: the exact sum, rounded once. */

@@ -128,24 +128,27 @@ TEST(choosing_survives) {
   fail_each(open_and_plan, check_chosen);
 }
 
-static const char *const every_op[] = {
-    "elementwise fn=axpby a=f16:9x40 b=f16:40 alpha=0.5",
-    "batchnorm_fwd x=f16:3x2x4",
-    "batchnorm_infer x=f16:3x2x4",
-    "batchnorm_bwd x=f16:3x2x4",
-    "gemm a=f16:8x64 b=f16:64x8",
-    "conv_fwd x=f16:1x8x4x4 w=f16:8x8x1x1",
-    "conv_bwd_data dy=f16:1x8x3x3 w=f16:8x8x2x2 dx=f16:1x8x4x4",
-    "conv_bwd_weight x=f16:1x8x4x4 dy=f16:1x8x3x3 dw=f16:8x8x2x2"};
-
 static kiln_status plan_and_time(kiln_device *device, const char *line) {
-  static _Alignas(KILN_ALIGNMENT) char in[4096], out[3][4096];
-  const kiln_args args = {.inputs = {in, in, in, in, in}, .outputs = {out[0], out[1], out[2]}};
+  enum { TENSOR_BYTES = 8192 };
+  static _Alignas(KILN_ALIGNMENT) char memory[KILN_MAX_INPUTS + KILN_MAX_OUTPUTS][TENSOR_BYTES];
+  kiln_args args = {0};
   kiln_problem *problem = NULL;
   kiln_plan *plan = NULL;
   void *workspace = NULL;
   double microseconds = 0;
   kiln_status status = kiln_problem_parse(line, &problem);
+  const kiln_problem_info *info = kiln_problem_describe(problem);
+  for (int t = 0; info && t < info->input_count + info->output_count; t++) {
+    const int o = t - info->input_count;
+    const kiln_operand *tensor = o < 0 ? info->inputs[t] : info->outputs[o];
+    CHECK(kiln_type_bytes(tensor->type, tensor->span) <= TENSOR_BYTES);
+    char *first = memory[tensor->same_as < 0 ? t : tensor->same_as];
+    kiln_problem_sample(problem, t, 0, first);
+    if (o < 0)
+      args.inputs[t] = first;
+    else
+      args.outputs[o] = first;
+  }
   status = status == KILN_OK ? kiln_plan_best(device, problem, NULL, &plan) : status;
   if (status == KILN_OK)
     status = kiln_alloc(device, kiln_plan_describe(plan)->workspace_bytes, &workspace);
@@ -159,8 +162,9 @@ static kiln_status plan_and_time(kiln_device *device, const char *line) {
 static kiln_status time_every_op(void) {
   kiln_device *device = NULL;
   kiln_status status = kiln_device_open("cpu", &device);
-  for (int i = 0; i < COUNT(every_op) && status == KILN_OK; i++)
-    status = plan_and_time(device, every_op[i]);
+  for (size_t op = 0; kiln_op_at(op); op++)
+    for (const char *const *line = kiln_op_at(op)->examples; *line && status == KILN_OK; line++)
+      status = plan_and_time(device, *line);
   kiln_device_close(device);
   return status;
 }
@@ -208,4 +212,22 @@ TEST(a_million_queries_keep_no_more_than_the_first_tenth) {
   ask(100000, 1000000);
   CHECK_EQUAL(live, blocks);
   CHECK(mallinfo2().uordblks <= bytes + bytes / 10);
+}
+
+static size_t bytes_held_by(const char *line) {
+  enum { COPIES = 64 };
+  kiln_problem *problems[COPIES];
+  const size_t before = mallinfo2().uordblks;
+  for (int i = 0; i < COPIES; i++)
+    problems[i] = problem_of("%s", line);
+  const size_t held = mallinfo2().uordblks - before;
+  for (int i = 0; i < COPIES; i++)
+    kiln_problem_destroy(problems[i]);
+  return held / COPIES;
+}
+
+TEST(a_problem_holds_only_what_it_needs) {
+  CHECK(bytes_held_by(SCALE) < 3072);
+  CHECK(bytes_held_by("gemm a=f16:4096x4096 b=f16:4096x4096") < 3072);
+  CHECK(bytes_held_by("conv_fwd x=f16:32x64x56x56 w=f16:64x64x3x3 pad=1") < 3072);
 }

@@ -117,7 +117,8 @@ static void check_dropped_term(const char *line, int input, const char *noticed_
   kiln_plan *plan = NULL;
   trial on;
   CHECK_OK(kiln_plan_best(test_device(), problem, NULL, &plan));
-  CHECK_SUCCEEDS(trial_create(test_device(), problem, &(trial_data){.kind = DATA_INTEGERS}, &on));
+  CHECK_SUCCEEDS(
+      trial_create(test_device(), problem, &(trial_data){.kind = KILN_DATA_INTEGERS}, &on));
   set_input(&on, input, 777, 0);
   CHECK_SUCCEEDS(trial_run(&on, plan));
   set_input(&on, input, 777, 7.5);

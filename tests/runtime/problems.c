@@ -1,7 +1,7 @@
 /* Problem lines and descriptions: what they mean, and how bad ones are refused. */
+#include "kiln/check/strings.h"
 #include "kiln/ops/elementwise.h"
 #include "problem/problem.h"
-#include "selftest/word.h"
 #include "support/sweep.h"
 
 static void check_line(const char *line, const char *canonical) {
@@ -71,8 +71,8 @@ TEST(bad_lines_name_the_cause) {
 static void check_form(const char *line, const char *shape, const char *first_strides) {
   kiln_problem *problem = problem_of("elementwise %s", line);
   const kiln_elementwise_form *form = (const kiln_elementwise_form *)problem->form;
-  CHECK_TEXT(joined(form->shape, form->rank, 'x').text, shape);
-  CHECK_TEXT(joined(form->tensor[0].strides, form->rank, ',').text, first_strides);
+  CHECK_TEXT(kiln_join(form->shape, form->rank, 'x').text, shape);
+  CHECK_TEXT(kiln_join(form->tensor[0].strides, form->rank, ',').text, first_strides);
   kiln_problem_destroy(problem);
 }
 

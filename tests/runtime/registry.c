@@ -1,5 +1,5 @@
 /* Choosing among instances, for every built target. None of this needs the device. */
-#include "selftest/word.h"
+#include "kiln/check/strings.h"
 #include "support/sweep.h"
 
 static void each_target(void (*check)(kiln_device *)) {
@@ -51,7 +51,7 @@ static void check_geometry(kiln_device *device) {
     CHECK_OK(kiln_rank(device, problem, NULL, ranked, COUNT(ranked), &count));
     CHECK(count > 0);
     for (const kiln_candidate *candidate = ranked; candidate < ranked + count; candidate++) {
-      CHECK(number(&candidate->instance->info, "index", 0, 64) == 64);
+      CHECK(kiln_parameter_number(&candidate->instance->info, "index", 0, 64) == 64);
       kiln_plan *plan = NULL;
       CHECK_OK(kiln_plan_named(device, problem, NULL, candidate->instance->info.name, &plan));
       const kiln_plan_info *info = kiln_plan_describe(plan);

@@ -5,61 +5,54 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "check/trial.h"
 #include "runtime/tuned.h"
 
-enum { THREADS = 8, TENSOR_BYTES = 1 << 19 };
+enum { THREADS = 8, MOST_LINES = 64 };
 
-/* On the CPU the first is large enough for a team. */
-static const char *const lines[] = {"elementwise fn=copy x=f32:%dx256 perm=1,0",
-                                    "batchnorm_fwd x=f32:3x2x4",
-                                    "batchnorm_infer x=f32:3x2x4",
-                                    "batchnorm_bwd x=f32:3x2x4",
-                                    "gemm a=f32:8x20 b=f32:20x8",
-                                    "conv_fwd x=f32:1x2x4x4 w=f32:2x2x2x2",
-                                    "conv_bwd_data dy=f32:1x2x3x3 w=f32:2x2x2x2 dx=f32:1x2x4x4",
-                                    "conv_bwd_weight x=f32:1x2x4x4 dy=f32:1x2x3x3 dw=f32:2x2x2x2"};
-enum { LINES = COUNT(lines) };
+/* Each op's example, and last a problem that on the CPU is large enough for a team. */
+static int line_count(void) {
+  return op_count() + 1;
+}
+
+static kiln_problem *problem_for(const kiln_device *device, int line) {
+  const int rows = kiln_device_describe(device)->level ? 512 : 4;
+  return line < op_count() ? problem_of("%s", example_of(line))
+                           : problem_of("elementwise fn=copy x=f32:%dx256 perm=1,0", rows);
+}
 
 static pthread_barrier_t together;
 static kiln_device *_Atomic common;
-static kiln_plan *common_plans[LINES];
+static kiln_plan *common_plans[MOST_LINES];
 
 typedef struct worker {
   pthread_t thread;
   int index;
-  uint64_t digests[LINES];
+  uint64_t digests[MOST_LINES];
 } worker;
 
 static kiln_plan *plan_of(kiln_device *device, int line, const kiln_options *options) {
-  kiln_problem *problem = problem_of(lines[line], kiln_device_describe(device)->level ? 512 : 4);
+  kiln_problem *problem = problem_for(device, line);
   kiln_plan *plan = NULL;
   CHECK_OK(kiln_plan_best(device, problem, options, &plan));
   kiln_problem_destroy(problem);
   return plan;
 }
 
-/* Of the first output. The inputs overlap, and their values differ by worker. */
-static uint64_t digest_of(kiln_device *device, const kiln_plan *plan, int index) {
-  float *values = allocate(TENSOR_BYTES, 1);
-  for (size_t i = 0; i < TENSOR_BYTES / sizeof *values; i++)
-    values[i] = (float)(1 + (i + (size_t)index) % 11);
-  char *memory = NULL;
-  const size_t bytes = 4 * (size_t)TENSOR_BYTES;
-  CHECK_OK(kiln_alloc(device, bytes + kiln_plan_describe(plan)->workspace_bytes, (void **)&memory));
-  CHECK_OK(kiln_fill(device, memory, 0, bytes));
-  CHECK_OK(kiln_upload(device, memory, values, TENSOR_BYTES));
-  kiln_args args = {0};
-  for (size_t i = 0; i < 5; i++)
-    args.inputs[i] = memory + i * KILN_ALIGNMENT;
-  for (int i = 0; i < 3; i++)
-    args.outputs[i] = memory + (1 + i) * (size_t)TENSOR_BYTES;
-  CHECK_OK(kiln_run(plan, &args, memory + bytes, NULL));
-  CHECK_OK(kiln_download(device, values, args.outputs[0], TENSOR_BYTES));
+/* Of the first output. The inputs' values differ by worker. */
+static uint64_t digest_of(kiln_device *device, const kiln_plan *plan, int line, int index) {
+  kiln_problem *problem = problem_for(device, line);
+  trial on;
+  CHECK_SUCCEEDS(trial_create(device, problem, &(trial_data){.seed = (uint64_t)index}, &on));
+  CHECK_SUCCEEDS(trial_run(&on, plan));
+  CHECK_SUCCEEDS(buffer_fetch(device, on.outputs[0]));
+  const unsigned char *bytes = first_element(on.outputs[0], on.outputs[0]->after);
+  const kiln_operand *output = on.info->outputs[0];
   uint64_t digest = 0;
-  for (size_t i = 0; i < TENSOR_BYTES / sizeof *values; i += i < 256 ? 1 : 97)
-    digest = mix(digest, (uint64_t)(int64_t)(values[i] * 65536));
-  kiln_free(device, memory);
-  free(values);
+  for (int64_t i = 0; i < kiln_type_bytes(output->type, output->span); i += i < 1024 ? 1 : 97)
+    digest = kiln_mix(digest, bytes[i]);
+  trial_destroy(&on);
+  kiln_problem_destroy(problem);
   return digest;
 }
 
@@ -89,28 +82,31 @@ static void *work(void *argument) {
   CHECK_OK(opened);
   if (self->index % 2)
     CHECK_OK(kiln_pack_load(SAME_TILE_PACK));
-  common_plans[self->index] = plan_of(common, self->index, NULL);
+  const int lines = line_count();
+  for (int line = self->index; line < lines; line += THREADS)
+    common_plans[line] = plan_of(common, line, NULL);
   pthread_barrier_wait(&together);
 
-  for (int turn = 0; turn < LINES; turn++) {
-    const int line = (turn + self->index / 2) % LINES;
+  for (int turn = 0; turn < lines; turn++) {
+    const int line = (turn + self->index / 2) % lines;
     kiln_device *device = turn % 2 ? own : common;
     kiln_plan *plan = plan_of(device, line, NULL);
-    self->digests[line] = digest_of(device, plan, self->index);
-    CHECK(digest_of(common, common_plans[line], self->index) == self->digests[line]);
+    self->digests[line] = digest_of(device, plan, line, self->index);
+    CHECK(digest_of(common, common_plans[line], line, self->index) == self->digests[line]);
     kiln_plan_destroy(plan);
-    meddle(common, self->index * LINES + (turn + self->index) % LINES);
+    if (turn < THREADS)
+      meddle(common, self->index * THREADS + (turn + self->index) % THREADS);
   }
   /* Timing would be spoilt by others' work, and on a GPU it captures a graph. */
   pthread_barrier_wait(&together);
-  kiln_plan_destroy(plan_of(common, 4, &(kiln_options){.time_top = 1}));
+  kiln_plan_destroy(plan_of(common, 0, &(kiln_options){.time_top = 1}));
   if (own != common)
     kiln_device_close(own);
   return NULL;
 }
 
 TEST(many_plan_and_run_at_once) {
-  _Static_assert((int)THREADS == LINES, "each thread makes one of the common plans");
+  CHECK(THREADS <= line_count() && line_count() <= MOST_LINES);
   enter_folder();
   write_file("file", "format: 1\n");
   CHECK(pthread_barrier_init(&together, NULL, THREADS) == 0);
@@ -125,10 +121,10 @@ TEST(many_plan_and_run_at_once) {
   kiln_device *device = test_device();
   CHECK(common);
   CHECK_EQUAL(count_records("file"), THREADS);
-  for (int line = 0; line < LINES; line++) {
+  for (int line = 0; line < line_count(); line++) {
     kiln_plan *plan = plan_of(device, line, NULL);
     for (int i = 0; i < THREADS; i++)
-      CHECK_THAT(digest_of(device, plan, i) == workers[i].digests[line], "%s", lines[line]);
+      CHECK_THAT(digest_of(device, plan, line, i) == workers[i].digests[line], "line %d", line);
     CHECK(workers[0].digests[line] != workers[5].digests[line]);
     kiln_plan_destroy(plan);
     kiln_plan_destroy(common_plans[line]);

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "check/values.h"
+#include "kiln/check/values.h"
 #include "sim/fibre.h"
 
 enum { MOST_ARRAYS = 16, POISON = 0xff };
@@ -36,7 +36,7 @@ typedef struct order {
 } order;
 
 static order draw_order(int count) {
-  const uint64_t bits = mix(run.seed, run.draws++);
+  const uint64_t bits = kiln_mix(run.seed, run.draws++);
   const int first = bits & 2 ? (int)((bits >> 8) % (uint64_t)count) : bits & 1 ? 0 : count - 1;
   return (order){count, first, bits & 1 ? 1 : count - 1};
 }

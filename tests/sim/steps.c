@@ -23,7 +23,7 @@ static void check_step(step one, bool along_k) {
       const int outer = along_k ? i / PROBE_K : i % PROBE_SIDE,
                 k = along_k ? i % PROBE_K : i / PROBE_SIDE;
       factors[role][outer][k] = (double)draw(-100, 100);
-      write_value(one.type, tiles, role * PROBE_SIDE * PROBE_K + i, factors[role][outer][k]);
+      kiln_write_value(one.type, tiles, role * PROBE_SIDE * PROBE_K + i, factors[role][outer][k]);
     }
   }
   const char *fault = sim_launch(one.kernel, 1, 0, &(step_args){tiles, along_k, d}, 0);

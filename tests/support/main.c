@@ -43,7 +43,7 @@ kiln_device *test_device(void) {
 }
 
 bool is_simulated(void) {
-  return suite_size_for(kiln_device_describe(test_device())) == SUITE_SMALL;
+  return suite_size_for(kiln_device_describe(test_device())) == KILN_SUITE_SMALL;
 }
 
 int main(int argc, char **argv) {

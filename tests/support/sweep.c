@@ -27,7 +27,7 @@ int verify_all(trial *on, void (*inspect)(trial *)) {
 
 void set_input(trial *on, int input, int64_t offset, double value) {
   const buffer *memory = on->inputs[input];
-  write_value(memory->tensor->type, first_element(memory, memory->before), offset, value);
+  kiln_write_value(memory->tensor->type, first_element(memory, memory->before), offset, value);
 }
 
 double get_output(trial *on, int output, int64_t offset) {
@@ -36,7 +36,7 @@ double get_output(trial *on, int output, int64_t offset) {
   double bytes = 0;
   CHECK_OK(kiln_download(on->device, &bytes, (char *)on->args.outputs[output] + offset * size,
                          (size_t)size));
-  return read_value(type, &bytes, 0);
+  return kiln_read_value(type, &bytes, 0);
 }
 
 static void check_plans(kiln_device *device, const char *line) {

@@ -3,7 +3,7 @@
 #define KILN_TESTS_SWEEP_H
 
 #include "check/verify.h"
-#include "kiln/pack.h"
+#include "kiln/check/values.h"
 #include "support/test.h"
 
 /* Verifies every instance that supports a trial's problem, and passes each result to `inspect`,

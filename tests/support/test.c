@@ -52,17 +52,17 @@ kiln_problem *problem_of(const char *format, ...) {
   return problem;
 }
 
-dice *test_dice(void) {
-  static dice only = {.seed = 1};
+kiln_random *test_random(void) {
+  static kiln_random only = {.seed = 1};
   return &only;
 }
 
 int64_t draw(int64_t least, int64_t most) {
-  return roll(test_dice(), least, most);
+  return kiln_random_between(test_random(), least, most);
 }
 
 void draw_permutation(int count, int64_t *order) {
-  roll_permutation(test_dice(), count, order);
+  kiln_random_permutation(test_random(), count, order);
 }
 
 void check_printed(const char *given, const char *wanted) {
@@ -71,4 +71,15 @@ void check_printed(const char *given, const char *wanted) {
   CHECK_TEXT(kiln_problem_describe(again)->line, wanted);
   kiln_problem_destroy(problem);
   kiln_problem_destroy(again);
+}
+
+int op_count(void) {
+  int count = 0;
+  while (kiln_op_at((size_t)count))
+    count++;
+  return count;
+}
+
+const char *example_of(int op) {
+  return kiln_op_at((size_t)op)->examples[0];
 }

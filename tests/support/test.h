@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "selftest/dice.h"
+#include "kiln/check/random.h"
 #include "status.h"
 
 void add_test(const char *name, void (*body)(void));
@@ -55,10 +55,13 @@ bool is_sanitized(void);
 
 /* A parsed problem. */
 __attribute__((format(printf, 1, 2))) kiln_problem *problem_of(const char *format, ...);
+/* The ops of the registry, and one small problem of each. */
+int op_count(void);
+const char *example_of(int op);
 /* A line prints as `wanted`, and so does that. */
 void check_printed(const char *given, const char *wanted);
 
-dice *test_dice(void);
+kiln_random *test_random(void);
 /* A seeded random number from `least` to `most`, both included. */
 int64_t draw(int64_t least, int64_t most);
 void draw_permutation(int count, int64_t *order);

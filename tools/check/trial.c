@@ -4,12 +4,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "check/elements.h"
-#include "check/reference.h"
-#include "check/values.h"
+#include "check/families.h"
+#include "kiln/check/elements.h"
+#include "kiln/check/values.h"
 
-const char *const data_kind_names[] = {
-    [DATA_RANDOM] = "random", [DATA_INTEGERS] = "integers", [DATA_ANY_BITS] = "bits"};
+const char *const data_kind_names[KILN_DATA_KINDS] = {[KILN_DATA_RANDOM] = "random",
+                                                      [KILN_DATA_INTEGERS] = "integers",
+                                                      [KILN_DATA_ANY_BITS] = "bits",
+                                                      [KILN_DATA_POSITIVE] = "positive"};
 
 /* Leaves out broadcast axes, so that each element is visited once. */
 static kiln_operand distinct_elements(const kiln_operand *tensor) {
@@ -22,40 +24,45 @@ static kiln_operand distinct_elements(const kiln_operand *tensor) {
   return distinct;
 }
 
-void write_random(kiln_type type, data_kind kind, void *first, int64_t offset, uint64_t bits) {
+/* Stores the element that 64 random bits stand for. */
+static void write_random(kiln_type type, kiln_data_kind kind, void *first, int64_t offset,
+                         uint64_t bits) {
   const size_t size = (size_t)kiln_type_size(type);
   const double uniform = (double)(bits >> 11) * 0x1p-52 - 1;
-  if (kind == DATA_ANY_BITS)
+  if (kind == KILN_DATA_ANY_BITS)
     memcpy((char *)first + (size_t)offset * size, &bits, size);
-  else if (kind == DATA_INTEGERS)
-    write_value(type, first, offset, (double)(bits % 17) - 8);
+  else if (kind == KILN_DATA_INTEGERS)
+    kiln_write_value(type, first, offset, (double)(bits % 17) - 8);
   else
-    write_value(type, first, offset, uniform * (kiln_type_is_integer(type) ? 100 : 2));
+    kiln_write_value(type, first, offset,
+                     (kind == KILN_DATA_POSITIVE ? (uniform + 1) / 4 : uniform) *
+                         (kiln_type_is_integer(type) ? 100 : 2));
 }
 
-static void fill_random(const buffer *input, data_kind kind, uint64_t seed) {
+static void fill_random(const buffer *input, kiln_data_kind kind, uint64_t seed) {
   const kiln_operand tensor = distinct_elements(input->tensor);
-  const memory_order order = order_of(&tensor);
+  const kiln_walk order = kiln_walk_of(&tensor);
   void *first = first_element(input, input->before);
-#pragma omp parallel for if (tensor.elements > BATCH)
-  for (int64_t start = 0; start < tensor.elements; start += BATCH) {
-    element at = element_at(&order, start);
-    for (int64_t i = start; i < start + BATCH && i < tensor.elements; i++, advance(&order, &at))
-      write_random(tensor.type, kind, first, at.offset, mix(seed, (uint64_t)at.offset));
+#pragma omp parallel for if (tensor.elements > KILN_WALK_BATCH)
+  for (int64_t start = 0; start < tensor.elements; start += KILN_WALK_BATCH) {
+    kiln_element at = kiln_element_at(&order, start);
+    for (int64_t i = start; i < start + KILN_WALK_BATCH && i < tensor.elements;
+         i++, kiln_walk_on(&order, &at))
+      write_random(tensor.type, kind, first, at.offset, kiln_mix(seed, (uint64_t)at.offset));
   }
 }
 
 static outcome fill_from_file(const buffer *input, const npy_array *file) {
   const kiln_operand *tensor = input->tensor;
-  const memory_order order = order_of(tensor);
+  const kiln_walk order = kiln_walk_of(tensor);
   void *first = first_element(input, input->before);
-  element at = {0};
-  for (int64_t i = 0; i < tensor->elements; i++, advance(&order, &at))
-    write_value(tensor->type, first, at.offset, npy_value(file, at.coord));
+  kiln_element at = {0};
+  for (int64_t i = 0; i < tensor->elements; i++, kiln_walk_on(&order, &at))
+    kiln_write_value(tensor->type, first, at.offset, npy_value(file, at.coord));
   /* Strides may give several of the file's elements one address. */
-  for (int64_t i = 0; i < tensor->elements; i++, advance(&order, &at)) {
-    const double wanted = round_to_type(tensor->type, npy_value(file, at.coord));
-    const double kept = read_value(tensor->type, first, at.offset);
+  for (int64_t i = 0; i < tensor->elements; i++, kiln_walk_on(&order, &at)) {
+    const double wanted = kiln_round_to_type(tensor->type, npy_value(file, at.coord));
+    const double kept = kiln_read_value(tensor->type, first, at.offset);
     if (kept != wanted && !(isnan(kept) && isnan(wanted)))
       return FAIL(BAD_INPUT,
                   "%s: its strides put two different values of the file, %g and %g, at one address",
@@ -78,8 +85,17 @@ outcome trial_create(kiln_device *device, const kiln_problem *problem, const tri
                      trial *made) {
   const kiln_problem_info *info = kiln_problem_describe(problem);
   *made = (trial){.device = device, .problem = problem, .info = info};
+  made->host = (kiln_case){.problem = problem,
+                           .info = info,
+                           .target = kiln_device_describe(device)->target,
+                           .kind = data->kind,
+                           .seed = data->seed};
+  const kiln_check *check = NULL;
+  TRY(check_of(info->op, &check));
+  made->reference = check->reference;
   for (int i = 0; i < info->input_count; i++) {
     TRY(add_buffer(made, info->inputs[i], true, &made->inputs[i]));
+    made->host.inputs[i] = first_element(made->inputs[i], made->inputs[i]->before);
     made->args.inputs[i] = first_element(made->inputs[i], made->inputs[i]->device);
   }
   for (int o = 0; o < info->output_count; o++) {
@@ -87,15 +103,16 @@ outcome trial_create(kiln_device *device, const kiln_problem *problem, const tri
     made->args.outputs[o] = first_element(made->outputs[o], made->outputs[o]->device);
   }
   for (int i = 0; i < info->input_count; i++) {
-    made->from_files |= data->files[i] != NULL;
+    const uint64_t seed = kiln_mix(data->seed, (uint64_t)i);
+    made->host.given |= (uint32_t)(data->files[i] != NULL) << i;
     if (data->files[i])
       TRY(fill_from_file(made->inputs[i], data->files[i]));
-    else if (info->inputs[i]->same_as < 0)
-      fill_random(made->inputs[i], data->kind, mix(data->seed, (uint64_t)i));
+    else if (info->inputs[i]->same_as < 0 &&
+             !kiln_problem_sample(problem, i, data->seed, made->host.inputs[i]))
+      fill_random(made->inputs[i], data->kind, seed);
   }
-  const reference *oracle = reference_of(info->op);
-  if (oracle && oracle->complete)
-    oracle->complete(made, data);
+  if (made->reference->complete)
+    made->reference->complete(&made->host);
   return SUCCEEDED;
 }
 
@@ -136,15 +153,15 @@ double problem_bytes(const kiln_problem *problem) {
   for (int t = 0; t < info->input_count + info->output_count; t++) {
     const int o = t - info->input_count;
     const kiln_operand *tensor = o < 0 ? info->inputs[t] : info->outputs[o];
-    bytes += (double)distinct_elements(tensor).elements * kiln_type_size(tensor->type);
+    bytes += (double)kiln_type_bytes(tensor->type, distinct_elements(tensor).elements);
   }
   return bytes;
 }
 
 double problem_flops(const kiln_problem *problem) {
-  const trial shapes = {.problem = problem, .info = kiln_problem_describe(problem)};
-  const reference *oracle = reference_of(shapes.info->op);
-  return oracle && oracle->terms
-             ? 2.0 * (double)oracle->terms(&shapes) * (double)shapes.info->outputs[0]->elements
-             : 0;
+  const kiln_case shapes = {.problem = problem, .info = kiln_problem_describe(problem)};
+  const kiln_check *check = NULL;
+  if (check_of(shapes.info->op, &check) != SUCCEEDED || !check->reference->multiplies)
+    return 0;
+  return 2.0 * (double)check->reference->terms(&shapes) * (double)shapes.info->outputs[0]->elements;
 }

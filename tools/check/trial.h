@@ -4,20 +4,15 @@
 
 #include "check/buffer.h"
 #include "io/npy.h"
+#include "kiln/check.h"
 
 enum { MAX_TENSORS = KILN_MAX_INPUTS + KILN_MAX_OUTPUTS };
 
-typedef enum data_kind {
-  DATA_RANDOM,   /* floats in (-2, 2), and integers over most of i8 */
-  DATA_INTEGERS, /* -8 to 8, on which most arithmetic is exact */
-  DATA_ANY_BITS  /* subnormals, infinities and NaNs too */
-} data_kind;
-
 /* As `kiln run --data` takes them. */
-extern const char *const data_kind_names[];
+extern const char *const data_kind_names[KILN_DATA_KINDS];
 
 typedef struct trial_data {
-  data_kind kind;
+  kiln_data_kind kind;
   uint64_t seed;
   const npy_array *files[KILN_MAX_INPUTS]; /* values for an input, in place of random ones */
 } trial_data;
@@ -32,7 +27,8 @@ typedef struct trial {
   kiln_args args;
   kiln_operand workspace_tensor;
   buffer workspace;
-  bool from_files;      /* some input's values are the user's */
+  kiln_case host; /* what the reference sees */
+  const kiln_reference *reference;
   bool inputs_in_place; /* on the device, unchanged */
   bool keep_results;    /* set this when several plans will be verified */
   void *prepared;       /* the reference's */
@@ -45,8 +41,6 @@ void trial_destroy(trial *gone);
 /* Poisons the outputs and the workspace, runs the plan and waits for it. */
 outcome trial_run(trial *on, const kiln_plan *plan);
 
-/* Stores the element that 64 random bits stand for. */
-void write_random(kiln_type type, data_kind kind, void *first, int64_t offset, uint64_t bits);
 /* The least that a run must read and write. */
 double problem_bytes(const kiln_problem *problem);
 /* The multiplications and additions of an op that sums products; otherwise 0. */

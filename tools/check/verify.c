@@ -5,27 +5,26 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "check/elements.h"
-#include "check/reference.h"
-#include "check/values.h"
+#include "kiln/check.h"
+#include "kiln/check/elements.h"
+#include "kiln/check/values.h"
 
 /* An output of up to four times this many elements is checked in full. Of a larger one, about this
  * many are checked at random, as many on its edges, and a few at each end. Where each is a long sum
  * they are fewer, so that the terms stay within a limit. */
 enum { MOST_SAMPLED = 1 << 19, LEAST_SAMPLED = 1 << 9, MOST_TERMS = 1 << 27 };
 
-typedef struct examination {
+typedef struct verification {
   const trial *on;
-  const reference *oracle;
   const void *prepared;
   int output;
   const buffer *memory;
-  memory_order order;
+  kiln_walk order;
   const unsigned char *earlier; /* a result that was right, or NULL */
   int64_t sampled;
   uint64_t inner_mask; /* an element is sampled if its hash has none of these bits */
   uint64_t edge_mask[KILN_MAX_RANK];
-} examination;
+} verification;
 
 /* The mask that keeps about `kept` of `count` elements. */
 static uint64_t mask_for(int64_t count, int64_t kept) {
@@ -35,16 +34,16 @@ static uint64_t mask_for(int64_t count, int64_t kept) {
   return mask;
 }
 
-static bool is_sampled(const examination *exam, const element *at) {
-  const kiln_operand *tensor = exam->order.tensor;
-  uint64_t mask = exam->inner_mask;
+static bool is_sampled(const verification *state, const kiln_element *at) {
+  const kiln_operand *tensor = state->order.tensor;
+  uint64_t mask = state->inner_mask;
   bool corner = true;
   for (int i = 0; i < tensor->rank; i++) {
     const bool edge = at->coord[i] == 0 || at->coord[i] == tensor->shape[i] - 1;
-    mask &= edge ? exam->edge_mask[i] : mask;
+    mask &= edge ? state->edge_mask[i] : mask;
     corner &= edge;
   }
-  return corner || (mix(0, (uint64_t)at->offset) & mask) == 0;
+  return corner || (kiln_mix(0, (uint64_t)at->offset) & mask) == 0;
 }
 
 static bool same_bytes(const unsigned char *a, const unsigned char *b, size_t size) {
@@ -58,48 +57,49 @@ static bool is_untouched(const buffer *memory, size_t byte, size_t size) {
                     memory->before ? memory->before + byte : (const unsigned char *)&poison, size);
 }
 
-static kiln_range allowed_at(const examination *exam, const element *at) {
-  const kiln_type type = exam->order.tensor->type;
-  kiln_range range = exam->oracle->expect(exam->on, exam->prepared, exam->output, at->coord);
+static kiln_range allowed_at(const verification *state, const kiln_element *at) {
+  const kiln_type type = state->order.tensor->type;
+  kiln_range range =
+      state->on->reference->expect(&state->on->host, state->prepared, state->output, at->coord);
   if (range.low <= range.high)
-    range =
-        (kiln_range){round_to_type(type, range.low), round_to_type(type, range.high), range.nan};
+    range = (kiln_range){kiln_round_to_type(type, range.low), kiln_round_to_type(type, range.high),
+                         range.nan};
   if (range.nan && kiln_type_is_integer(type))
     range = (kiln_range){fmin(range.low, 0), fmax(range.high, 0), false};
   return range;
 }
 
-static double result_at(const examination *exam, const element *at) {
-  return read_value(exam->order.tensor->type, first_element(exam->memory, exam->memory->after),
-                    at->offset);
+static double result_at(const verification *state, const kiln_element *at) {
+  return kiln_read_value(state->order.tensor->type,
+                         first_element(state->memory, state->memory->after), at->offset);
 }
 
 /* Beyond the sample: both ends, whatever looks unwritten, and whatever differs from a right run. */
-static bool is_wrong(const examination *exam, const element *at, int64_t index) {
-  const kiln_operand *tensor = exam->order.tensor;
+static bool is_wrong(const verification *state, const kiln_element *at, int64_t index) {
+  const kiln_operand *tensor = state->order.tensor;
   const size_t size = (size_t)kiln_type_size(tensor->type);
-  const size_t byte = exam->memory->lead + (size_t)at->offset * size;
-  const int64_t end = exam->sampled / 32;
-  const bool examined = exam->earlier
-                            ? !same_bytes(exam->memory->after + byte, exam->earlier + byte, size)
-                            : tensor->elements <= 4 * exam->sampled || index < end ||
+  const size_t byte = state->memory->lead + (size_t)at->offset * size;
+  const int64_t end = state->sampled / 32;
+  const bool examined = state->earlier
+                            ? !same_bytes(state->memory->after + byte, state->earlier + byte, size)
+                            : tensor->elements <= 4 * state->sampled || index < end ||
                                   index >= tensor->elements - end ||
-                                  is_untouched(exam->memory, byte, size) || is_sampled(exam, at);
+                                  is_untouched(state->memory, byte, size) || is_sampled(state, at);
   if (!examined)
     return false;
-  const kiln_range allowed = allowed_at(exam, at);
-  const double got = result_at(exam, at);
+  const kiln_range allowed = allowed_at(state, at);
+  const double got = result_at(state, at);
   return isnan(got) ? !allowed.nan : !(allowed.low <= got && got <= allowed.high);
 }
 
-static outcome report_wrong(const examination *exam, int64_t index, int64_t count) {
-  const kiln_operand *tensor = exam->order.tensor;
-  const element at = element_at(&exam->order, index);
+static outcome report_wrong(const verification *state, int64_t index, int64_t count) {
+  const kiln_operand *tensor = state->order.tensor;
+  const kiln_element at = kiln_element_at(&state->order, index);
   char where[KILN_MAX_RANK * 22] = "", expected[96] = "NaN";
   for (int i = 0, used = 0; i < tensor->rank; i++)
     used += snprintf(where + used, sizeof where - (size_t)used, "%s%" PRId64, i ? "," : "",
                      at.coord[i]);
-  const kiln_range allowed = allowed_at(exam, &at);
+  const kiln_range allowed = allowed_at(state, &at);
   const int digits = tensor->type == KILN_F64 ? 17 : 10;
   if (allowed.low == allowed.high)
     snprintf(expected, sizeof expected, "%.*g", digits, allowed.low);
@@ -107,34 +107,35 @@ static outcome report_wrong(const examination *exam, int64_t index, int64_t coun
     snprintf(expected, sizeof expected, "%.*g to %.*g", digits, allowed.low, digits, allowed.high);
   const size_t size = (size_t)kiln_type_size(tensor->type);
   const bool unwritten =
-      is_untouched(exam->memory, exam->memory->lead + (size_t)at.offset * size, size);
+      is_untouched(state->memory, state->memory->lead + (size_t)at.offset * size, size);
   return FAIL(FAILED, "%s[%s] %s %.*g, but should be %s (%" PRId64 " wrong in all)", tensor->name,
               where, unwritten ? "was not written: it is still" : "is", digits,
-              result_at(exam, &at), expected, count);
+              result_at(state, &at), expected, count);
 }
 
-static outcome check_elements(examination *exam) {
-  const kiln_operand *tensor = exam->order.tensor;
-  const int64_t terms = exam->oracle->terms ? exam->oracle->terms(exam->on) + 1 : 1;
-  exam->sampled = (int64_t)fmin(MOST_SAMPLED, fmax(LEAST_SAMPLED, MOST_TERMS / (double)terms));
-  exam->inner_mask = mask_for(tensor->elements, exam->sampled);
+static outcome check_elements(verification *state) {
+  const kiln_operand *tensor = state->order.tensor;
+  const int64_t terms =
+      state->on->reference->terms ? state->on->reference->terms(&state->on->host) + 1 : 1;
+  state->sampled = (int64_t)fmin(MOST_SAMPLED, fmax(LEAST_SAMPLED, MOST_TERMS / (double)terms));
+  state->inner_mask = mask_for(tensor->elements, state->sampled);
   for (int i = 0; i < tensor->rank && tensor->elements > 0; i++)
-    exam->edge_mask[i] =
-        mask_for(2 * (tensor->elements / tensor->shape[i]), exam->sampled / tensor->rank);
+    state->edge_mask[i] =
+        mask_for(2 * (tensor->elements / tensor->shape[i]), state->sampled / tensor->rank);
   int64_t first = INT64_MAX, count = 0;
-  const int64_t batch = terms > 1 ? BATCH / 64 : BATCH;
+  const int64_t batch = terms > 1 ? KILN_WALK_BATCH / 64 : KILN_WALK_BATCH;
 #pragma omp parallel for reduction(min : first) reduction(+ : count) if (tensor->elements > batch)
   for (int64_t start = 0; start < tensor->elements; start += batch) {
-    element at = element_at(&exam->order, start);
+    kiln_element at = kiln_element_at(&state->order, start);
     for (int64_t i = start; i < start + batch && i < tensor->elements;
-         i++, advance(&exam->order, &at)) {
-      if (is_wrong(exam, &at, i)) {
+         i++, kiln_walk_on(&state->order, &at)) {
+      if (is_wrong(state, &at, i)) {
         first = i < first ? i : first;
         count++;
       }
     }
   }
-  return count == 0 ? SUCCEEDED : report_wrong(exam, first, count);
+  return count == 0 ? SUCCEEDED : report_wrong(state, first, count);
 }
 
 static outcome check_unchanged(const buffer *memory, size_t begin, size_t end,
@@ -161,31 +162,31 @@ static outcome check_surroundings(const buffer *memory) {
   if (tensor->elements == tensor->span)
     return SUCCEEDED;
   unsigned char *is_element = allocate((size_t)tensor->span, 1);
-  const memory_order order = order_of(tensor);
-  element at = {0};
-  for (int64_t i = 0; i < tensor->elements; i++, advance(&order, &at))
+  const kiln_walk order = kiln_walk_of(tensor);
+  kiln_element at = {0};
+  for (int64_t i = 0; i < tensor->elements; i++, kiln_walk_on(&order, &at))
     is_element[at.offset] = 1;
   const outcome result = check_unchanged(memory, memory->lead, end, is_element);
   free(is_element);
   return result;
 }
 
-static outcome check_output(examination *exam, const buffer *memory) {
-  exam->memory = memory;
-  exam->order = order_of(exam->on->info->outputs[exam->output]);
+static outcome check_output(verification *state, const buffer *memory) {
+  state->memory = memory;
+  state->order = kiln_walk_of(state->on->info->outputs[state->output]);
   unsigned char *earlier =
-      memory->known && !exam->oracle->reduces ? allocate(memory->bytes, 1) : NULL;
+      memory->known && !state->on->reference->reduces ? allocate(memory->bytes, 1) : NULL;
   outcome result =
-      earlier ? from_kiln(kiln_download(exam->on->device, earlier, memory->known, memory->bytes))
+      earlier ? from_kiln(kiln_download(state->on->device, earlier, memory->known, memory->bytes))
               : SUCCEEDED;
-  exam->earlier = earlier;
-  result = result == SUCCEEDED ? check_elements(exam) : result;
+  state->earlier = earlier;
+  result = result == SUCCEEDED ? check_elements(state) : result;
   free(earlier);
   return result;
 }
 
-static outcome check_buffer(examination *exam, buffer *memory) {
-  const trial *on = exam->on;
+static outcome check_buffer(verification *state, buffer *memory) {
+  const trial *on = state->on;
   /* Most instances agree to the bit, and then nothing need leave the device. */
   bool equal = false;
   if (memory->known)
@@ -193,9 +194,9 @@ static outcome check_buffer(examination *exam, buffer *memory) {
   if (equal)
     return SUCCEEDED;
   TRY(buffer_fetch(on->device, memory));
-  for (exam->output = 0; exam->output < on->info->output_count; exam->output++)
-    if (on->outputs[exam->output] == memory)
-      TRY(check_output(exam, memory));
+  for (state->output = 0; state->output < on->info->output_count; state->output++)
+    if (on->outputs[state->output] == memory)
+      TRY(check_output(state, memory));
   return check_surroundings(memory);
 }
 
@@ -206,11 +207,11 @@ static outcome remember(const trial *on, buffer *memory) {
   return from_kiln(kiln_duplicate(on->device, memory->known, memory->device, memory->bytes));
 }
 
-static outcome check_all(trial *on, examination *exam) {
+static outcome check_all(trial *on, verification *state) {
   TRY(buffer_fetch(on->device, &on->workspace));
   TRY(check_surroundings(&on->workspace));
   for (int i = 0; i < on->buffer_count; i++) {
-    TRY(check_buffer(exam, &on->buffers[i]));
+    TRY(check_buffer(state, &on->buffers[i]));
     if (on->keep_results)
       TRY(remember(on, &on->buffers[i]));
   }
@@ -218,13 +219,10 @@ static outcome check_all(trial *on, examination *exam) {
 }
 
 outcome verify(trial *on) {
-  examination exam = {.on = on, .oracle = reference_of(on->info->op)};
-  if (!exam.oracle)
-    return FAIL(FAILED, "the verifier has no reference for %s", on->info->op);
-  if (!on->prepared)
-    on->prepared = exam.oracle->prepare(on);
-  exam.prepared = on->prepared;
-  const outcome result = check_all(on, &exam);
+  if (!on->prepared && on->reference->prepare)
+    on->prepared = on->reference->prepare(&on->host);
+  verification state = {.on = on, .prepared = on->prepared};
+  const outcome result = check_all(on, &state);
   on->inputs_in_place &= result == SUCCEEDED;
   return result;
 }

@@ -10,7 +10,7 @@
 enum { DEFAULT_TIMEOUT_S = 60 };
 
 /* Shards take the chosen instances in turn. */
-static outcome choose(const char *op, const char *name, const shard *mine, campaign *to) {
+static outcome choose(const char *op, const char *name, const shard *mine, test_run *to) {
   const char *target = to->on.target.text;
   int chosen = 0;
   for (size_t i = 0; kiln_instance_at(target, i); i++) {
@@ -18,7 +18,7 @@ static outcome choose(const char *op, const char *name, const shard *mine, campa
     if ((op && strcmp(op, info->op) != 0) || (name && strcmp(name, info->name) != 0))
       continue;
     if (chosen++ % mine->count == mine->index)
-      campaign_add(to, kiln_instance_at(target, i));
+      test_run_add(to, kiln_instance_at(target, i));
   }
   if (chosen == 0 && name)
     return FAIL(BAD_INPUT, "%s has no %s%sinstance named \"%s\" (see kiln list)", target,
@@ -31,7 +31,7 @@ static outcome choose(const char *op, const char *name, const shard *mine, campa
   return SUCCEEDED;
 }
 
-static void show_text(const campaign *whole, const entry *one) {
+static void show_text(const test_run *whole, const entry *one) {
   if (one->verdict != FAULTY)
     return;
   progress_clear();
@@ -39,45 +39,45 @@ static void show_text(const campaign *whole, const entry *one) {
   fflush(stdout);
 }
 
-static void show_json(const campaign *whole, const entry *one) {
+static void show_json(const test_run *whole, const entry *one) {
   progress_clear();
   print_json(entry_object(whole, one));
   fflush(stdout);
 }
 
-static outcome conclude(const campaign *whole, const char *path) {
-  const int failed = campaign_count(whole, FAULTY);
+static outcome conclude(const test_run *whole, const char *path) {
+  const int failed = test_run_count(whole, FAULTY);
   if (whole->stop)
     return FAIL(FAILED, "%s, with %d of %d instances not reached and %d failed: see %s",
-                whole->stop, campaign_count(whole, NOT_REACHED), whole->count, failed, path);
+                whole->stop, test_run_count(whole, NOT_REACHED), whole->count, failed, path);
   if (failed > 0)
     return FAIL(FAILED, "%d of %d instances failed: see %s", failed, whole->count, path);
-  if (campaign_count(whole, PASSED) == 0)
+  if (test_run_count(whole, PASSED) == 0)
     return FAIL(FAILED, "no instance ran: this CPU lacks their instruction sets");
   return SUCCEEDED;
 }
 
 static outcome test_shard(const invocation *call, const shard *mine, const char *path,
-                          campaign *whole) {
+                          test_run *whole) {
   const char *op = call->argument_count > 0 ? call->arguments[0] : NULL;
   const char *name = call->option[OPTION_INSTANCE];
   const bool json = call->option[OPTION_JSON];
   TRY(choose(op, name, mine, whole));
   if (!json)
-    write_subject(stdout, &whole->on);
+    write_device(stdout, &whole->on);
   catch_interrupts();
   /* A reader that goes away, as `head` does, must not cost the report. */
   signal(SIGPIPE, SIG_IGN);
-  campaign_run(whole, json ? show_json : show_text);
+  test_run_execute(whole, json ? show_json : show_text);
   if (!json)
     write_counts(stdout, whole);
   fflush(stdout);
-  const word share = word_of(", shard %d/%d", mine->index, mine->count);
-  const word selection = word_of("%s%s",
-                                 name ? name
-                                 : op ? op
-                                      : "all",
-                                 mine->count > 1 ? share.text : "");
+  const kiln_string share = kiln_format(", shard %d/%d", mine->index, mine->count);
+  const kiln_string selection = kiln_format("%s%s",
+                                            name ? name
+                                            : op ? op
+                                                 : "all",
+                                            mine->count > 1 ? share.text : "");
   if (save_report(path, whole, selection.text) != SUCCEEDED)
     return FAILED;
   if (!json)
@@ -96,15 +96,15 @@ static outcome run(const invocation *call) {
   TRY(option_number(call, OPTION_SEED, 0, &seed));
   TRY(option_number(call, OPTION_TIMEOUT, 1, &timeout_s));
   TRY(shard_read(call->option[OPTION_SHARD], &mine));
-  const word usual =
-      mine.count > 1 ? word_of("kiln-selftest.%d.txt", mine.index) : word_of("kiln-selftest.txt");
+  const kiln_string usual = mine.count > 1 ? kiln_format("kiln-selftest.%d.txt", mine.index)
+                                           : kiln_format("kiln-selftest.txt");
   const char *path = call->option[OPTION_OUTPUT] ? call->option[OPTION_OUTPUT] : usual.text;
   TRY(draft_check(path));
 
-  campaign whole = {.seed = (uint64_t)seed, .timeout_s = timeout_s};
-  TRY(subject_find(device || target ? device : "auto", target, timeout_s, &whole.on));
+  test_run whole = {.seed = (uint64_t)seed, .timeout_s = timeout_s};
+  TRY(device_under_test_find(device || target ? device : "auto", target, timeout_s, &whole.on));
   const outcome result = test_shard(call, &mine, path, &whole);
-  campaign_free(&whole);
+  test_run_free(&whole);
   return result;
 }
 

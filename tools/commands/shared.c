@@ -18,17 +18,17 @@ outcome read_choice_options(const invocation *call, kiln_options *options) {
   return SUCCEEDED;
 }
 
-static outcome read_data_kind(const char *text, data_kind *kind) {
-  for (*kind = DATA_RANDOM; text && strcmp(text, data_kind_names[*kind]) != 0; ++*kind)
-    if (*kind == DATA_ANY_BITS)
-      return FAIL(BAD_INPUT, "--data %s: expected random, integers or bits", text);
+static outcome read_data_kind(const char *text, kiln_data_kind *kind) {
+  for (*kind = KILN_DATA_RANDOM; text && strcmp(text, data_kind_names[*kind]) != 0; ++*kind)
+    if (*kind == KILN_DATA_KINDS - 1)
+      return FAIL(BAD_INPUT, "--data %s: expected random, integers, positive or bits", text);
   return SUCCEEDED;
 }
 
 outcome read_jobs(const invocation *call, bool distinct, workload *work) {
   const char *file = call->option[OPTION_FILE];
   int64_t seed = 0;
-  data_kind kind = DATA_RANDOM;
+  kiln_data_kind kind = KILN_DATA_RANDOM;
   TRY(option_number(call, OPTION_SEED, 0, &seed));
   TRY(read_data_kind(call->option[OPTION_DATA], &kind));
   if (file && call->argument_count > 0)

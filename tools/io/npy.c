@@ -7,9 +7,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "check/elements.h"
-#include "check/values.h"
 #include "io/save.h"
+#include "kiln/check/elements.h"
+#include "kiln/check/values.h"
 
 static const char magic[] = "\x93NUMPY";
 enum { MAGIC_BYTES = sizeof magic - 1, MOST_HEADER_BYTES = 1 << 16, HEADER_ALIGNMENT = 64 };
@@ -157,7 +157,7 @@ double npy_value(const npy_array *array, const int64_t *coord) {
     value.bits = value.bits << 8 | at[array->big_endian ? i : array->size - 1 - i];
   const int unused = 64 - 8 * array->size;
   if (array->kind == 'f')
-    return read_value(array->type, &value, 0);
+    return kiln_read_value(array->type, &value, 0);
   return array->kind == 'i' ? (double)((int64_t)(value.bits << unused) >> unused)
                             : (double)value.bits;
 }
@@ -177,14 +177,15 @@ static void write_array(FILE *file, const kiln_operand *tensor, const void *firs
       (start + length + HEADER_ALIGNMENT) / HEADER_ALIGNMENT * HEADER_ALIGNMENT - start;
   fprintf(file, "%s%c%c%c%c%-*s\n", magic, 1, 0, padded & 0xff, padded >> 8, padded - 1, header);
 
-  memory_order row_major = {.tensor = tensor};
+  kiln_walk row_major = {.tensor = tensor};
   for (int i = 0; i < tensor->rank; i++)
     row_major.axis[i] = tensor->rank - 1 - i;
-  void *batch = allocate(BATCH, sizeof(double));
-  element at = {0};
+  void *batch = allocate(KILN_WALK_BATCH, sizeof(double));
+  kiln_element at = {0};
   for (int64_t done = 0, count = 0; done < tensor->elements; done += count) {
-    for (count = 0; count < BATCH && done + count < tensor->elements; advance(&row_major, &at))
-      write_value(type, batch, count++, read_value(tensor->type, first, at.offset));
+    for (count = 0; count < KILN_WALK_BATCH && done + count < tensor->elements;
+         kiln_walk_on(&row_major, &at))
+      kiln_write_value(type, batch, count++, kiln_read_value(tensor->type, first, at.offset));
     fwrite(batch, (size_t)kiln_type_size(type), (size_t)count, file);
   }
   free(batch);

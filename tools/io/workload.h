@@ -17,8 +17,8 @@ typedef struct workload_entry {
 typedef struct workload {
   workload_entry *entries;
   int count, capacity;
-  int left_out;   /* lines of a log that ask for what Kiln cannot do */
-  data_kind kind; /* these two are each job's */
+  int left_out;        /* lines of a log that ask for what Kiln cannot do */
+  kiln_data_kind kind; /* these two are each job's */
   uint64_t seed;
   string_set texts;
   char *folder;

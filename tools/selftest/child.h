@@ -1,7 +1,7 @@
 /* Work in a child process, which may crash or hang at no cost to this one. A forked process cannot
  * use its parent's GPU context or OpenMP threads, so the caller must have started neither. */
-#ifndef KILN_TOOLS_CHILD_H
-#define KILN_TOOLS_CHILD_H
+#ifndef KILN_TOOLS_SELFTEST_CHILD_H
+#define KILN_TOOLS_SELFTEST_CHILD_H
 
 #include "status.h"
 

@@ -7,7 +7,7 @@
 
 #include "io/save.h"
 
-static const char *verdict_name(const campaign *whole, verdict which) {
+static const char *verdict_name(const test_run *whole, verdict which) {
   static const char *const names[] = {[PASSED] = "passed",
                                       [FAULTY] = "failed",
                                       [SKIPPED] = "skipped",
@@ -38,7 +38,7 @@ static char *pack_option(const kiln_instance_info *info) {
 }
 
 /* NULL if the failure came before any problem. No name or line has a quote in it. */
-static char *command_of(const campaign *whole, const entry *one) {
+static char *command_of(const test_run *whole, const entry *one) {
   if (!one->line || !*one->line)
     return NULL;
   const kiln_instance_info *info = kiln_instance_describe(one->instance);
@@ -54,7 +54,7 @@ static char *command_of(const campaign *whole, const entry *one) {
   return command;
 }
 
-void write_subject(FILE *to, const subject *on) {
+void write_device(FILE *to, const device_under_test *on) {
   fprintf(to, "device      %s: %s\n", on->name.text, on->model.text);
   fprintf(to, "target      %s%s%s, %d units, %.0f MiB of cache\n", on->target.text,
           *on->level.text ? " at " : "", on->level.text, on->units,
@@ -65,7 +65,7 @@ void write_subject(FILE *to, const subject *on) {
     write_quoted(to, "no GPU", on->missing[v].text);
 }
 
-void write_failure(FILE *to, const campaign *whole, const entry *one) {
+void write_failure(FILE *to, const test_run *whole, const entry *one) {
   const kiln_instance_info *info = kiln_instance_describe(one->instance);
   fprintf(to, "\nFAILED      %s\nparameters  %s\nmessage     %s\n", info->name,
           *info->parameters ? info->parameters : "none", one->message);
@@ -83,7 +83,7 @@ static bool same_algorithm(const entry *a, const entry *b) {
 }
 
 /* Counts the entries of the algorithm that first occurs at `first`, or with -1 all. */
-static void add_counts(table *rows, const campaign *whole, int first) {
+static void add_counts(table *rows, const test_run *whole, int first) {
   const bool all = first < 0;
   int counts[VERDICTS] = {0}, problems = 0;
   for (int i = 0; i < whole->count; i++) {
@@ -98,28 +98,28 @@ static void add_counts(table *rows, const campaign *whole, int first) {
   const kiln_instance_info *info =
       all ? NULL : kiln_instance_describe(whole->entries[first].instance);
   table_add(rows, "%s\t%d\t%d\t%d\t%d\t%d",
-            info ? word_of("%s/%s", info->op, info->algorithm).text : "all", counts[PASSED],
+            info ? kiln_format("%s/%s", info->op, info->algorithm).text : "all", counts[PASSED],
             counts[FAULTY], counts[SKIPPED], counts[NOT_REACHED], problems);
 }
 
-void write_counts(FILE *to, const campaign *whole) {
+void write_counts(FILE *to, const test_run *whole) {
   table rows;
   table_start(&rows, "lrrrrr",
-              word_of("ALGORITHM\t%s\tFAILED\tSKIPPED\tNOT REACHED\tPROBLEMS",
-                      whole->on.plan_only ? "PLANNED" : "PASSED")
+              kiln_format("ALGORITHM\t%s\tFAILED\tSKIPPED\tNOT REACHED\tPROBLEMS",
+                          whole->on.plan_only ? "PLANNED" : "PASSED")
                   .text);
   for (int i = 0; i < whole->count; i++)
     add_counts(&rows, whole, i);
   add_counts(&rows, whole, -1);
   fputc('\n', to);
   table_write(&rows, to);
-  if (campaign_count(whole, SKIPPED) > 0)
+  if (test_run_count(whole, SKIPPED) > 0)
     fputs("\nThe skipped instances were built for instruction sets above the device's.\n", to);
   if (whole->on.plan_only)
     fputs("\nNo kernel ran: each problem was only planned.\n", to);
 }
 
-outcome save_report(const char *path, const campaign *whole, const char *selection) {
+outcome save_report(const char *path, const test_run *whole, const char *selection) {
   draft report;
   TRY(draft_open(path, &report));
   FILE *to = report.file;
@@ -130,10 +130,10 @@ outcome save_report(const char *path, const campaign *whole, const char *selecti
   for (size_t t = 0; kiln_target_at(t); t++)
     fprintf(to, " %s", kiln_target_at(t));
   fputc('\n', to);
-  write_subject(to, &whole->on);
+  write_device(to, &whole->on);
   fprintf(to, "instances   %s\nseed        %" PRIu64 "\nresult      %d %s, %d failed, of %d\n",
-          selection, whole->seed, campaign_count(whole, PASSED), verdict_name(whole, PASSED),
-          campaign_count(whole, FAULTY), whole->count);
+          selection, whole->seed, test_run_count(whole, PASSED), verdict_name(whole, PASSED),
+          test_run_count(whole, FAULTY), whole->count);
   if (whole->stop) {
     write_quoted(to, "stopped", whole->stop);
     write_quoted(to, "output", whole->stop_output);
@@ -145,7 +145,7 @@ outcome save_report(const char *path, const campaign *whole, const char *selecti
   return draft_commit(&report);
 }
 
-json_t *entry_object(const campaign *whole, const entry *one) {
+json_t *entry_object(const test_run *whole, const entry *one) {
   const kiln_instance_info *info = kiln_instance_describe(one->instance);
   char *command = command_of(whole, one);
   json_t *object =

@@ -5,6 +5,7 @@ local images = require("kiln.emit.images")
 local instance_source = require("kiln.emit.instance")
 local manifest = require("kiln.manifest")
 local ninja = require("kiln.emit.ninja")
+local ops = require("kiln.emit.ops")
 local params_header = require("kiln.emit.params")
 local planner_source = require("kiln.emit.planner")
 local schema = require("kiln.emit.schema")
@@ -19,6 +20,7 @@ return function(specs, built, options)
     ["audit/planners.c"] = audit.probe(built.algorithms),
     ["manifest.tsv"] = manifest.show(specs, built),
     ["spec.schema.json"] = schema(specs),
+    ["tables/checks.c"] = ops.checks(built.families),
     ["tables/pack.c"] = tables.pack(built),
   }
   for _, instance in ipairs(built.instances) do

@@ -4,6 +4,7 @@ local catalogue = require("kiln.catalogue")
 local corrections = require("kiln.emit.corrections")
 local images = require("kiln.emit.images")
 local lists = require("kiln.lists")
+local ops = require("kiln.emit.ops")
 local parameters = require("kiln.parameters")
 local text = require("kiln.emit.text")
 
@@ -191,9 +192,11 @@ function tables.pack(built)
     out:add("extern const kiln_target kiln_target_%s;", target.name)
     return "&kiln_target_" .. target.name
   end)
+  local op_rows = ops.rows(out, built.families)
   out:add("const kiln_pack kiln_own_pack = {")
   out:add("  (const kiln_target *const[]){%s}, %d,", table.concat(targets, ", "), #targets)
-  out:add("  (const kiln_function *const[]){%s}, %d};", table.concat(functions, ", "), #functions)
+  out:add("  (const kiln_function *const[]){%s}, %d,", table.concat(functions, ", "), #functions)
+  out:add("  %s};", op_rows)
   return out:finish()
 end
 

@@ -1,0 +1,75 @@
+#include "gemm/check/products.h"
+
+#include <string.h>
+
+#include "kiln/check/values.h"
+
+/* docs/amd.md has the sources for these two kinds of matrix core. */
+tally tally_on(const char *target, kiln_type operands, bool any_data) {
+  const bool halves = operands == KILN_F16 || operands == KILN_BF16;
+  const bool rdna3 = halves && strncmp(target, "gfx11", strlen("gfx11")) == 0;
+  const bool flushes =
+      (halves && strcmp(target, "gfx90a") == 0) || (rdna3 && operands == KILN_BF16);
+  const double least = operands == KILN_F16 ? 0x1p-14 : FLT_MIN;
+  return (tally){.any_data = any_data, .least_operand = flushes ? least : 0, .inexact = rdna3};
+}
+
+tally tally_for(const kiln_case *on) {
+  return tally_on(on->target, on->info->inputs[0]->type, on->given != 0);
+}
+
+kiln_bounded estimate_sum(const tally *of, kiln_type sum_type) {
+  const bool exact = !of->fractions && !of->inexact && of->magnitude <= 1 / kiln_roundoff(sum_type);
+  if (!isfinite(of->magnitude) || exact)
+    return kiln_known(of->sum);
+  const double terms = (double)of->terms;
+  /* With f64 data the reference's own roundings are as large as the kernel's. */
+  const double sums = sum_type == KILN_F64 ? 2 : 1;
+  const double range = of->any_data ? 2 * of->magnitude : (of->most - of->least) / 2;
+  const double error =
+      terms * (range + kiln_least_normal(sum_type)) + (sqrt(terms) + 2) * of->magnitude;
+  const bool may_overflow = isinf(kiln_rounded(kiln_known(of->magnitude), 0, sum_type).error);
+  /* Cores that flush subnormal numbers do so to products and sums too. */
+  const double flushed = of->flushed + (of->least_operand > 0 || of->inexact) * 2 * terms * FLT_MIN;
+  return (kiln_bounded){of->sum,
+                        may_overflow ? INFINITY : sums * kiln_roundoff(sum_type) * error + flushed};
+}
+
+kiln_bounded after_step(kiln_bounded of, kiln_type compute) {
+  const bool holds = compute == KILN_F32 ? (float)of.value == of.value
+                                         : of.value == rint(of.value) && fabs(of.value) <= 0x1p53;
+  if (of.error == 0 && (holds || !isfinite(of.value)))
+    return of;
+  return kiln_rounded(of, 2, compute == KILN_F32 ? KILN_F32 : KILN_F64);
+}
+
+kiln_range allowed(kiln_bounded of) {
+  return of.error == 0 ? kiln_exactly(of.value) : kiln_range_of(of);
+}
+
+kiln_range after_epilogue(const kiln_case *on, kiln_bounded value, int first, int end,
+                          const int64_t *coord) {
+  kiln_range inputs[KILN_MAX_INPUTS] = {allowed(value)}, result;
+  for (int i = first; i < end; i++)
+    inputs[1 + i - first] =
+        kiln_exactly(kiln_broadcast_value(on, i, on->info->outputs[0]->rank, coord));
+  kiln_problem_evaluate(on->problem, inputs, &result);
+  return result;
+}
+
+void make_long_sums_exact(const kiln_case *on, int64_t terms) {
+  enum { MOST_FRACTIONS = 1 << 15 };
+  if (on->given != 0 || on->kind != KILN_DATA_RANDOM || terms <= MOST_FRACTIONS)
+    return;
+  for (int input = 0; input < 2; input++) {
+    const kiln_operand *tensor = on->info->inputs[input];
+    void *first = on->inputs[input];
+#pragma omp parallel for
+    for (int64_t i = 0; i < tensor->span; i++) {
+      /* The sentinels in gaps stay. */
+      const double value = kiln_read_value(tensor->type, first, i);
+      if (fabs(value) <= 2)
+        kiln_write_value(tensor->type, first, i, trunc(value));
+    }
+  }
+}
