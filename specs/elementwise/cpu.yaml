@@ -1,7 +1,7 @@
 instances:
   - {algorithm: elementwise/cpu_stream, fn: all}
 
-  # A plan shrinks a tile until it fits the stack, so larger tiles pay only for narrow types.
+  # The larger tiles are dropped for wide functions, whose tensors would not stay in the cache.
   - {algorithm: elementwise/cpu_tiled, fn: all, tile: 64x64}
   - {algorithm: elementwise/cpu_tiled, fn: all, tile: 128x128, type: [f32, f16, bf16]}
   - {algorithm: elementwise/cpu_tiled, fn: [copy, scale, square_scale], tile: 256x256}

@@ -92,6 +92,10 @@ static inline void kiln_transpose(char *to, int64_t pitch, const char *const *ro
       kiln_transpose_block(to + block * height * size, pitch, rows + block * height,
                            kiln_min(column, columns - side), size);
     }
+    /* A row that starts within a line ends in one more. */
+    KILN_NO_UNROLL
+    for (int64_t row = following * height; row < (following + 1) * height; row++)
+      kiln_prefetch(rows[row], columns * size - 1);
   }
 }
 

@@ -58,9 +58,10 @@ static __attribute__((noinline)) void move_piece(const linear_args *args, int t,
 
 typedef struct cursor {
   int64_t size;
-  bool direct;   /* contiguous over each stretch */
-  bool buffered; /* the inner loop sees its buffer */
-  int64_t ahead; /* how many bytes on to prefetch */
+  bool direct;         /* contiguous over each stretch */
+  bool buffered;       /* the inner loop sees its buffer */
+  int64_t ahead;       /* how many bytes on to prefetch */
+  int64_t to_next_row; /* in bytes, from the end of one along the second axis */
   char *at, *buffer;
 } cursor;
 
@@ -73,6 +74,7 @@ static inline cursor cursor_for(const linear_args *args, const inner_loop *loop,
   c.buffered = !c.direct || (loop->bypass_cache && t >= loop->inputs);
   const bool same_row = dense || args->extents[0].size * c.size > PREFETCH_BYTES;
   c.ahead = same_row ? PREFETCH_BYTES : 4 * tensor->strides[1] * c.size;
+  c.to_next_row = c.direct && !dense ? (tensor->strides[1] - args->extents[0].size) * c.size : 0;
   return c;
 }
 
@@ -97,6 +99,18 @@ static inline void run_piece(const linear_args *args, const inner_loop *loop, cu
   }
 }
 
+/* Points the cursors at an index, and returns its coordinate. */
+static __attribute__((noinline)) kiln_tuple seek(const linear_args *args, const inner_loop *loop,
+                                                 int64_t index, cursor *cursors) {
+  const kiln_tuple coord = kiln_coord(layout_of(args, 0), index);
+  for (int t = 0; t < loop->tensors; t++) {
+    const int64_t offset =
+        args->tensor[t].access == ACCESS_WIDE ? index : kiln_dot(layout_of(args, t), coord);
+    cursors[t].at = (char *)args->data.tensor[t] + offset * cursors[t].size;
+  }
+  return coord;
+}
+
 void KILN_FRAME(elementwise_walk)(const linear_args *args, const inner_loop *loop,
                                   walk_buffers buffers, const kiln_team *team) {
   const int64_t row = args->extents[0].size;
@@ -111,14 +125,17 @@ void KILN_FRAME(elementwise_walk)(const linear_args *args, const inner_loop *loo
   const kiln_span lines = kiln_team_part(team, kiln_ceil_div(args->elements, KILN_CACHE_LINE));
   const int64_t end = kiln_min(lines.end * KILN_CACHE_LINE, args->elements);
 
-  for (int64_t index = lines.begin * KILN_CACHE_LINE; index < end;) {
-    const kiln_tuple coord = kiln_coord(layout_of(args, 0), index);
-    const int64_t stretch_end = by_rows ? kiln_min(index + row - coord.at[0], end) : end;
-    for (int t = 0; t < loop->tensors; t++) {
-      const int64_t offset =
-          args->tensor[t].access == ACCESS_WIDE ? index : kiln_dot(layout_of(args, t), coord);
-      cursors[t].at = (char *)args->data.tensor[t] + offset * cursors[t].size;
+  for (int64_t index = lines.begin * KILN_CACHE_LINE, rows_left = 0; index < end;) {
+    int64_t column = 0;
+    if (rows_left-- > 0) {
+      for (int t = 0; t < loop->tensors; t++)
+        cursors[t].at += cursors[t].to_next_row;
+    } else {
+      const kiln_tuple coord = seek(args, loop, index, cursors);
+      column = coord.at[0];
+      rows_left = args->rank > 1 ? args->extents[1].size - 1 - coord.at[1] : 0;
     }
+    const int64_t stretch_end = by_rows ? kiln_min(index + row - column, end) : end;
     /* Pieces end where the first output's cache lines do, so that only the ends split a line. */
     const cursor *output = &cursors[loop->inputs];
     int64_t past_line =

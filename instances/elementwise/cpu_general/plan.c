@@ -2,7 +2,7 @@
 
 static double serial(const kiln_request *request) {
   const problem_form *form = request->form;
-  return walk_us(request, 2 * arithmetic_of(request) + 20.0 * form->tensors, 128, false);
+  return walk_us(request, 2 * arithmetic_of(request) + 8.0 * form->tensors, 128, false);
 }
 
 static double cost(const kiln_request *request) {

@@ -19,8 +19,8 @@ return {
       default = { 64, 64, a = 64, b = 64 },
       headline = true,
       tag = "t",
-      doc = "The most elements along the inputs' contiguous side A and the outputs' side B. "
-        .. "A plan halves them until its buffers fit the stack.",
+      doc = "Elements along the inputs' contiguous side A and the outputs' side B. "
+        .. "A tile that does not fit the stack is taken in slices.",
     },
     common.bypass_cache,
     shared.compute,

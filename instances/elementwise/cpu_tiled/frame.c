@@ -1,14 +1,20 @@
 /* The frame that transposes a tile of each transposed input into its buffer, and then computes
- * along the output's rows. */
+ * along the output's rows. A tile whose buffers would not fit the stack is taken a slice at a time.
+ */
 #include "elementwise/cpu_tiled/frame.h"
 
 #include "kiln/kernel/cpu_transpose.h"
 
+/* The stack holds a pointer to each of a slice's rows, and all the buffers. */
+enum { BUFFER_BYTES = KILN_CPU_STACK_BYTES - (9 << 10), LEAST_SIDE = 16 };
+
 typedef struct buffers {
-  char *of[KILN_ELEMENTWISE_TENSORS];
+  int64_t slice_a, slice_b;
   int64_t most_rows; /* that are computed at a time */
+  char *of[KILN_ELEMENTWISE_TENSORS];
 } buffers;
 
+/* Or a slice of one. */
 typedef struct tile {
   int64_t a, b; /* its corner */
   int64_t count_a, count_b;
@@ -110,8 +116,10 @@ static inline void compute_rows(const sided_args *args, const inner_loop *loop,
     } else if (t < loop->inputs || !loop->bypass_cache) {
       todo.first[t] = element_at(args, at, t, a, 0);
       todo.pitch[t] = pitch;
-      todo.ahead[t] =
-          pitch == row_bytes ? PREFETCH_BYTES : kiln_ceil_div(PREFETCH_BYTES, row_bytes) * pitch;
+      /* The tile before this one has brought in the line that a row starts within. */
+      const int64_t rows_on =
+          kiln_ceil_div(PREFETCH_BYTES, row_bytes) * pitch + KILN_CACHE_LINE - 1;
+      todo.ahead[t] = pitch == row_bytes ? PREFETCH_BYTES : rows_on;
       adjoin &= pitch == row_bytes;
     }
   }
@@ -137,29 +145,77 @@ static inline void compute_tile(const sided_args *args, const inner_loop *loop,
   }
 }
 
-/* The planner has chosen a tile whose buffers fit. */
-static inline buffers divide_memory(const sided_args *args, const inner_loop *loop, char *memory) {
-  buffers made = {.most_rows = args->tile_a};
-  for (int t = 0; t < loop->tensors; t++) {
+/* Lays out a slice's buffers, if they fit. A broadcast input, or an output that bypasses the cache,
+ * passes through a few rows that stay in the first-level cache. */
+static inline bool lay_out(const sided_args *args, const inner_loop *loop, char *memory,
+                           buffers *made) {
+  const int64_t few = kiln_min(kiln_round_up(kiln_ceil_div(512, made->slice_b), 4), made->slice_a);
+  made->most_rows = made->slice_a;
+  int64_t used = 0;
+  for (int t = 0; t < loop->tensors && used <= BUFFER_BYTES; t++) {
     const elementwise_access access = args->tensor[t].access;
-    const bool streamed = loop->bypass_cache && t >= loop->inputs;
-    made.of[t] = memory;
-    memory += buffer_bytes(access, streamed, args->tile_a, args->tile_b, args->tensor[t].type);
-    if (access == ACCESS_SPLAT || streamed)
-      made.most_rows = staged_rows(args->tile_a, args->tile_b);
+    const bool staged = access == ACCESS_SPLAT || (loop->bypass_cache && t >= loop->inputs);
+    const int64_t rows = access == ACCESS_TURNED ? made->slice_a : staged ? few : 0;
+    made->of[t] = memory + used;
+    made->most_rows = staged ? few : made->most_rows;
+    /* A transpose overwrites up to a vector past its end. */
+    used +=
+        kiln_round_up(rows * made->slice_b * size_of(args, t) + KILN_VECTOR_BYTES, KILN_CACHE_LINE);
+  }
+  return used <= BUFFER_BYTES;
+}
+
+static __attribute__((noinline)) buffers choose_slices(const sided_args *args,
+                                                       const inner_loop *loop, char *memory) {
+  _Static_assert(KILN_ELEMENTWISE_TENSORS *
+                         (sizeof(double[LEAST_SIDE][LEAST_SIDE]) + KILN_CACHE_LINE) <=
+                     BUFFER_BYTES,
+                 "the smallest slice always fits");
+  buffers made = {.slice_a = kiln_min(args->tile_a, args->size_a),
+                  .slice_b = kiln_min(args->tile_b, args->size_b)};
+  while (!lay_out(args, loop, memory, &made)) {
+    int64_t *longer = made.slice_a >= made.slice_b ? &made.slice_a : &made.slice_b;
+    *longer = kiln_round_up(kiln_ceil_div(*longer, 2), LEAST_SIDE);
   }
   return made;
 }
 
+/* A thread's place among its tiles, and among the slices of one. */
+typedef struct slicer {
+  kiln_span ids;
+  tile whole;
+  int64_t a, b;
+} slicer;
+
+/* Slices go along A first, so that a transposed input's rows are read on from where they were left.
+ * It is false once there is none. */
+static inline bool next_slice(const sided_args *args, int tensors, const buffers *buffer,
+                              slicer *of, tile *slice) {
+  if (of->b >= of->whole.count_b) {
+    if (of->ids.begin == of->ids.end)
+      return false;
+    of->whole = tile_at(args, tensors, of->ids.begin++);
+    of->b = 0;
+  }
+  *slice = of->whole;
+  slice->a += of->a, slice->b += of->b;
+  slice->count_a = kiln_min(buffer->slice_a, of->whole.count_a - of->a);
+  slice->count_b = kiln_min(buffer->slice_b, of->whole.count_b - of->b);
+  of->a += buffer->slice_a;
+  if (of->a >= of->whole.count_a)
+    of->a = 0, of->b += buffer->slice_b;
+  return true;
+}
+
 void KILN_FRAME(elementwise_tiles)(const sided_args *args, const inner_loop *loop,
                                    const kiln_team *team) {
-  _Alignas(KILN_CACHE_LINE) char memory[TILE_BUFFER_BYTES];
-  const buffers buffer = divide_memory(args, loop, memory);
-  const kiln_span mine = kiln_team_part(team, args->tiles);
-  tile next = tile_at(args, loop->tensors, mine.begin);
-  for (int64_t id = mine.begin; id < mine.end; id++) {
+  _Alignas(KILN_CACHE_LINE) char memory[BUFFER_BYTES];
+  const buffers buffer = choose_slices(args, loop, memory);
+  slicer mine = {.ids = kiln_team_part(team, args->tiles)};
+  tile next;
+  for (bool more = next_slice(args, loop->tensors, &buffer, &mine, &next); more;) {
     const tile at = next;
-    next = tile_at(args, loop->tensors, kiln_min(id + 1, mine.end - 1));
+    more = next_slice(args, loop->tensors, &buffer, &mine, &next);
     for (int t = 0; t < loop->inputs; t++)
       if (args->tensor[t].access == ACCESS_TURNED)
         transpose_tile(args, &at, &next, t, buffer.of[t]);

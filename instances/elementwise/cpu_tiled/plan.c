@@ -4,7 +4,7 @@
 
 typedef struct tiling {
   sides both;
-  int64_t a, b, capacity;
+  int64_t a, b;
   bool rows_adjoin;
 } tiling;
 
@@ -16,37 +16,18 @@ static elementwise_access access_of(const problem_form *form, const sides *both,
   return splat ? ACCESS_SPLAT : ACCESS_WIDE;
 }
 
-/* A tile of at most a x b elements. A side that is less than two tiles is taken whole. */
-static void shape_tile(int64_t a, int64_t b, tiling *t) {
-  t->a = a, t->b = b, t->capacity = a * b;
-  if (t->both.b.size < 2 * b && t->both.b.size <= MOST_ROWS) {
-    t->b = t->both.b.size;
-    t->a = t->capacity / t->b / 8 * 8;
-  } else if (t->both.a.size < 2 * a) {
-    t->a = t->both.a.size;
-    t->b = kiln_min(t->capacity / t->a / 8 * 8, MOST_ROWS);
-    t->b -= t->b > 32 ? t->b % 32 : 0;
-  }
-}
-
-static bool fits_stack(const problem_form *form, const kiln_params *p, const tiling *t) {
-  int64_t bytes = 0;
-  for (int i = 0; i < form->tensors; i++)
-    bytes += buffer_bytes(access_of(form, &t->both, i), p->bypass_cache && i >= form->inputs, t->a,
-                          t->b, form->tensor[i].type);
-  return bytes <= TILE_BUFFER_BYTES;
-}
-
 static tiling tiling_of(const problem_form *form, const kiln_params *p) {
-  _Static_assert(KILN_ELEMENTWISE_TENSORS * (16 * 16 * sizeof(double) + KILN_CACHE_LINE) <=
-                     TILE_BUFFER_BYTES,
-                 "the smallest tile always fits");
-  tiling t;
+  tiling t = {.a = p->tile.a, .b = p->tile.b};
   find_sides(form, p->tile.a, p->tile.b, SIDE_AXES, &t.both, NULL);
-  int64_t a = p->tile.a, b = p->tile.b;
-  for (shape_tile(a, b, &t); !fits_stack(form, p, &t); shape_tile(a, b, &t)) {
-    int64_t *longer = a >= b ? &a : &b;
-    *longer = kiln_round_up(*longer / 2, 16);
+  const int64_t capacity = t.a * t.b;
+  /* A side that is less than two tiles is taken whole. */
+  if (t.both.b.size < 2 * t.b && t.both.b.size <= MOST_ROWS) {
+    t.b = t.both.b.size;
+    t.a = capacity / t.b / 8 * 8;
+  } else if (t.both.a.size < 2 * t.a) {
+    t.a = t.both.a.size;
+    t.b = kiln_min(capacity / t.a / 8 * 8, MOST_ROWS);
+    t.b -= t.b > 32 ? t.b % 32 : 0;
   }
   t.rows_adjoin = t.b == t.both.b.size && t.both.a.rank == 1;
   for (int i = 0; i < form->tensors; i++) {
@@ -96,7 +77,7 @@ static double cost(const kiln_request *request) {
   const tiling t = tiling_of(request->form, p);
   describe_problem(request, least_bytes(request->form));
   kiln_trait(request, "bypass_cache", p->bypass_cache);
-  kiln_trait(request, "capacity", (double)t.capacity);
+  kiln_trait(request, "capacity", p->tile.a * p->tile.b);
   kiln_trait(request, "tile_a", (double)kiln_min(t.a, t.both.a.size));
   kiln_trait(request, "tile_b", (double)kiln_min(t.b, t.both.b.size));
   kiln_trait(request, "rows_adjoin", t.rows_adjoin);

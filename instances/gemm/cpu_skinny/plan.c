@@ -46,13 +46,23 @@ static bool supports(const kiln_request *request, kiln_why *why) {
   return supports_accumulators(form, p->sum_type, why);
 }
 
+/* Along N, each row of a last, partial panel is first copied, for about 90 multiply-adds. */
+static double edge_time(const kiln_request *request, const cpu_design *design) {
+  const kiln_gemm_form *form = design->form;
+  if (form->n % design->micro[AXIS_N] == 0)
+    return 0;
+  const int64_t products = kiln_ceil_div(form->batches, threads_of(request->machine, form));
+  return 90 * (double)form->k * (double)products / (2 * request->machine->instructions_per_us);
+}
+
 static double cost(const kiln_request *request) {
   const kiln_params *p = request->params;
   const cpu_design design = design_of(request);
   /* Each pass over a tile of accumulators pays for loading or for totalling them. */
-  const double steps = p->b_vector_dim == DEPTH ? (double)design.form->k / design.lanes : p->lines;
-  return cpu_time(request, &design,
-                  0.8 * (steps + 1) / (steps + (p->b_vector_dim == DEPTH ? 12 : 3)));
+  const bool along_k = p->b_vector_dim == DEPTH;
+  const double steps = along_k ? (double)design.form->k / design.lanes : p->lines;
+  return cpu_time(request, &design, 0.8 * (steps + 1) / (steps + (along_k ? 12 : 3))) +
+         (along_k ? 0 : edge_time(request, &design));
 }
 
 static size_t workspace(const kiln_request *request) {
