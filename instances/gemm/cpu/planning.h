@@ -6,8 +6,9 @@
 
 #include "gemm/planning.h"
 
-/* The blocks of a run, where each adds its own sum to the accumulators. */
-enum { RUN_BLOCKS = 256 };
+/* What bounds an f32 sum: the terms of a block, and the blocks of a run, where each adds its own
+ * sum to the accumulators. */
+enum { LONGEST_BLOCK = 32 << 10, RUN_BLOCKS = 256 };
 
 typedef struct cpu_design {
   const kiln_gemm_form *form; /* with M and N as the instance takes them */
@@ -141,7 +142,7 @@ static inline int fill_blocking(const kiln_machine *machine, const cpu_design *d
   args->block_n = part_of(args->region[AXIS_N], 1, design->block_n, design->micro[AXIS_N]);
   /* Unpacked rows stream best in long blocks, which a narrow block of b leaves room for. */
   const int64_t longer = design->packs_a ? 1 : kiln_max(design->block_n / args->block_n, 1);
-  args->block_k = part_of(form->k, 1, design->block_k * longer, SKEW);
+  args->block_k = part_of(form->k, 1, kiln_min(design->block_k * longer, LONGEST_BLOCK), SKEW);
   args->run_k = design->acc_type == KILN_F32 ? design->run_blocks * args->block_k : INT64_MAX;
   lay_out_scratch(design, args);
   return (int)kiln_min(threads, args->items);
