@@ -8,6 +8,7 @@
 #include "choice/choose.h"
 #include "device.h"
 #include "error.h"
+#include "float_mode.h"
 #include "registry.h"
 
 static const char *const vendors[] = {"hip", "cuda"};
@@ -60,6 +61,7 @@ static kiln_status open_typical(const char *target, kiln_device *device) {
 
 static kiln_status open_with(kiln_status (*open)(const char *, kiln_device *), const char *name,
                              kiln_device **result) {
+  KILN_DEFAULT_FLOAT_MODE();
   KILN_CHECK(result, "the place for the device is NULL");
   *result = NULL;
   KILN_CHECK(name, "the device's name is NULL");
@@ -94,6 +96,7 @@ kiln_status kiln_device_open_target(const char *target, kiln_device **device) {
 }
 
 kiln_status kiln_device_open_like(const kiln_device_info *like, kiln_device **result) {
+  KILN_DEFAULT_FLOAT_MODE();
   KILN_NOT_NULL(result);
   *result = NULL;
   KILN_NOT_NULL(like);

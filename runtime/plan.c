@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "error.h"
+#include "float_mode.h"
 #include "problem/problem.h"
 #include "select.h"
 
@@ -39,6 +40,7 @@ static kiln_status prepare_launches(kiln_plan *plan) {
 
 kiln_status kiln_plan_make(kiln_device *device, kiln_problem *problem, const kiln_options *options,
                            const kiln_instance *instance, kiln_plan **result) {
+  KILN_DEFAULT_FLOAT_MODE();
   kiln_plan *plan = aligned_alloc(_Alignof(kiln_plan), sizeof *plan);
   if (!plan)
     return KILN_NO_MEMORY();

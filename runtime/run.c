@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "error.h"
+#include "float_mode.h"
 #include "plan.h"
 #include "problem/overlap.h"
 #include "problem/problem.h"
@@ -67,6 +68,7 @@ static kiln_status check_workspace(const kiln_plan *plan, const kiln_args *args,
 }
 
 static kiln_status check_args(const kiln_plan *plan, const kiln_args *args) {
+  KILN_DEFAULT_FLOAT_MODE();
   const kiln_problem *problem = plan->problem;
   KILN_CHECK_RESERVED(args, "kiln_args");
   for (int i = 0; i < problem->info.input_count; i++)
@@ -78,6 +80,12 @@ static kiln_status check_args(const kiln_plan *plan, const kiln_args *args) {
   for (int i = 0; args->scalars && i < problem->info.scalar_count; i++)
     KILN_TRY(kiln_check_scalar(problem, i, args->scalars[i]));
   return check_overlap(problem, args);
+}
+
+/* The launch stays in the caller's mode, which any workers that OpenMP starts for it inherit. */
+static void bind(const kiln_plan *plan, const kiln_binding *binding, void *bound) {
+  KILN_DEFAULT_FLOAT_MODE();
+  plan->info.instance->algorithm->planner->bind(&plan->request, binding, bound);
 }
 
 kiln_status kiln_run(const kiln_plan *plan, const kiln_args *args, void *workspace, void *stream) {
@@ -93,7 +101,7 @@ kiln_status kiln_run(const kiln_plan *plan, const kiln_args *args, void *workspa
   memcpy(bound, plan->schedule.args, plan->args_bytes);
   const kiln_binding binding = {args->inputs, args->outputs,
                                 args->scalars ? args->scalars : plan->problem->scalars, workspace};
-  plan->info.instance->algorithm->planner->bind(&plan->request, &binding, bound);
+  bind(plan, &binding, bound);
   if (plan->schedule.tensor_maps > 0)
     KILN_TRY(plan->device->backend->encode(plan->device, (kiln_tensor_map *)bound,
                                            plan->schedule.tensor_maps));

@@ -4,6 +4,7 @@
 
 #include "device.h"
 #include "error.h"
+#include "float_mode.h"
 #include "model.h"
 #include "problem/problem.h"
 
@@ -75,6 +76,7 @@ kiln_status kiln_check_query(const kiln_device *device, const kiln_problem *prob
 
 kiln_status kiln_supports(const kiln_device *device, const kiln_problem *problem,
                           const kiln_options *options, const kiln_instance *instance) {
+  KILN_DEFAULT_FLOAT_MODE();
   KILN_TRY(kiln_check_query(device, problem, options));
   KILN_NOT_NULL(instance);
   if (strcmp(instance->info.target, device->target->name) != 0)
@@ -104,6 +106,7 @@ static void insert(kiln_candidate *sorted, size_t used, size_t capacity, kiln_ca
 kiln_status kiln_rank(const kiln_device *device, const kiln_problem *problem,
                       const kiln_options *options, kiln_candidate *candidates, size_t capacity,
                       size_t *count) {
+  KILN_DEFAULT_FLOAT_MODE();
   KILN_TRY(kiln_check_query(device, problem, options));
   KILN_NOT_NULL(count);
   KILN_CHECK(candidates || capacity == 0, "kiln_rank: candidates is NULL");
@@ -129,6 +132,7 @@ kiln_status kiln_rank(const kiln_device *device, const kiln_problem *problem,
 
 kiln_status kiln_instance_forecast(const kiln_device *device, const kiln_problem *problem,
                                    const kiln_instance *instance, kiln_forecast *forecast) {
+  KILN_DEFAULT_FLOAT_MODE();
   KILN_NOT_NULL(forecast);
   *forecast = (kiln_forecast){0};
   KILN_TRY(kiln_supports(device, problem, NULL, instance));

@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "float_mode.h"
+
 void kiln_append(char *text, size_t size, const char *format, ...) {
   const size_t used = strlen(text);
   va_list arguments;
@@ -53,6 +55,7 @@ static void leave_c_locale(locale_t callers) {
 }
 
 void kiln_append_number(char *text, size_t size, double value) {
+  KILN_DEFAULT_FLOAT_MODE();
   const locale_t callers = enter_c_locale();
   char number[32];
   for (int digits = 15; digits <= 17; digits++) {
@@ -65,6 +68,7 @@ void kiln_append_number(char *text, size_t size, double value) {
 }
 
 bool kiln_read_number(const char *text, double *value) {
+  KILN_DEFAULT_FLOAT_MODE();
   const locale_t callers = enter_c_locale();
   char *end = NULL;
   errno = 0;

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cpu/float_mode.h"
+#include "float_mode.h"
 
 /* Written only while the library loads, and in a child that has just one thread. */
 static bool forked;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "float_mode.h"
 #include "problem/line.h"
 #include "problem/overlap.h"
 #include "registry.h"
@@ -113,6 +114,7 @@ kiln_status kiln_problem_add_integers(kiln_problem *problem, const char *key, co
 
 kiln_status kiln_problem_add_bounded(kiln_problem *problem, const char *name, double value,
                                      double least, double most) {
+  KILN_DEFAULT_FLOAT_MODE();
   CHECK_ROOM(problem->info.scalar_count, KILN_MAX_SCALARS, "scalars");
   const int scalar = problem->info.scalar_count++;
   ((draft *)problem->storage)->scalar_names[scalar] = name;
@@ -240,6 +242,7 @@ static kiln_status settle(kiln_problem *problem) {
 }
 
 kiln_status kiln_problem_finish(kiln_problem *problem, kiln_status status, kiln_problem **result) {
+  KILN_DEFAULT_FLOAT_MODE();
   if (status == KILN_OK)
     status = settle(problem);
   if (status != KILN_OK)

@@ -1,6 +1,7 @@
 /* The two ways to describe any op: a line, and a list of keys. */
 #include <string.h>
 
+#include "float_mode.h"
 #include "problem/keys.h"
 #include "registry.h"
 #include "text.h"
@@ -20,6 +21,7 @@ static void start(kiln_keys *keys) {
 }
 
 kiln_status kiln_problem_parse(const char *line, kiln_problem **problem) {
+  KILN_DEFAULT_FLOAT_MODE();
   KILN_NOT_NULL(problem);
   *problem = NULL;
   KILN_NOT_NULL(line);
@@ -62,6 +64,7 @@ static kiln_status add_key(kiln_keys *keys, const kiln_key *key) {
 }
 
 kiln_status kiln_problem_create(const char *op, const kiln_key *keys, kiln_problem **problem) {
+  KILN_DEFAULT_FLOAT_MODE();
   KILN_NOT_NULL(problem);
   *problem = NULL;
   KILN_NOT_NULL(op);

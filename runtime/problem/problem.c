@@ -70,5 +70,6 @@ bool kiln_scalars_need_floats(const kiln_problem *problem) {
 }
 
 kiln_type kiln_compute_type(const kiln_problem *problem) {
+  KILN_DEFAULT_FLOAT_MODE();
   return kiln_scalars_need_floats(problem) ? KILN_F64 : type_for_tensors(problem);
 }

@@ -1,6 +1,6 @@
 /* Keeps the caller's rounding mode, flush-to-zero and traps out of Kiln's arithmetic. */
-#ifndef KILN_RUNTIME_CPU_FLOAT_MODE_H
-#define KILN_RUNTIME_CPU_FLOAT_MODE_H
+#ifndef KILN_RUNTIME_FLOAT_MODE_H
+#define KILN_RUNTIME_FLOAT_MODE_H
 
 #include <fenv.h>
 
