@@ -10,7 +10,8 @@ add_library(kiln SHARED ${ops}
   cpu/backend.c cpu/team.c
   gpu/backend.c gpu/cuda.c gpu/driver.c gpu/hip.c gpu/modules.c gpu/open.c gpu/timing.c
   packs/file.c packs/load.c packs/union.c
-  problem/axes.c problem/build.c problem/evaluate.c problem/keys.c problem/line.c problem/named.c
+  problem/axes.c problem/build.c problem/evaluate.c problem/evaluate_integers.c problem/keys.c
+  problem/line.c problem/named.c
   problem/operand.c problem/overlap.c problem/parse.c problem/problem.c
   timing/buffers.c timing/timer.c
   tuning/file.c tuning/read.c tuning/records.c tuning/tuning.c tuning/write.c)

@@ -58,9 +58,16 @@ TEST(an_element_that_is_one_ulp_off) {
   check_caught(small, flip_output, 2 * 8 + 3, "y[2,3] is ");
 }
 
+/* Many of the random values are past 2^53, where f64 cannot tell neighbours apart. */
+TEST(an_i64_that_is_off_by_one) {
+  for (ptrdiff_t i = 0; i < 40; i++)
+    check_caught("elementwise fn=add a=i64:40 b=i64:40", flip_output, 2 * i, "(1 wrong in all)");
+}
+
 TEST(an_unwritten_element) {
   check_caught(small, unwrite, 4 * 8 + 6, "y[4,6] was not written");
   check_caught("elementwise fn=copy x=i32:9", unwrite, 8, "y[8] was not written");
+  check_caught("elementwise fn=copy x=f32:40 y=bool", unwrite, 8, "y[32] was not written");
 }
 
 TEST(a_stray_write) {
@@ -83,6 +90,15 @@ TEST(the_reference_is_tight) {
   kiln_problem_evaluate(problem, &(kiln_range){1, 1, false}, &range);
   const double exact = 0.8413447460685429;
   CHECK(range.low <= exact && exact <= range.high && range.high - range.low < 1e-6 && !range.nan);
+  /* In the tail too, where 1 + erf cancels. */
+  kiln_problem_evaluate(problem, &(kiln_range){-5.5, -5.5, false}, &range);
+  const double tail = -1.0444259356238246e-7;
+  CHECK(range.low <= tail && tail <= range.high && range.high - range.low < 2e-13);
+  kiln_problem_evaluate(problem, &(kiln_range){-INFINITY, -INFINITY, false}, &range);
+  CHECK(range.low <= 0 && 0 <= range.high && range.high - range.low < 1e-43 && !range.nan);
+  /* A range of inputs that holds the function's minimum. */
+  kiln_problem_evaluate(problem, &(kiln_range){-2, 0, false}, &range);
+  CHECK(range.low < -0.1699712 && range.low > -0.169972);
   kiln_problem_destroy(problem);
 }
 

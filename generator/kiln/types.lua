@@ -69,7 +69,8 @@ function types.holds(name, other)
   return types.row[name].holds[other]
 end
 
---- What a function computes in, given its tensors' types, as kiln_type_compute has it.
+--- What a function computes in, given its tensors' types, as kiln_type_compute and
+--- kiln_type_compute_cast have it.
 ---@param fn kiln.Function
 ---@param tensors string[]
 ---@return string
@@ -82,7 +83,10 @@ function types.compute(fn, tensors)
   if integers then
     return fn.integral and "i64" or "f64"
   end
-  return wide and "f64" or "f32"
+  local float = wide and "f64" or "f32"
+  local is_cast = #fn.tensors == 2 and #fn.steps == 1
+  local rounds_twice = is_cast and not types.holds(float, tensors[1]) and tensors[2] ~= float
+  return rounds_twice and "i64" or float
 end
 
 return types

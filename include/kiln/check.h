@@ -20,7 +20,7 @@ __attribute__((returns_nonnull)) void *kiln_allocate(size_t count, size_t size);
 /* References ---------------------------------------------------------------------------------- */
 
 typedef enum kiln_data_kind {
-  KILN_DATA_RANDOM,   /* floats in (-2, 2), and integers over most of i8 */
+  KILN_DATA_RANDOM,   /* floats in (-2, 2), integers over most of a byte, and i64 of any size */
   KILN_DATA_INTEGERS, /* -8 to 8, on which most arithmetic is exact */
   KILN_DATA_ANY_BITS, /* subnormals, infinities and NaNs too */
   KILN_DATA_POSITIVE, /* floats in (0, 1): their sums only grow, which shows how they were added */
@@ -54,6 +54,10 @@ typedef struct kiln_reference {
   void *(*prepare)(const kiln_case *on);
   /* The results that are right for one element, before they are rounded to the output's type. */
   kiln_range (*expect)(const kiln_case *on, const void *prepared, int output, const int64_t *coord);
+  /* Where integer arithmetic leaves one right result, gives that and returns true: a kiln_range
+   * cannot hold every i64. May be NULL. */
+  bool (*expect_integer)(const kiln_case *on, const void *prepared, int output,
+                         const int64_t *coord, int64_t *result);
   /* Turns random inputs into ones that suit the op, such as a variance that is x's. May be NULL. */
   void (*complete)(const kiln_case *on);
   /* The terms that one call of `expect` sums, which bounds how many are affordable. May be NULL. */

@@ -267,6 +267,9 @@ typedef struct kiln_range {
  * in the problem's compute type. The arrays follow the function's own inputs and outputs. */
 KILN_API void kiln_problem_evaluate(const kiln_problem *problem, const kiln_range *inputs,
                                     kiln_range *outputs);
+/* The same, exactly, for a problem whose compute type is i64. */
+KILN_API void kiln_problem_evaluate_integers(const kiln_problem *problem, const int64_t *inputs,
+                                             int64_t *outputs);
 
 /* The registry -------------------------------------------------------------------------------- */
 

@@ -158,4 +158,10 @@ static inline kiln_type kiln_type_compute(const kiln_type *types, int count, boo
   return wide ? KILN_F64 : KILN_F32;
 }
 
+/* What a cast computes in. An integer that a float would round on the way stays an integer. */
+static inline kiln_type kiln_type_compute_cast(kiln_type from, kiln_type to) {
+  const kiln_type both[] = {from, to}, usual = kiln_type_compute(both, 2, true);
+  return kiln_type_holds(usual, from) || to == usual ? usual : KILN_I64;
+}
+
 #endif

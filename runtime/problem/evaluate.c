@@ -192,8 +192,9 @@ static kiln_range with_activation(kiln_range range, const struct activation *how
   /* By -1000 each has reached its limit in f64. */
   const double value = (double)how->function(fmax(x, -1000));
   const double doubt = fabs(x - how->zero) < 0.01 ? 4 * LDBL_EPSILON : 0;
-  range = with_ulps(range, value - doubt, ACTIVATION_ULPS, compute);
-  return with_ulps(range, value + doubt, ACTIVATION_ULPS, compute);
+  /* Further up, a kernel's error lies only in a small term. */
+  const double ulps = x < 0.5 ? ACTIVATION_ULPS : FUNCTION_ULPS;
+  return with_ulps(with_ulps(range, value - doubt, ulps, compute), value + doubt, ulps, compute);
 }
 
 static kiln_range activate(const struct activation *how, kiln_range x, kiln_type compute) {

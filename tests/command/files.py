@@ -59,8 +59,8 @@ class Npy(programs.Case):
         self.refused("run elementwise fn=copy x=none.npy", "none.npy: No such file")
         np.save(self.folder / "complex.npy", np.ones(2, "c8"))
         self.refused("run elementwise fn=copy x=complex.npy", "'<c8'")
-        np.save(self.folder / "long.npy", np.ones(2, "i8"))
-        self.refused("run elementwise fn=copy x=long.npy", "x=i32:long.npy")
+        np.save(self.folder / "short.npy", np.ones(2, "i2"))
+        self.refused("run elementwise fn=copy x=short.npy", "x=i32:short.npy")
 
     def test_a_refused_run_leaves_an_old_result(self):
         old = self.write("y.npy", "precious")

@@ -13,7 +13,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     int64_t coord[KILN_MAX_RANK] = {0};
     for (int i = 0; i < array.rank; i++)
       coord[i] = corner >> i & 1 ? array.shape[i] - 1 : 0;
-    const double value = npy_value(&array, coord);
+    double value = 0;
+    npy_convert(&array, coord, KILN_F64, &value, 0);
     HOLDS(array.kind != 'u' || value >= 0);
   }
   npy_free(&array);

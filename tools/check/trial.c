@@ -27,16 +27,20 @@ static kiln_operand distinct_elements(const kiln_operand *tensor) {
 /* Stores the element that 64 random bits stand for. */
 static void write_random(kiln_type type, kiln_data_kind kind, void *first, int64_t offset,
                          uint64_t bits) {
-  const size_t size = (size_t)kiln_type_size(type);
   const double uniform = (double)(bits >> 11) * 0x1p-52 - 1;
+  const double unit = kind == KILN_DATA_POSITIVE ? (uniform + 1) / 4 : uniform;
+  const double value = kind == KILN_DATA_INTEGERS ? (double)(bits % 17) - 8
+                                                  : unit * (kiln_type_is_integer(type) ? 100 : 2);
   if (kind == KILN_DATA_ANY_BITS)
-    memcpy((char *)first + (size_t)offset * size, &bits, size);
-  else if (kind == KILN_DATA_INTEGERS)
-    kiln_write_value(type, first, offset, (double)(bits % 17) - 8);
+    kiln_write_code(type, first, offset, bits);
+  else if (kiln_type_class_of(type) == KILN_CLASS_BOOL)
+    kiln_write_integer(type, first, offset, (int64_t)(bits >> 63));
+  else if (kiln_type_class_of(type) == KILN_CLASS_UNSIGNED)
+    kiln_write_value(type, first, offset, 2 * fabs(value));
+  else if (kind == KILN_DATA_RANDOM && !kiln_type_holds(KILN_F64, type))
+    kiln_write_integer(type, first, offset, (int64_t)bits >> bits % 64);
   else
-    kiln_write_value(type, first, offset,
-                     (kind == KILN_DATA_POSITIVE ? (uniform + 1) / 4 : uniform) *
-                         (kiln_type_is_integer(type) ? 100 : 2));
+    kiln_write_value(type, first, offset, value);
 }
 
 static void fill_random(const buffer *input, kiln_data_kind kind, uint64_t seed) {
@@ -58,15 +62,16 @@ static outcome fill_from_file(const buffer *input, const npy_array *file) {
   void *first = first_element(input, input->before);
   kiln_element at = {0};
   for (int64_t i = 0; i < tensor->elements; i++, kiln_walk_on(&order, &at))
-    kiln_write_value(tensor->type, first, at.offset, npy_value(file, at.coord));
+    npy_convert(file, at.coord, tensor->type, first, at.offset);
   /* Strides may give several of the file's elements one address. */
   for (int64_t i = 0; i < tensor->elements; i++, kiln_walk_on(&order, &at)) {
-    const double wanted = kiln_round_to_type(tensor->type, npy_value(file, at.coord));
-    const double kept = kiln_read_value(tensor->type, first, at.offset);
-    if (kept != wanted && !(isnan(kept) && isnan(wanted)))
+    kiln_any_element wanted = {0};
+    npy_convert(file, at.coord, tensor->type, &wanted, 0);
+    if (!kiln_same_value(tensor->type, first, at.offset, &wanted))
       return FAIL(BAD_INPUT,
                   "%s: its strides put two different values of the file, %g and %g, at one address",
-                  tensor->name, wanted, kept);
+                  tensor->name, kiln_read_value(tensor->type, &wanted, 0),
+                  kiln_read_value(tensor->type, first, at.offset));
   }
   return SUCCEEDED;
 }

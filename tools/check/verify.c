@@ -57,21 +57,56 @@ static bool is_untouched(const buffer *memory, size_t byte, size_t size) {
                     memory->before ? memory->before + byte : (const unsigned char *)&poison, size);
 }
 
-static kiln_range allowed_at(const verification *state, const kiln_element *at) {
-  const kiln_type type = state->order.tensor->type;
-  kiln_range range =
-      state->on->reference->expect(&state->on->host, state->prepared, state->output, at->coord);
-  if (range.low <= range.high)
-    range = (kiln_range){kiln_round_to_type(type, range.low), kiln_round_to_type(type, range.high),
-                         range.nan};
-  if (range.nan && kiln_type_is_integer(type))
-    range = (kiln_range){fmin(range.low, 0), fmax(range.high, 0), false};
-  return range;
+/* The right values of an element. They are long doubles, which hold every i64. */
+typedef struct allowed_values {
+  long double low, high;
+  bool nan;
+} allowed_values;
+
+static long double value_at(kiln_type type, const void *array, int64_t at) {
+  /* A bool that is stored as neither 0 nor 1 is wrong, or was never written. */
+  if (kiln_type_class_of(type) == KILN_CLASS_BOOL)
+    return ((const uint8_t *)array)[at];
+  return kiln_type_is_integer(type) ? (long double)kiln_read_integer(type, array, at)
+                                    : kiln_read_value(type, array, at);
 }
 
-static double result_at(const verification *state, const kiln_element *at) {
-  return kiln_read_value(state->order.tensor->type,
-                         first_element(state->memory, state->memory->after), at->offset);
+static long double stored_as(kiln_type type, double value) {
+  kiln_any_element element = {0};
+  kiln_write_value(type, &element, 0, value);
+  return value_at(type, &element, 0);
+}
+
+static allowed_values allowed_at(const verification *state, const kiln_element *at) {
+  const kiln_type type = state->order.tensor->type;
+  const kiln_reference *reference = state->on->reference;
+  const kiln_case *on = &state->on->host;
+  int64_t integer = 0;
+  if (reference->expect_integer &&
+      reference->expect_integer(on, state->prepared, state->output, at->coord, &integer)) {
+    kiln_any_element element = {0};
+    kiln_write_integer(type, &element, 0, integer);
+    return (allowed_values){value_at(type, &element, 0), value_at(type, &element, 0), false};
+  }
+  const kiln_range range = reference->expect(on, state->prepared, state->output, at->coord);
+  allowed_values allowed = {INFINITY, -INFINITY, false};
+  if (range.low <= range.high) {
+    allowed.low = stored_as(type, range.low);
+    allowed.high = stored_as(type, range.high);
+    /* Only bool needs this: its conversion is not monotonic. */
+    if (range.low <= 0 && range.high >= 0)
+      allowed = (allowed_values){fminl(allowed.low, 0), fmaxl(allowed.low, allowed.high), false};
+  }
+  if (!range.nan)
+    return allowed;
+  /* A type with no NaN stores a number for it. fminl and fmaxl pass over a NaN. */
+  const long double nan = stored_as(type, NAN);
+  return (allowed_values){fminl(allowed.low, nan), fmaxl(allowed.high, nan), isnan(nan)};
+}
+
+static long double result_at(const verification *state, const kiln_element *at) {
+  return value_at(state->order.tensor->type, first_element(state->memory, state->memory->after),
+                  at->offset);
 }
 
 /* Beyond the sample: both ends, whatever looks unwritten, and whatever differs from a right run. */
@@ -87,8 +122,8 @@ static bool is_wrong(const verification *state, const kiln_element *at, int64_t 
                                   is_untouched(state->memory, byte, size) || is_sampled(state, at);
   if (!examined)
     return false;
-  const kiln_range allowed = allowed_at(state, at);
-  const double got = result_at(state, at);
+  const allowed_values allowed = allowed_at(state, at);
+  const long double got = result_at(state, at);
   return isnan(got) ? !allowed.nan : !(allowed.low <= got && got <= allowed.high);
 }
 
@@ -99,16 +134,19 @@ static outcome report_wrong(const verification *state, int64_t index, int64_t co
   for (int i = 0, used = 0; i < tensor->rank; i++)
     used += snprintf(where + used, sizeof where - (size_t)used, "%s%" PRId64, i ? "," : "",
                      at.coord[i]);
-  const kiln_range allowed = allowed_at(state, &at);
-  const int digits = tensor->type == KILN_F64 ? 17 : 10;
+  const allowed_values allowed = allowed_at(state, &at);
+  const int digits = kiln_type_is_integer(tensor->type)  ? 19
+                     : kiln_type_bits(tensor->type) > 32 ? 17
+                                                         : 10;
   if (allowed.low == allowed.high)
-    snprintf(expected, sizeof expected, "%.*g", digits, allowed.low);
+    snprintf(expected, sizeof expected, "%.*Lg", digits, allowed.low);
   else if (allowed.low < allowed.high)
-    snprintf(expected, sizeof expected, "%.*g to %.*g", digits, allowed.low, digits, allowed.high);
+    snprintf(expected, sizeof expected, "%.*Lg to %.*Lg", digits, allowed.low, digits,
+             allowed.high);
   const size_t size = (size_t)kiln_type_size(tensor->type);
   const bool unwritten =
       is_untouched(state->memory, state->memory->lead + (size_t)at.offset * size, size);
-  return FAIL(FAILED, "%s[%s] %s %.*g, but should be %s (%" PRId64 " wrong in all)", tensor->name,
+  return FAIL(FAILED, "%s[%s] %s %.*Lg, but should be %s (%" PRId64 " wrong in all)", tensor->name,
               where, unwritten ? "was not written: it is still" : "is", digits,
               result_at(state, &at), expected, count);
 }

@@ -1,15 +1,77 @@
 #include "kiln/check/values.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
-/* The two 16-bit formats differ only in where the exponent ends. */
-static int fraction_bits(kiln_type type) {
-  return type == KILN_F16 ? 10 : 7;
+static uint64_t read_code(kiln_type type, const void *array, int64_t at) {
+  switch (kiln_type_bits(type)) {
+  case 4:
+    return ((const uint8_t *)array)[at / 2] >> at % 2 * 4 & 0xf;
+  case 8:
+    return ((const uint8_t *)array)[at];
+  case 16:
+    return ((const uint16_t *)array)[at];
+  case 32:
+    return ((const uint32_t *)array)[at];
+  case 64:
+    return ((const uint64_t *)array)[at];
+  default:
+    abort();
+  }
 }
 
-static int bias_of(kiln_type type) {
-  return type == KILN_F16 ? 15 : 127;
+void kiln_write_code(kiln_type type, void *array, int64_t at, uint64_t code) {
+  switch (kiln_type_bits(type)) {
+  case 4:
+    ((uint8_t *)array)[at / 2] &= at % 2 ? 0x0f : 0xf0;
+    ((uint8_t *)array)[at / 2] |= (uint8_t)((code & 0xf) << at % 2 * 4);
+    break;
+  case 8:
+    ((uint8_t *)array)[at] = (uint8_t)code;
+    break;
+  case 16:
+    ((uint16_t *)array)[at] = (uint16_t)code;
+    break;
+  case 32:
+    ((uint32_t *)array)[at] = (uint32_t)code;
+    break;
+  case 64:
+    ((uint64_t *)array)[at] = code;
+    break;
+  default:
+    abort();
+  }
+}
+
+/* Floats that C lacks, worked out from their rows of the type table ---------------------------- */
+
+typedef struct float_format {
+  int mantissa_bits, bias;
+  int sign, largest, nan; /* codes */
+  bool has_infinity;      /* whose code follows the largest */
+} float_format;
+
+static float_format format_of(kiln_type type) {
+  const int width = kiln_type_mantissa_bits(type);
+  const int sign = 1 << (kiln_type_exponent_bits(type) + width);
+  float_format format = {width, kiln_type_bias(type), sign, .largest = sign - 1};
+  switch (kiln_type_specials_of(type)) {
+  case KILN_SPECIALS_IEEE:
+    format.has_infinity = true;
+    format.largest -= 1 << width;
+    format.nan = sign - (1 << (width - 1));
+    break;
+  case KILN_SPECIALS_FN:
+    format.nan = format.largest--;
+    break;
+  case KILN_SPECIALS_FNUZ:
+    format.nan = sign;
+    break;
+  case KILN_SPECIALS_NONE:
+    break;
+  }
+  return format;
 }
 
 static double power_of_two(int exponent) {
@@ -19,76 +81,122 @@ static double power_of_two(int exponent) {
   return power;
 }
 
-static double from_half(kiln_type type, uint16_t bits) {
-  const int width = fraction_bits(type), bias = bias_of(type);
-  const int exponent = (bits & 0x7fff) >> width, fraction = bits & ((1 << width) - 1);
-  double magnitude = fraction ? NAN : INFINITY;
-  if (exponent <= 2 * bias)
+static double value_of_code(kiln_type type, int code) {
+  const float_format format = format_of(type);
+  const int width = format.mantissa_bits, magnitude = code & (format.sign - 1);
+  const int exponent = magnitude >> width, fraction = magnitude & ((1 << width) - 1);
+  double value = (exponent ? fraction + (1 << width) : 2 * fraction) *
+                 power_of_two(exponent - format.bias - width);
+  if (magnitude > format.largest || (format.nan && code == format.nan))
+    value = format.has_infinity && fraction == 0 ? INFINITY : NAN;
+  return code & format.sign ? -value : value;
+}
+
+static bool write_narrow_float(kiln_type type, void *array, int64_t at, double value) {
+  const float_format format = format_of(type);
+  const int width = format.mantissa_bits, bias = format.bias;
+  const bool saturates = kiln_type_bits(type) <= 8;
+  int magnitude = format.largest + 1;
+  if (isfinite(value)) {
+    uint64_t bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+    const int found = (int)(bits >> 52 & 0x7ff) - 1023,
+              exponent = found > 1 - bias ? found : 1 - bias;
+    /* Counting in units of the last place, a carry runs into the exponent by itself. */
     magnitude =
-        (exponent ? fraction + (1 << width) : 2 * fraction) * power_of_two(exponent - bias - width);
-  return bits >> 15 ? -magnitude : magnitude;
+        ((exponent + bias - 1) << width) + (int)rint(fabs(value) * power_of_two(width - exponent));
+  }
+  const bool within = magnitude <= format.largest;
+  magnitude = within ? magnitude : format.largest + !saturates;
+  const int sign = signbit(value) ? format.sign : 0;
+  const bool has_minus_zero = format.nan != format.sign;
+  const int code = magnitude || has_minus_zero ? sign | magnitude : 0;
+  kiln_write_code(type, array, at, (uint64_t)(isnan(value) ? sign | format.nan : code));
+  return isnan(value) ? format.nan != 0 : within || (isinf(value) && !saturates);
 }
 
-static uint16_t to_half(kiln_type type, double value) {
-  const int width = fraction_bits(type), bias = bias_of(type);
-  const int sign = signbit(value) ? 0x8000 : 0, infinity = (2 * bias + 1) << width;
-  if (!isfinite(value))
-    return (uint16_t)(sign | infinity | (isnan(value) ? 1 << (width - 1) : 0));
-  uint64_t bits = 0;
-  memcpy(&bits, &value, sizeof bits);
-  const int found = (int)(bits >> 52 & 0x7ff) - 1023,
-            exponent = found > 1 - bias ? found : 1 - bias;
-  /* Counting in units of the last place, a carry runs into the exponent by itself. */
-  const int units = (int)rint(fabs(value) * power_of_two(width - exponent));
-  const int magnitude = ((exponent + bias - 1) << width) + units;
-  return (uint16_t)(sign | (magnitude < infinity ? magnitude : infinity));
-}
+/* Any type ------------------------------------------------------------------------------------ */
 
-static double to_integer(double value, double most) {
-  return isnan(value) ? 0 : fmax(-most - 1, fmin(rint(value), most));
+int64_t kiln_read_integer(kiln_type type, const void *array, int64_t at) {
+  const uint64_t code = read_code(type, array, at), highest = (uint64_t)kiln_type_highest(type);
+  if (kiln_type_class_of(type) == KILN_CLASS_BOOL)
+    return code != 0;
+  return (int64_t)(code > highest ? code | ~highest : code);
 }
 
 double kiln_read_value(kiln_type type, const void *array, int64_t at) {
-  switch (type) {
-  case KILN_F64:
+  if (type == KILN_F64)
     return ((const double *)array)[at];
-  case KILN_F32:
+  if (type == KILN_F32)
     return ((const float *)array)[at];
-  case KILN_I32:
-    return ((const int32_t *)array)[at];
-  case KILN_I8:
-    return ((const int8_t *)array)[at];
-  default:
-    return from_half(type, ((const uint16_t *)array)[at]);
-  }
+  return kiln_type_is_float(type) ? value_of_code(type, (int)read_code(type, array, at))
+                                  : (double)kiln_read_integer(type, array, at);
 }
 
-void kiln_write_value(kiln_type type, void *array, int64_t at, double value) {
-  switch (type) {
-  case KILN_F64:
+/* The nearest number of so many binary digits, which f64 then holds exactly. */
+static double rounded_to_digits(uint64_t magnitude, int digits) {
+  const int dropped = 64 - __builtin_clzll(magnitude | 1) - digits;
+  if (dropped <= 0)
+    return (double)magnitude;
+  const uint64_t kept = magnitude >> dropped, rest = magnitude - (kept << dropped);
+  const uint64_t half = UINT64_C(1) << (dropped - 1);
+  return (double)(kept + (rest > half || (rest == half && kept % 2))) * power_of_two(dropped);
+}
+
+static bool write_float(kiln_type type, void *array, int64_t at, double value) {
+  if (type == KILN_F64) {
     ((double *)array)[at] = value;
-    break;
-  case KILN_F32:
-    ((float *)array)[at] = (float)value;
-    break;
-  case KILN_I32:
-    ((int32_t *)array)[at] = (int32_t)to_integer(value, INT32_MAX);
-    break;
-  case KILN_I8:
-    ((int8_t *)array)[at] = (int8_t)to_integer(value, INT8_MAX);
-    break;
-  default:
-    ((uint16_t *)array)[at] = to_half(type, value);
+    return true;
   }
+  if (type == KILN_F32) {
+    ((float *)array)[at] = (float)value;
+    return isinf(value) || !isinf((float)value);
+  }
+  return write_narrow_float(type, array, at, value);
+}
+
+bool kiln_write_magnitude(kiln_type type, void *array, int64_t at, bool negative,
+                          uint64_t magnitude) {
+  if (kiln_type_is_float(type)) {
+    const double rounded = rounded_to_digits(magnitude, kiln_type_digits(type));
+    return write_float(type, array, at, negative ? -rounded : rounded);
+  }
+  if (kiln_type_class_of(type) == KILN_CLASS_BOOL) {
+    kiln_write_code(type, array, at, magnitude != 0);
+    return true;
+  }
+  const uint64_t most =
+      negative ? -(uint64_t)kiln_type_lowest(type) : (uint64_t)kiln_type_highest(type);
+  const uint64_t kept = magnitude < most ? magnitude : most;
+  kiln_write_code(type, array, at, negative ? -kept : kept);
+  return magnitude <= most;
+}
+
+bool kiln_write_integer(kiln_type type, void *array, int64_t at, int64_t value) {
+  return kiln_write_magnitude(type, array, at, value < 0,
+                              value < 0 ? -(uint64_t)value : (uint64_t)value);
+}
+
+bool kiln_write_value(kiln_type type, void *array, int64_t at, double value) {
+  if (kiln_type_is_float(type))
+    return write_float(type, array, at, value);
+  if (kiln_type_class_of(type) == KILN_CLASS_BOOL)
+    return kiln_write_integer(type, array, at, value != 0);
+  const double whole = isnan(value) ? 0 : fabs(rint(value));
+  return kiln_write_magnitude(type, array, at, value < 0,
+                              whole < 0x1p64 ? (uint64_t)whole : UINT64_MAX) &&
+         !isnan(value);
 }
 
 double kiln_round_to_type(kiln_type type, double value) {
-  union {
-    double f64;
-    float f32;
-    int32_t i32;
-    uint16_t half;
-  } element = {0};
+  kiln_any_element element = {0};
   kiln_write_value(type, &element, 0, value);
   return kiln_read_value(type, &element, 0);
+}
+
+bool kiln_same_value(kiln_type type, const void *array, int64_t at, const kiln_any_element *other) {
+  if (kiln_type_is_integer(type))
+    return kiln_read_integer(type, array, at) == kiln_read_integer(type, other, 0);
+  const double a = kiln_read_value(type, array, at), b = kiln_read_value(type, other, 0);
+  return a == b || (isnan(a) && isnan(b));
 }

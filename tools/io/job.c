@@ -39,6 +39,7 @@ static outcome add_file(job *to, const char *word, const char *folder, FILE *lin
     return FAIL(BAD_INPUT,
                 "%s: Kiln has no type for the dtype '%s': name one to convert to, as in %s=%s:%s",
                 word, file->array.descr, file->key, file->array.kind == 'f' ? "f32" : "i32", path);
+  npy_warn_of_range(&file->array, type, word);
   fprintf(line, " %s=%s:%s", file->key, kiln_type_name(type),
           file->array.rank == 0 ? "scalar" : "");
   for (int i = 0; i < file->array.rank; i++)

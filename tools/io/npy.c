@@ -14,9 +14,6 @@
 static const char magic[] = "\x93NUMPY";
 enum { MAGIC_BYTES = sizeof magic - 1, MOST_HEADER_BYTES = 1 << 16, HEADER_ALIGNMENT = 64 };
 
-static const char *const descrs[] = {
-    [KILN_F64] = "f8", [KILN_F32] = "f4", [KILN_F16] = "f2", [KILN_I32] = "i4", [KILN_I8] = "i1"};
-
 /* The header is a Python dictionary with three keys. */
 static const char *value_of(const char *header, const char *key) {
   const char *at = strstr(header, key);
@@ -38,8 +35,8 @@ static outcome parse_descr(const char *at, npy_array *array) {
                 array->descr);
   array->kind = code[0];
   array->big_endian = array->descr[0] == '>';
-  for (kiln_type type = KILN_F64; type <= KILN_I8; type++)
-    array->type = descrs[type] && strcmp(descrs[type], code) == 0 ? type : array->type;
+  for (kiln_type type = 1; type <= KILN_TYPE_COUNT; type++)
+    array->type = strcmp(kiln_type_describe(type)->numpy, code) == 0 ? type : array->type;
   return SUCCEEDED;
 }
 
@@ -143,31 +140,67 @@ void npy_free(npy_array *array) {
   array->data = NULL;
 }
 
-double npy_value(const npy_array *array, const int64_t *coord) {
-  const unsigned char *at = array->data;
-  for (int i = 0; i < array->rank; i++)
-    at += coord[i] * array->strides[i];
-  union {
-    uint64_t bits;
-    double f64;
-    float f32;
-    uint16_t f16;
-  } value = {0};
+static bool convert(const npy_array *array, const unsigned char *from, kiln_type type, void *to,
+                    int64_t at) {
+  uint64_t code = 0;
   for (int i = 0; i < array->size; i++)
-    value.bits = value.bits << 8 | at[array->big_endian ? i : array->size - 1 - i];
+    code = code << 8 | from[array->big_endian ? i : array->size - 1 - i];
+  if (array->kind == 'f') {
+    kiln_any_element number = {0};
+    kiln_write_code(array->type, &number, 0, code);
+    return kiln_write_value(type, to, at, kiln_read_value(array->type, &number, 0));
+  }
   const int unused = 64 - 8 * array->size;
-  if (array->kind == 'f')
-    return kiln_read_value(array->type, &value, 0);
-  return array->kind == 'i' ? (double)((int64_t)(value.bits << unused) >> unused)
-                            : (double)value.bits;
+  if (array->kind == 'i')
+    return kiln_write_integer(type, to, at, (int64_t)(code << unused) >> unused);
+  return kiln_write_magnitude(type, to, at, false, array->kind == 'b' ? code != 0 : code);
+}
+
+void npy_convert(const npy_array *array, const int64_t *coord, kiln_type type, void *to,
+                 int64_t at) {
+  const unsigned char *from = array->data;
+  for (int i = 0; i < array->rank; i++)
+    from += coord[i] * array->strides[i];
+  convert(array, from, type, to, at);
+}
+
+static double converted(const npy_array *array, int64_t index, kiln_type type) {
+  kiln_any_element number = {0};
+  convert(array, array->data + index * array->size, type, &number, 0);
+  return kiln_read_value(type, &number, 0);
+}
+
+void npy_warn_of_range(const npy_array *array, kiln_type type, const char *name) {
+  if (kiln_type_holds(type, array->type))
+    return;
+  int64_t elements = 1, outside = 0, first = 0;
+  for (int i = 0; i < array->rank; i++)
+    __builtin_mul_overflow(elements, array->shape[i], &elements); /* only on the way to a 0 */
+  kiln_any_element unused = {0};
+  for (int64_t i = 0; i < elements; i++)
+    if (!convert(array, array->data + i * array->size, type, &unused, 0) && outside++ == 0)
+      first = i;
+  if (outside > 0)
+    fprintf(stderr,
+            "kiln: %s: %" PRId64 " of %" PRId64
+            " values %s out of range for %s: the first, %.10g, becomes %.10g\n",
+            name, outside, elements, outside == 1 ? "is" : "are", kiln_type_name(type),
+            converted(array, first, KILN_F64), converted(array, first, type));
+}
+
+/* The type that a tensor is saved as. */
+static kiln_type saved_type(kiln_type type) {
+  if (*kiln_type_describe(type)->numpy)
+    return type;
+  return kiln_type_is_float(type) ? KILN_F32 : KILN_I8;
 }
 
 static void write_array(FILE *file, const kiln_operand *tensor, const void *first) {
-  const kiln_type type = tensor->type == KILN_BF16 ? KILN_F32 : tensor->type;
+  const kiln_type type = saved_type(tensor->type);
   char header[512];
   int length =
       snprintf(header, sizeof header, "{'descr': '%c%s', 'fortran_order': False, 'shape': (",
-               type == KILN_I8 ? '|' : '<', descrs[type]);
+               kiln_type_size(type) == 1 ? '|' : '<', kiln_type_describe(type)->numpy);
   for (int i = 0; i < tensor->rank; i++)
     length += snprintf(header + length, sizeof header - (size_t)length, "%s%" PRId64 "%s",
                        i ? ", " : "", tensor->shape[i], tensor->rank == 1 ? "," : "");
@@ -180,12 +213,16 @@ static void write_array(FILE *file, const kiln_operand *tensor, const void *firs
   kiln_walk row_major = {.tensor = tensor};
   for (int i = 0; i < tensor->rank; i++)
     row_major.axis[i] = tensor->rank - 1 - i;
-  void *batch = allocate(KILN_WALK_BATCH, sizeof(double));
+  void *batch = allocate(KILN_WALK_BATCH, sizeof(kiln_any_element));
   kiln_element at = {0};
   for (int64_t done = 0, count = 0; done < tensor->elements; done += count) {
     for (count = 0; count < KILN_WALK_BATCH && done + count < tensor->elements;
-         kiln_walk_on(&row_major, &at))
-      kiln_write_value(type, batch, count++, kiln_read_value(tensor->type, first, at.offset));
+         kiln_walk_on(&row_major, &at)) {
+      if (kiln_type_is_integer(type))
+        kiln_write_integer(type, batch, count++, kiln_read_integer(tensor->type, first, at.offset));
+      else
+        kiln_write_value(type, batch, count++, kiln_read_value(tensor->type, first, at.offset));
+    }
     fwrite(batch, (size_t)kiln_type_size(type), (size_t)count, file);
   }
   free(batch);

@@ -17,10 +17,14 @@ typedef struct npy_array {
 
 outcome npy_read(const char *path, npy_array *array);
 void npy_free(npy_array *array);
-double npy_value(const npy_array *array, const int64_t *coord);
+/* Converts one of the file's values, with one rounding, into element `at` of `to`. */
+void npy_convert(const npy_array *array, const int64_t *coord, kiln_type type, void *to,
+                 int64_t at);
+/* Says on standard error, after `name`, if any of the file's values is out of the type's range. */
+void npy_warn_of_range(const npy_array *array, kiln_type type, const char *name);
 
-/* Writes the logical tensor in C order, bf16 as f32. An existing file is replaced only by a whole
- * new one. */
+/* Writes the logical tensor in C order, and a type that NumPy lacks as f32 or i8. An existing file
+ * is replaced only by a whole new one. */
 outcome npy_write(const char *path, const kiln_operand *tensor, const void *first_element);
 
 #endif

@@ -1,4 +1,5 @@
 #include "kiln/check.h"
+#include "kiln/check/values.h"
 
 /* For each axis of the broadcast inputs, the output's axis that it became. */
 typedef struct sources {
@@ -17,20 +18,37 @@ static void *prepare(const kiln_case *on) {
   return from;
 }
 
+static int64_t offset_in(const kiln_operand *input, const sources *from, const int64_t *coord) {
+  int64_t offset = 0;
+  for (int axis = 0; axis < input->rank; axis++)
+    if (input->shape[axis] > 1)
+      offset += coord[from->axis[from->rank - input->rank + axis]] * input->strides[axis];
+  return offset;
+}
+
 static kiln_range expect(const kiln_case *on, const void *prepared, int output,
                          const int64_t *coord) {
-  const sources *from = prepared;
   kiln_range inputs[KILN_MAX_INPUTS], outputs[KILN_MAX_OUTPUTS];
-  for (int i = 0; i < on->info->input_count; i++) {
-    const kiln_operand *input = on->info->inputs[i];
-    int64_t offset = 0;
-    for (int axis = 0; axis < input->rank; axis++)
-      if (input->shape[axis] > 1)
-        offset += coord[from->axis[from->rank - input->rank + axis]] * input->strides[axis];
-    inputs[i] = kiln_exactly(kiln_input_value(on, i, offset));
-  }
+  for (int i = 0; i < on->info->input_count; i++)
+    inputs[i] =
+        kiln_exactly(kiln_input_value(on, i, offset_in(on->info->inputs[i], prepared, coord)));
   kiln_problem_evaluate(on->problem, inputs, outputs);
   return outputs[output];
 }
 
-const kiln_reference elementwise_reference = {.prepare = prepare, .expect = expect};
+static bool expect_integer(const kiln_case *on, const void *prepared, int output,
+                           const int64_t *coord, int64_t *result) {
+  if (on->info->compute != KILN_I64)
+    return false;
+  int64_t inputs[KILN_MAX_INPUTS], outputs[KILN_MAX_OUTPUTS];
+  for (int i = 0; i < on->info->input_count; i++) {
+    const kiln_operand *input = on->info->inputs[i];
+    inputs[i] = kiln_read_integer(input->type, on->inputs[i], offset_in(input, prepared, coord));
+  }
+  kiln_problem_evaluate_integers(on->problem, inputs, outputs);
+  *result = outputs[output];
+  return true;
+}
+
+const kiln_reference elementwise_reference = {
+    .prepare = prepare, .expect = expect, .expect_integer = expect_integer};

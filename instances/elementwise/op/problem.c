@@ -146,7 +146,10 @@ static kiln_status build(kiln_problem *problem, const kiln_elementwise *desc, in
   if (desc->perm)
     KILN_TRY(permute(problem, desc->perm, perm_count, &axes));
   KILN_TRY(add_outputs(problem, desc, &axes));
-  problem->info.compute = kiln_compute_type(problem);
+  const bool is_cast = function->step_count == 1 && function->output_count == 1;
+  problem->info.compute =
+      is_cast ? kiln_type_compute_cast(problem->inputs[0].type, problem->outputs[0].type)
+              : kiln_compute_type(problem);
   normalise(problem, &axes);
   return KILN_OK;
 }

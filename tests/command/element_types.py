@@ -1,0 +1,111 @@
+"""Every type of the table through .npy files, against exact arithmetic in Python."""
+import math
+import re
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from support import programs
+
+
+class Type(NamedTuple):
+    name: str
+    kind: str
+    bits: int
+    exponent: int
+    mantissa: int
+    bias: int
+    specials: str
+    numpy: str
+
+    def rounded(self, value: float) -> float:
+        """By the rules of docs/types.md. Python's round takes a tie to even."""
+        if self.kind == "BOOL":
+            return int(value != 0)
+        if self.kind != "FLOAT":
+            lowest = -(1 << self.bits - 1) if self.kind == "SIGNED" else 0
+            return 0 if math.isnan(value) else round(max(lowest, min(value, lowest + (1 << self.bits) - 1)))
+        top = (1 << self.exponent) - 1 - self.bias - (self.specials == "IEEE")
+        largest = Fraction(2) ** top * (2 - Fraction(1 + (self.specials == "FN"), 1 << self.mantissa))
+        if math.isnan(value):
+            return 0 if self.specials == "NONE" else value
+        if math.isfinite(value):
+            power = value.bit_length() if isinstance(value, int) else math.frexp(value)[1]
+            ulp = Fraction(2) ** (max(power - 1, 1 - self.bias) - self.mantissa)
+            nearest = round(Fraction(value) / ulp) * ulp
+            if abs(nearest) <= largest:
+                return float(nearest)
+        return math.copysign(largest if self.bits <= 8 else math.inf, value)
+
+    def saved(self) -> np.dtype:
+        return np.dtype(self.numpy or ("f4" if self.kind == "FLOAT" else "i1"))
+
+
+ROW = r'ROW\(KILN_\w+, +\d+, +(\w+), +(\w+), +(\d+), +(\d+), +(\d+), +(\d+), +(\w+), +"(\w*)"'
+TYPES = [Type(name, kind, int(bits), int(exponent), int(mantissa), int(bias), specials, numpy)
+         for name, kind, bits, exponent, mantissa, bias, specials, numpy
+         in re.findall(ROW, (programs.ROOT / "include/kiln/type_table.h").read_text())]
+# Beside each type's ties, at several sizes.
+INTEGERS = [sign * ((1 << top) + (odd << top - digits) + step)
+            for digits in sorted({each.mantissa + 1 for each in TYPES if each.kind == "FLOAT"})
+            for top in (6, 14, 24, 30, 55, 62)
+            for odd in (1, 3) for step in (-1, 0, 1) for sign in (1, -1) if top > digits + 1]
+INTEGERS += [0, 1, -1, 200, 256, 16842753, 2**53 + 1, 2**63 - 1, -2**63]
+FLOATS = [value / scale for value in INTEGERS for scale in (1, 2**30, 2**47)]
+FLOATS += [0.5, 1.5, -2.5, 65519.999, 65520, 1e39, 2.0**-134, 1e-320, math.inf, -math.inf, math.nan]
+
+
+class Types(programs.Case):
+    def run_with(self, words: str, **arrays: np.ndarray) -> tuple[np.ndarray, str]:
+        for name, array in arrays.items():
+            np.save(self.folder / f"{name}.npy", array)
+        done = self.kiln(f"run elementwise {words} --out y=y.npy --verify")
+        return np.load(self.folder / "y.npy"), done.stderr
+
+    def test_the_manual_and_the_errors_list_the_table(self) -> None:
+        names = [each.name for each in TYPES]
+        manual = (programs.ROOT / "docs/types.md").read_text()
+        self.assertEqual(re.findall(r"^\| `(\w+)` \| `KILN_", manual, re.M), names)
+        self.refused("run elementwise fn=copy x=f33:2", ", ".join(names))
+
+    def test_every_cast_rounds_once(self) -> None:
+        for source in TYPES:
+            values = np.float64(FLOATS) if source.kind == "FLOAT" else np.int64(INTEGERS)
+            stored = [source.rounded(value) for value in values.tolist()]
+            for target in TYPES:
+                got, _ = self.run_with(f"fn=copy x={source.name}:x.npy y={target.name}", x=values)
+                wanted = np.array([target.rounded(value) for value in stored], target.saved())
+                np.testing.assert_array_equal(got, wanted, f"{source.name} to {target.name}", strict=True)
+
+    def test_a_file_gives_its_own_type(self) -> None:
+        for each in (each for each in TYPES if each.numpy):
+            array = np.array([each.rounded(value) for value in INTEGERS], each.numpy)
+            got, said = self.run_with("fn=copy x=x.npy", x=array)
+            np.testing.assert_array_equal(got, array, strict=True)
+            self.assertEqual(said, "")
+
+    def test_integer_functions_are_exact_and_saturate(self) -> None:
+        limit = next(each for each in TYPES if each.name == "i64").rounded
+        a, b = INTEGERS, INTEGERS[::-1]
+        for words, meaning in (("add", lambda a, b: a + b),
+                               ("fma c=a.npy", lambda a, b: limit(a * b) + a),
+                               ("axpby alpha=3 beta=-1", lambda a, b: limit(3 * a) + limit(-b))):
+            got, _ = self.run_with(f"fn={words} a=a.npy b=b.npy", a=np.int64(a), b=np.int64(b))
+            self.assertEqual(got.tolist(), [limit(meaning(*pair)) for pair in zip(a, b)], words)
+
+    def test_values_out_of_range_are_reported(self) -> None:
+        for array, name, warning in (
+            (np.uint8([5, 200]), "i8", "1 of 2 values is out of range for i8: the first, 200, becomes 127"),
+            (np.int8([-1, 0, -2]), "u8", "2 of 3 values are out of range for u8: the first, -1, becomes 0"),
+            (np.uint64([2**63]), "i64", "out of range for i64"),
+            (np.float32([math.nan]), "i32", "the first, nan, becomes 0"),
+            (np.float32([1e5]), "f16", "the first, 100000, becomes inf"),
+            (np.float64([-1e39]), "f32", "becomes -inf"),
+        ):
+            self.assertIn(warning, self.run_with(f"fn=copy x={name}:x.npy", x=array)[1])
+
+    def test_rounding_is_not_reported(self) -> None:
+        for array, name in ((np.float64([127.4, -128.5]), "i8"), (np.uint8([200]), "bool"),
+                            (np.float64([0.1, 1e-30, math.inf, math.nan]), "f16"), (np.zeros((3, 0)), "u8")):
+            self.assertEqual(self.run_with(f"fn=copy x={name}:x.npy", x=array)[1], "")
