@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "float_mode.h"
+
 kiln_problem *kiln_problem_retain(kiln_problem *problem) {
   atomic_fetch_add(&problem->references, 1);
   return problem;
