@@ -40,9 +40,10 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
 
 add_executable(kiln_command
   interrupt.c main.c shard.c
+  advice/advice.c advice/refusals.c advice/words.c
   commands/devices.c commands/explain.c commands/layout.c commands/list.c commands/merge.c
   commands/profile.c commands/report.c commands/run.c commands/selftest.c commands/shared.c
-  commands/sweep.c commands/tune.c commands/workload.c
+  commands/suggest.c commands/sweep.c commands/tune.c commands/workload.c
   io/choice.c io/display.c io/grid.c
   measure/benchmark.c measure/retime.c
   report/csv.c report/html.c report/reports.c report/result.c

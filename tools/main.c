@@ -7,10 +7,10 @@
 #include "commands/command.h"
 #include "interrupt.h"
 
-static const command *const commands[] = {&devices_command, &list_command,     &explain_command,
-                                          &run_command,     &profile_command,  &tune_command,
-                                          &merge_command,   &workload_command, &report_command,
-                                          &layout_command,  &selftest_command};
+static const command *const commands[] = {&devices_command, &list_command,    &explain_command,
+                                          &run_command,     &profile_command, &tune_command,
+                                          &suggest_command, &merge_command,   &workload_command,
+                                          &report_command,  &layout_command,  &selftest_command};
 enum { COMMAND_COUNT = sizeof commands / sizeof commands[0], FIRST_OPTION = 256 };
 
 static const struct {
@@ -48,7 +48,7 @@ static const struct {
                         "fail an instance that takes longer over one problem (60)"},
     [OPTION_CSV] = {"csv", "FILE", "save a row for each instance of each problem"},
     [OPTION_HTML] = {"html", "FILE", "save a report with charts, as one page"},
-    [OPTION_ALL] = {"all", NULL, "also show the instances of other functions"},
+    [OPTION_ALL] = {"all", NULL, "show every instance, and each one's reason for refusing"},
     [OPTION_SLICE] = {"slice", "CUT", "first take a slice, such as ((1,0:2),3)"},
     [OPTION_TILE] = {"tile", "TUPLE", "divide it into tiles of this shape"},
     [OPTION_BLOCK] = {"block", "TUPLE", "and take the tile at this coordinate"},
@@ -66,10 +66,17 @@ static const struct {
     [OPTION_HELP] = {"help", NULL, "show this"},
 };
 
-static const char problem_help[] =
-    "\nA PROBLEM is an op and key=value words. A tensor is TYPE:D0xD1x... or [TYPE:]FILE.npy, then\n"
-    "perhaps :STRIDES or @AXIS-ORDER, then perhaps +OFFSET. Types are f64 f32 f16 bf16 i32 i8.\n"
-    "  elementwise fn=scale x=f16:32x256x56x56 perm=0,2,3,1 alpha=2\n";
+static void show_problem_help(void) {
+  fputs(
+      "\nA PROBLEM is an op and key=value words. A tensor is TYPE:D0xD1x... or [TYPE:]FILE.npy, then\n"
+      "perhaps :STRIDES or @AXIS-ORDER, then perhaps +OFFSET. The types are:\n ",
+      stdout);
+  for (kiln_type type = 1; kiln_type_describe(type); type++)
+    printf(" %s", kiln_type_name(type));
+  puts("\nHere is a problem of each op:");
+  for (size_t i = 0; kiln_op_at(i); i++)
+    printf("  %s\n", example_of(kiln_op_at(i)));
+}
 
 static bool takes(const command *which, int option) {
   return which->options >> option & 1 || option >= OPTION_PACK;
@@ -83,10 +90,10 @@ static void show_commands(void) {
     table_add(&rows, "  %s %s\t%s", commands[i]->name, commands[i]->arguments,
               commands[i]->summary);
   table_finish(&rows);
-  printf(
-      "%s\n`kiln COMMAND --help` gives its options, and `kiln --version` the version. The exit status is\n"
-      "0 on success, 1 when a run or a verification fails, and 2 for bad input.\n",
-      problem_help);
+  show_problem_help();
+  puts(
+      "\n`kiln COMMAND --help` gives its options, and `kiln --version` the version. The exit status is\n"
+      "0 on success, 1 when a run or a verification fails, and 2 for bad input.");
 }
 
 static const char *help_of(const command *which, int option) {
@@ -106,7 +113,8 @@ static void show_help(const command *which) {
       table_add(&rows, "  --%s %s\t%s", options[i].name, options[i].value ? options[i].value : "",
                 help_of(which, i));
   table_finish(&rows);
-  fputs(strcmp(which->arguments, "PROBLEM") == 0 ? problem_help : "", stdout);
+  if (strcmp(which->arguments, "PROBLEM") == 0)
+    show_problem_help();
   if (*which->example)
     printf("\nExample:\n  kiln %s %s\n", which->name, which->example);
 }

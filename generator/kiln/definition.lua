@@ -21,7 +21,6 @@ local lists = require("kiln.lists")
 ---@field dynamic_shared? boolean the launch asks for those bytes; the image does not hold them
 ---@field expects? fun(p: table<string, any>): kiln.Expected what the audit looks for, by kernel
 ---@field resident? fun(p: table<string, any>): integer blocks whose registers must fit one unit
----@field fusing? fun(p: table<string, any>): kiln.Settings[] `fuse` builds each of these changes
 ---@field amd_flags? string more for clang, on AMD's targets
 ---@field defines? fun(p: table<string, any>): string[] macros that C cannot derive: "NAME body"
 
@@ -41,7 +40,6 @@ local definition_keys = {
   dynamic_shared = "boolean",
   expects = "function",
   resident = "function",
-  fusing = "function",
   amd_flags = "string",
   defines = "function",
 }

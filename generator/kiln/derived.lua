@@ -104,7 +104,6 @@ end
 ---@return kiln.Entry
 local function entry_of(node, models, axes, builds)
   local entry = { at = node, algorithm = models[1].algorithm, builds = builds, variants = {} }
-  entry.fuses = axes.fuse ~= nil
   local changes = node.fields.like and lists.sorted_values(axes) or { axes.fuse }
   for _, model in ipairs(models) do
     if node.fields.like or matches(model, axes) then

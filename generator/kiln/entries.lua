@@ -16,7 +16,6 @@ local entries = {}
 ---@field algorithm kiln.Algorithm
 ---@field builds kiln.Build[]
 ---@field variants kiln.Axis[][] the entry is the union, over these, of each one's product
----@field fuses? boolean it gives a new function to tiles that were chosen without it
 
 ---@class kiln.EntryReader
 ---@field specs kiln.Specs

@@ -221,19 +221,6 @@ local function add(expansion, settings, seen)
   end
 end
 
---- Where the algorithm knows that a function needs other settings, those.
----@param entry kiln.Entry
----@param settings kiln.Settings
----@return kiln.Settings[]
-local function with_room(entry, settings)
-  if not (entry.fuses and entry.algorithm.fusing) then
-    return { settings }
-  end
-  return lists.map(entry.algorithm.fusing((resolve(entry, settings))), function(changes)
-    return expand.overlay({ settings, changes })
-  end)
-end
-
 ---@param entry kiln.Entry
 ---@return kiln.Expansion
 function expand.entry(entry)
@@ -241,10 +228,8 @@ function expand.entry(entry)
   local expansion, seen = { entry = entry, instances = {}, dropped = {} }, {}
   for _, axes in ipairs(entry.variants) do
     each_combination(axes, function(combination)
-      for _, typed in ipairs(with_types(entry.algorithm, combination)) do
-        for _, settings in ipairs(with_room(entry, typed)) do
-          add(expansion, settings, seen)
-        end
+      for _, settings in ipairs(with_types(entry.algorithm, combination)) do
+        add(expansion, settings, seen)
       end
     end)
   end

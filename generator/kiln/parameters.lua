@@ -58,6 +58,18 @@ function parameters.keys(algorithm, functions)
   return keys, aliases
 end
 
+--- Those of the keys that set a type, in order.
+---@param algorithm kiln.Algorithm
+---@param fn kiln.Function
+---@return string[]
+function parameters.type_keys(algorithm, fn)
+  local keys, aliases = parameters.keys(algorithm, { fn })
+  local names = lists.join(lists.sorted_keys(keys), lists.sorted_keys(aliases))
+  return lists.filter(names, function(name)
+    return keys[aliases[name] or name].kind == "type"
+  end)
+end
+
 --- Any kind but "function", whose choices come from the specs.
 ---@param parameter kiln.Parameter
 ---@param node kiln.Node

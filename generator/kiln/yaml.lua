@@ -31,6 +31,13 @@ local function fail_to_parse(reader, event)
     at.line, at.column =
       select(2, before:gsub("\n", "")) + 1, before:reverse():find("\n") or #before + 1
   end
+  local lines = reader.text:gmatch("([^\n]*)\n?")
+  for _ = 2, at.line do
+    lines()
+  end
+  if (lines() or ""):find("^ *\t") then
+    errors.fail(at, "bad YAML: it allows no tab here: indent with spaces")
+  end
   local context = event.context and (" (%s from line %d)"):format(event.context, event.context_line)
   errors.fail(at, "bad YAML: %s%s", event.value, context or "")
 end

@@ -292,11 +292,12 @@ typedef struct kiln_instance_info {
   const char *parameters; /* "key=value ..." */
   bool general;           /* it takes every problem of its op and function */
   /* From a GPU instance's compiled image; 0 on the CPU, and where only the driver can know. */
-  int threads;      /* in a block */
-  int registers;    /* of a thread, in the kernel with the most */
-  int shared_bytes; /* the most of any launch */
-  int resident;     /* blocks of its main kernel that one unit holds at a time */
-  const char *pack; /* the file that it was loaded from; NULL if it is built in */
+  int threads;           /* in a block */
+  int registers;         /* of a thread, in the kernel with the most */
+  int shared_bytes;      /* the most of any launch */
+  int resident;          /* blocks of its main kernel that one unit holds at a time */
+  const char *pack;      /* the file that it was loaded from; NULL if it is built in */
+  const char *type_keys; /* the keys by which a spec sets its types, between spaces */
 } kiln_instance_info;
 
 /* Adds the ops, functions and instances of a pack, which kiln_add_pack built, until the process

@@ -11,10 +11,15 @@ PROBLEM = "elementwise fn=scale x=f32:4x8x6x6 perm=0,2,3,1 alpha=2"
 class Usage(programs.Case):
     def test_each_command_has_help(self):
         overview = self.kiln("--help").stdout
-        for command in ("devices", "list", "explain", "run", "profile", "tune", "merge", "workload", "report",
+        for command in ("devices", "list", "explain", "run", "profile", "tune", "merge", "workload", "report", "suggest",
                         "layout", "selftest"):
             self.assertIn(command, overview)
             self.assertIn("--json", self.kiln(f"{command} --help").stdout)
+
+    def test_the_help_has_a_problem_of_each_op(self):
+        shown = self.kiln("run --help").stdout.split("of each op:")[1].split("Example:")[0]
+        self.assertEqual({row["problem"].split()[0] for row in self.kiln_json("workload -", stdin=shown)},
+                         {row["op"] for row in self.kiln_json("list")})
 
     def test_mistakes_are_named(self):
         self.refused("", "expected a command")

@@ -120,6 +120,7 @@ class Translation(programs.Case):
         clean = self.problems(f"{CONV} -F 1")
         for text in (f"[2] MIOpen(HIP): Command [LogCmdConvolution] ./bin/{CONV} -F 1 -t 1\n",
                      f"\ufeff# run it\r\n\r\nA=1 C:\\{CONV.replace(' ', '.exe ', 1)} -F 1  \r\n",
+                     f"{CONV} -F 1".replace(" ", "\xa0"),
                      f"set -e\n{CONV} \\\r\n  -F 1 2>&1 | tee out\n",
                      f"\033[32m{CONV} -F 1\033[0m\nMIOpenDriver was built today\n",
                      f'{CONV} -F 1; sh -c "{CONV} -F 1"'):
@@ -130,6 +131,7 @@ class OddLines(programs.Case):
     def test_what_kiln_cannot_honour_is_named_and_the_rest_is_done(self):
         for command, cause in ((f"{CONV} --pad_val 1", "--pad_val 1"),
                                (f"{NORM} -f 2", "-f 2"),
+                               (f"{CONV} -n8", "-n8"),
                                (f"{CONV} -I NCHWc4", "-I NCHWc4"),
                                (f"{CONV} -g 3", "-g 3"),
                                (f"{CONV} -u 0", "-u 0"),

@@ -34,7 +34,7 @@ class Entries(programs.Case):
             (STREAM + "    vector: 3\n", "2:5: ", "each vector is a power of two"),
             (STREAM + "    block: 2048\n", "2:5: ", "within the target's limit"),
             (STREAM + "    type: [f32\n", "5:1: ", "bad YAML"),
-            (STREAM + "\tblock: 1\n", "4:1: ", "bad YAML"),
+            (STREAM + "\tblock: 1\n", "4:1: ", "indent with spaces"),
             (STREAM + "    <<: *nothing\n", "4:9: ", '"nothing"'),
             (STREAM.replace("stream", "streem"), "2:16: ", 'did you mean "elementwise/stream"'),
             (STREAM.replace("relu", "rely"), "3:9: ", 'did you mean "relu"'),

@@ -69,8 +69,11 @@ typedef struct command {
 } command;
 
 extern const command devices_command, list_command, explain_command, run_command, profile_command,
-    tune_command, merge_command, workload_command, report_command, layout_command, selftest_command;
+    tune_command, suggest_command, merge_command, workload_command, report_command, layout_command,
+    selftest_command;
 
+/* A problem's line, to show in a message. */
+const char *example_of(const kiln_op_info *op);
 /* Opens what --target or --device names. */
 outcome open_device(const invocation *call, kiln_device **device);
 /* How the library is to choose an instance. */

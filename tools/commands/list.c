@@ -60,7 +60,7 @@ const command list_command = {
     .name = "list",
     .arguments = "[OP]",
     .summary = "List the registry's instances",
-    .example = "elementwise --target cpu",
+    .example = "--target cpu",
     .options = TAKES(TARGET) | TAKES(DEVICE),
     .run = run,
 };

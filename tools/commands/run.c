@@ -111,7 +111,7 @@ const command run_command = {
     .name = "run",
     .arguments = "PROBLEM",
     .summary = "Run a problem once, on random values or on .npy files",
-    .example = "elementwise fn=add a=a.npy b=b.npy --out y=sum.npy --verify",
+    .example = "-f problems.txt --verify --time",
     .options = TAKES(DEVICE) | TAKES(FILE) | TAKES(INSTANCE) | TAKES(OUT) | TAKES(VERIFY) |
                TAKES(TIME) | TAKES(SEED) | TAKES(DATA) | TAKES(TIME_TOP),
     .run = run,

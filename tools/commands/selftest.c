@@ -120,7 +120,7 @@ const command selftest_command = {
     .name = "selftest",
     .arguments = "[OP]",
     .summary = "Verify every built instance on a device, and write a report",
-    .example = "gemm --device hip:0 -o gemm.txt",
+    .example = "--device hip:0 -o report.txt",
     .options = TAKES(DEVICE) | TAKES(TARGET) | TAKES(OUTPUT) | TAKES(INSTANCE) | TAKES(SEED) |
                TAKES(SHARD) | TAKES(TIMEOUT),
     .own_help = own_help,

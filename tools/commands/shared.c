@@ -3,6 +3,10 @@
 
 #include "commands/command.h"
 
+const char *example_of(const kiln_op_info *op) {
+  return op->examples[0] ? op->examples[0] : op->name;
+}
+
 outcome open_device(const invocation *call, kiln_device **device) {
   const char *target = call->option[OPTION_TARGET], *name = call->option[OPTION_DEVICE];
   if (target && name)
@@ -34,7 +38,7 @@ outcome read_jobs(const invocation *call, bool distinct, workload *work) {
   if (file && call->argument_count > 0)
     return FAIL(BAD_INPUT, "give a problem or -f FILE, not both");
   if (!file && call->argument_count == 0)
-    return FAIL(BAD_INPUT, "expected a problem, such as: elementwise fn=relu x=f32:1024");
+    return FAIL(BAD_INPUT, "expected a problem, such as: %s", example_of(kiln_op_at(0)));
   TRY(file ? workload_read(file, distinct, work)
            : workload_of_one(call->arguments, call->argument_count, work));
   work->seed = (uint64_t)seed;

@@ -189,8 +189,16 @@ char *past_byte_order_mark(char *line) {
   return line + (strncmp(line, mark, strlen(mark)) == 0 ? strlen(mark) : 0);
 }
 
+/* Text from a web page has no-break spaces. In a line that names a file, they may be meant. */
+static void make_spaces_plain(char *line) {
+  const char space[] = "\xc2\xa0";
+  for (char *at = strstr(line, ".npy") ? NULL : strstr(line, space); at; at = strstr(at, space))
+    memset(at, ' ', strlen(space));
+}
+
 static void add_line(reader *from, char *line) {
   line = past_byte_order_mark(line);
+  make_spaces_plain(line);
   /* A lone carriage return ends a line, and so a comment, too. */
   char *rest = NULL;
   for (char *part = strtok_r(line, "\r\n", &rest); part; part = strtok_r(NULL, "\r\n", &rest))

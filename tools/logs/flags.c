@@ -87,6 +87,9 @@ void flags_read(bench_command *line, int first, const flag *own, const flag *sha
     const flag *which = word[1] == '-'      ? find_known(line, word + 2, 0)
                         : strlen(word) == 2 ? find_known(line, NULL, word[1])
                                             : NULL;
+    if (!which && word[1] != '-' && strlen(word) > 2 && find_known(line, NULL, word[1]) &&
+        isdigit((unsigned char)word[2]))
+      refuse(line, "%.60s: a space must come before the value", word);
     if (!which) {
       line->unknown[line->unknown_count++] = word;
       continue;

@@ -125,7 +125,8 @@ function tables.target(built, target, options)
     local usage = on_cpu and "0, 0, 0, 0"
       or ("%d, %s_USAGE"):format(algorithm.threads(instance.p), instance.name)
     local general = algorithm.general or false
-    body:add('  {.info = {"%s", %s, %s, NULL},', table.concat(info, '", "'), general, usage)
+    body:add('  {.info = {"%s", %s, %s, NULL,', table.concat(info, '", "'), general, usage)
+    body:add('            "%s"},', table.concat(parameters.type_keys(algorithm, fn), " "))
     body:add("   .algorithm = &%s_algorithm,", algorithm.symbol)
     body:add("   .function = &kiln_function_%s,", fn.name)
     body:add("   .params = %s,", params_of(instance))

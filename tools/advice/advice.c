@@ -1,0 +1,321 @@
+#include "advice/advice.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "advice/words.h"
+#include "measure/benchmark.h"
+
+/* Estimates closer than this ratio do not tell two instances apart. */
+static const double noticeable = 1.1;
+/* A runner-up is suggested too, unless its estimate is over this many times the best. */
+static const double worth_trying = 1.5;
+
+/* The tuned instances that do a whole problem with no pass around them, best first. */
+typedef struct ranking {
+  kiln_candidate *best;
+  size_t count;
+} ranking;
+
+/* A nearby problem that tuned instances take. They are the models for new ones. */
+typedef struct neighbour {
+  problem_words words;
+  ranking models;
+  int distance;  /* from the problem */
+  bool settable; /* a spec can give the first model the problem's own types */
+} neighbour;
+
+typedef struct search {
+  const kiln_device *device;
+  const char *function; /* the one that `own` leaves out, or NULL */
+  problem_words own;
+  neighbour nearest;
+} search;
+
+static const kiln_instance_info *info_at(const ranking *of, size_t place) {
+  return kiln_instance_describe(of->best[place].instance);
+}
+
+static ranking rank_tuned(const kiln_device *device, const kiln_problem *problem) {
+  ranking found = {0};
+  size_t all = 0;
+  if (!problem || rank_all(device, problem, &found.best, &all) != SUCCEEDED)
+    return found;
+  for (size_t i = 0; i < all; i++)
+    if (!info_at(&found, i)->general)
+      found.best[found.count++] = found.best[i];
+  return found;
+}
+
+/* A loaded pack's specs may not be at hand when the entry is built, so Kiln's own go first. */
+static ranking rank_models(const kiln_device *device, const problem_words *words) {
+  kiln_problem *problem = words_parse(words);
+  ranking found = rank_tuned(device, problem);
+  kiln_problem_destroy(problem);
+  size_t built_in = 0;
+  for (size_t i = 0; i < found.count; i++)
+    if (!info_at(&found, i)->pack)
+      found.best[built_in++] = found.best[i];
+  found.count = built_in > 0 ? built_in : found.count;
+  return found;
+}
+
+/* Whether the text has the word between spaces, commas or an equals sign. */
+static bool has_word(const char *text, const char *word) {
+  for (const char *at = strstr(text, word); at; at = strstr(at + 1, word))
+    if ((at == text || strchr(" ,=", at[-1])) && strchr(" ,", at[strlen(word)]))
+      return true;
+  return false;
+}
+
+static bool algorithm_has_type(const kiln_instance_info *model, kiln_type type) {
+  for (size_t i = 0; kiln_instance_at(model->target, i); i++) {
+    const kiln_instance_info *info = kiln_instance_describe(kiln_instance_at(model->target, i));
+    if (strcmp(info->op, model->op) == 0 && strcmp(info->algorithm, model->algorithm) == 0 &&
+        has_word(info->parameters, kiln_type_name(type)))
+      return true;
+  }
+  return false;
+}
+
+/* Only the generator has the algorithm's rules. So this keeps to changes that they allow wherever
+ * the key exists: nothing wider than the model's type or f32, and only integers that it knows. */
+static bool can_set(const kiln_instance_info *model, const problem_word *wanted, kiln_type has) {
+  char key[96];
+  snprintf(key, sizeof key, "%s_type", wanted->key);
+  const int bits = kiln_type_bits(wanted->type);
+  return has_word(model->type_keys, key) &&
+         (bits <= kiln_type_bits(has) || bits <= kiln_type_bits(KILN_F32)) &&
+         (kiln_type_is_float(wanted->type) || algorithm_has_type(model, wanted->type));
+}
+
+static bool can_set_all(const search *from, const problem_words *near,
+                        const kiln_instance_info *model) {
+  for (int i = 0; i < near->count; i++)
+    if (near->word[i].type != from->own.word[i].type &&
+        !can_set(model, &from->own.word[i], near->word[i].type))
+      return false;
+  return true;
+}
+
+/* Each changed tensor counts. A model whose type is at least as wide has room for the real one. */
+static int distance_of(const problem_words *own, const problem_words *near) {
+  int distance = 0;
+  for (int i = 0; i < own->count; i++) {
+    const kiln_type wanted = own->word[i].type, has = near->word[i].type;
+    const int gain = kiln_type_bits(has) - kiln_type_bits(wanted);
+    const bool same_class = kiln_type_is_float(has) == kiln_type_is_float(wanted);
+    distance += has == wanted ? 0 : 1000 + (gain < 0 ? 100 - gain : gain) + !same_class;
+  }
+  return distance;
+}
+
+static bool is_nearer(const neighbour *a, const neighbour *b) {
+  if (a->models.count == 0 || b->models.count == 0)
+    return a->models.count > 0;
+  return a->settable != b->settable ? a->settable : a->distance < b->distance;
+}
+
+static void consider(search *in, const problem_words *words) {
+  neighbour near = {.words = *words, .distance = distance_of(&in->own, words)};
+  if (in->nearest.settable && near.distance >= in->nearest.distance)
+    return;
+  near.models = rank_models(in->device, words);
+  size_t settable = 0;
+  for (size_t i = 0; i < near.models.count && settable < MOST_ENTRIES; i++)
+    if (can_set_all(in, words, info_at(&near.models, i)))
+      near.models.best[settable++] = near.models.best[i];
+  near.settable = settable > 0;
+  near.models.count = near.settable ? settable : near.models.count;
+  if (is_nearer(&near, &in->nearest)) {
+    free(in->nearest.models.best);
+    in->nearest = near;
+  } else {
+    free(near.models.best);
+  }
+}
+
+/* Gives the type to one tensor, to all that share that tensor's type, and to all. */
+static void consider_type(search *in, kiln_type type) {
+  problem_words all = in->own;
+  for (int i = 0; i < in->own.count; i++) {
+    const kiln_type old = in->own.word[i].type;
+    if (old == KILN_NO_TYPE || old == type)
+      continue;
+    problem_words some = in->own;
+    all.word[i].type = some.word[i].type = type;
+    consider(in, &some);
+    for (int j = 0; j < some.count; j++)
+      some.word[j].type = some.word[j].type == old ? type : some.word[j].type;
+    consider(in, &some);
+  }
+  consider(in, &all);
+}
+
+/* Each changed tensor as `before` NAME `between` TYPE, with the type that `shown` gives it. */
+static char *list_changes(const search *of, const problem_words *shown, const char *before,
+                          const char *between) {
+  char *text = NULL;
+  size_t length = 0;
+  FILE *list = or_exit(open_memstream(&text, &length));
+  for (int i = 0; i < shown->count; i++)
+    if (of->nearest.words.word[i].type != of->own.word[i].type)
+      fprintf(list, "%s%s%s%s", ftell(list) > 0 ? ", " : before, shown->word[i].key, between,
+              kiln_type_name(shown->word[i].type));
+  fclose(list);
+  return text;
+}
+
+static void add_entries(const search *from, advice *to) {
+  const ranking *models = &from->nearest.models;
+  char *types = list_changes(from, &from->own, ", ", "_type: ");
+  for (size_t i = 0; i < models->count; i++)
+    if (models->best[i].estimate_us <= worth_trying * models->best[0].estimate_us)
+      to->entries[to->entry_count++] =
+          format_text("{like: %s%s%s%s, targets: %s}", info_at(models, i)->name,
+                      from->function ? ", fuse: " : "", from->function ? from->function : "", types,
+                      info_at(models, i)->target);
+  free(types);
+}
+
+static advice advise_entries(const search *from) {
+  char *types = list_changes(from, &from->own, "takes ", " as ");
+  advice made = {.reason = format_text("no tuned instance for this problem %s%s%s%s", types,
+                                       *types && from->function ? " and " : "",
+                                       from->function ? "fuses " : "",
+                                       from->function ? from->function : "")};
+  add_entries(from, &made);
+  free(types);
+  return made;
+}
+
+/* Having the problem's types counts for most, and then having the model's other parameters. */
+static int likeness(const search *from, const kiln_instance_info *info,
+                    const kiln_instance_info *model) {
+  int score = 0;
+  for (int i = 0; i < from->own.count; i++)
+    if (from->own.word[i].type != KILN_NO_TYPE)
+      score += 100 * has_word(info->parameters, kiln_type_name(from->own.word[i].type));
+  char *words = format_text("%s", model->parameters), *rest = NULL;
+  for (char *word = strtok_r(words, " ", &rest); word; word = strtok_r(NULL, " ", &rest))
+    score += has_word(info->parameters, word);
+  free(words);
+  return score;
+}
+
+/* The refusal that matters is that of the instance most like one that takes a nearby problem. */
+static char *nearest_refusal(const search *from, const kiln_instance_info *model) {
+  const kiln_instance *nearest = NULL;
+  int best = -1;
+  for (size_t i = 0; kiln_instance_at(model->target, i); i++) {
+    const kiln_instance *instance = kiln_instance_at(model->target, i);
+    const kiln_instance_info *info = kiln_instance_describe(instance);
+    const bool related = !info->general && strcmp(info->op, model->op) == 0 &&
+                         strcmp(info->function, model->function) == 0;
+    const int score = related ? likeness(from, info, model) : -1;
+    nearest = score > best ? instance : nearest;
+    best = score > best ? score : best;
+  }
+  kiln_problem *problem = words_parse(&from->own);
+  char *reason = kiln_supports(from->device, problem, NULL, nearest) == KILN_OK
+                     ? NULL
+                     : format_text("%s refuses it: %s", kiln_instance_describe(nearest)->name,
+                                   kiln_last_error());
+  kiln_problem_destroy(problem);
+  return reason;
+}
+
+static advice advise_other_types(const search *from) {
+  char *own = list_changes(from, &from->own, "", " as ");
+  char *reason = nearest_refusal(from, info_at(&from->nearest.models, 0));
+  const advice made = {
+      .reason = reason ? reason : format_text("no tuned instance takes %s here", own),
+      .remedy = list_changes(from, &from->nearest.words, "a tuned instance would take ", " as ")};
+  free(own);
+  return made;
+}
+
+/* Looks for the one tensor whose strides or alignment keep the tuned instances away. */
+static advice advise_on_layout(const search *from) {
+  advice made = {0};
+  for (int i = 0; i < from->own.count && !made.reason; i++) {
+    problem_words words = from->own;
+    words.word[i].packed = words.word[i].type != KILN_NO_TYPE;
+    const ranking models = rank_models(from->device, &words);
+    if (models.count > 0) {
+      const char *key = words.word[i].key;
+      char *reason = nearest_refusal(from, info_at(&models, 0));
+      made.reason = reason ? reason : format_text("no tuned instance takes %s's layout", key);
+      made.remedy = format_text("store %s row-major, packed and aligned", key);
+    }
+    free(models.best);
+  }
+  return made;
+}
+
+/* The function is an instance's first parameter. */
+static bool differ_only_in_function(const kiln_instance_info *a, const kiln_instance_info *b) {
+  return strcmp(a->op, b->op) == 0 && strcmp(a->algorithm, b->algorithm) == 0 &&
+         strcmp(strchrnul(a->parameters, ' '), strchrnul(b->parameters, ' ')) == 0;
+}
+
+/* Tuned instances fuse the function, but perhaps not on the tile that suits the problem. */
+static advice advise_on_tile(const search *from, const ranking *fused) {
+  advice made = {0};
+  const ranking *models = &from->nearest.models;
+  if (models->count == 0 || fused->best[0].estimate_us < noticeable * models->best[0].estimate_us)
+    return made;
+  for (size_t i = 0; i < fused->count; i++)
+    if (differ_only_in_function(info_at(fused, i), info_at(models, 0)))
+      return made;
+  made.reason = format_text("%s suits this problem better, but does not fuse %s",
+                            info_at(models, 0)->name, from->function);
+  add_entries(from, &made);
+  return made;
+}
+
+/* The function stays where the op cannot do without one. */
+static search begin_search(const kiln_device *device, const kiln_problem *problem) {
+  const char *function = kiln_problem_describe(problem)->function;
+  search made = {.device = device, .own = words_of(problem)};
+  problem_words without = made.own;
+  words_drop_function(&without, function);
+  kiln_problem *plain = words_parse(&without);
+  if (plain && strcmp(kiln_problem_describe(plain)->function, function) != 0) {
+    made.function = function;
+    made.own = without;
+    consider(&made, &without);
+  }
+  kiln_problem_destroy(plain);
+  return made;
+}
+
+static advice advise_on_refusal(search *in) {
+  if (in->nearest.models.count > 0)
+    return advise_entries(in);
+  advice made = advise_on_layout(in);
+  for (kiln_type type = 1; !made.reason && kiln_type_describe(type); type++)
+    consider_type(in, type);
+  if (in->nearest.models.count > 0)
+    return in->nearest.settable ? advise_entries(in) : advise_other_types(in);
+  made.reason = made.reason ? made.reason : format_text("no tuned instance takes it");
+  return made;
+}
+
+advice advise(const kiln_device *device, const kiln_problem *problem) {
+  const ranking fused = rank_tuned(device, problem);
+  search near = begin_search(device, problem);
+  const advice made = fused.count > 0 ? advise_on_tile(&near, &fused) : advise_on_refusal(&near);
+  free(near.own.text);
+  free(near.nearest.models.best);
+  free(fused.best);
+  return made;
+}
+
+void advice_free(advice *gone) {
+  free(gone->reason);
+  free(gone->remedy);
+  for (int i = 0; i < gone->entry_count; i++)
+    free(gone->entries[i]);
+}
