@@ -138,11 +138,13 @@ static inline bool kiln_type_holds(kiln_type type, kiln_type other) {
     return kiln_type_is_integer(other) && kiln_type_lowest(type) <= kiln_type_lowest(other);
   if (kiln_type_max_exponent(type) < kiln_type_max_exponent(other))
     return false;
+  /* IEEE has the infinities, NaN and -0; FN has the last two; and FNUZ only NaN. */
+  const kiln_type_specials has = kiln_type_specials_of(type), needs = kiln_type_specials_of(other);
+  if (needs != KILN_SPECIALS_NONE && (has == KILN_SPECIALS_NONE || has > needs))
+    return false;
   /* The least subnormal is 2^(1 - bias - mantissa bits). */
-  return kiln_type_is_integer(other) || type == other ||
-         (kiln_type_specials_of(type) == KILN_SPECIALS_IEEE &&
-          kiln_type_bias(type) + kiln_type_digits(type) >=
-              kiln_type_bias(other) + kiln_type_digits(other));
+  return kiln_type_is_integer(other) || kiln_type_bias(type) + kiln_type_digits(type) >=
+                                            kiln_type_bias(other) + kiln_type_digits(other);
 }
 
 /* What a function of tensors of these types computes in: f32, f64 or i64. `integral` says that it

@@ -91,11 +91,12 @@ static bool holds_codes(kiln_type type, kiln_type other) {
   return true;
 }
 
+/* A type is not tried on itself, as a store may saturate an infinity that the type has. */
 TEST(a_type_holds_another_just_if_it_keeps_its_values) {
   EACH_TYPE (type)
     EACH_TYPE (other)
-      CHECK_THAT(kiln_type_holds(type, other) == holds_codes(type, other), "%s and %s",
-                 kiln_type_name(type), kiln_type_name(other));
+      CHECK_THAT(kiln_type_holds(type, other) == (type == other || holds_codes(type, other)),
+                 "%s and %s", kiln_type_name(type), kiln_type_name(other));
 }
 
 TEST(what_a_function_computes_in) {

@@ -22,10 +22,9 @@ static outcome host_image(const buffer *which, unsigned char **image) {
 }
 
 outcome buffer_create(kiln_device *device, const kiln_operand *tensor, bool input, buffer *made) {
-  const size_t size = (size_t)kiln_type_size(tensor->type);
   *made = (buffer){.tensor = tensor, .written = !input};
-  made->lead = GUARD_BYTES + (size_t)tensor->offset * size % KILN_ALIGNMENT;
-  made->bytes = made->lead + (size_t)tensor->span * size + GUARD_BYTES;
+  made->lead = GUARD_BYTES + (size_t)kiln_type_bytes(tensor->type, tensor->offset) % KILN_ALIGNMENT;
+  made->bytes = made->lead + (size_t)kiln_type_bytes(tensor->type, tensor->span) + GUARD_BYTES;
   made->poison = kiln_type_is_integer(tensor->type) ? INTEGER_POISON : FLOAT_POISON;
   if (from_kiln(kiln_alloc(device, made->bytes, &made->device)) != SUCCEEDED)
     return FAIL(FAILED, "%s: %s", tensor->name, last_failure());
