@@ -70,5 +70,5 @@ class Browser(programs.Case):
         self.assertTrue(general.intersection(losers))
         self.assertFalse(any(f">{name}<" in never for name in general))
         self.assertIn(f">{len(set(losers) - general) + 1} of the ", never)  # the pick is one too
-        self.assertTrue(any(f">{name}<" in never for name in losers))
+        self.assertTrue(any(f">{name}<" in never for name in self.ranked(GEMM)))
         self.assertIn("&lt;img src=x&gt; é", drawn)

@@ -37,11 +37,12 @@ static void hand_over(problem_words *words, problem_word dropped) {
 }
 
 void words_drop_function(problem_words *words, const char *function) {
-  const char *prefix = NULL;
-  for (int i = 0; i < words->count && !prefix; i++)
-    prefix = strcmp(words->word[i].value, function) == 0 ? words->word[i].key : NULL;
-  if (!prefix)
+  int at = 0;
+  while (at < words->count && strcmp(words->word[at].value, function) != 0)
+    at++;
+  if (at == words->count)
     return;
+  const char *prefix = words->word[at].key;
   for (int i = 0; i < words->count; i++)
     if (is_under(words->word[i].key, prefix))
       hand_over(words, words->word[i]);
