@@ -4,6 +4,9 @@ add_test(NAME examples/first COMMAND example_first)
 set_tests_properties(examples/first PROPERTIES LABELS "examples;elementwise"
   PASS_REGULAR_EXPRESSION "first pixel 0 40 80\n$" ENVIRONMENT ASAN_OPTIONS=protect_shadow_gap=0)
 
+add_executable(example_tutorial tutorial.c)
+target_link_libraries(example_tutorial PRIVATE kiln::kiln)
+
 find_package(MPI QUIET COMPONENTS C)
 if(NOT MPI_C_FOUND)
   # The build needs no MPI, but the tests do.

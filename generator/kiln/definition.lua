@@ -137,8 +137,12 @@ local function check(definition)
   demand(definition.kernels[1], '"kernels" names no kernel')
   check_words(definition.kernels, "the kernel", "^%a[%w_]*$")
   demand(definition.threads or definition.runs_on == "cpu", 'a GPU algorithm needs "threads"')
+  local fuses = false
   for index, parameter in ipairs(definition.parameters) do
     check_parameter(parameter, index)
+    local alone = 'parameter %d is per tensor, so one of the kind "function" must come before it'
+    demand(fuses or not parameter.per_tensor, alone, index)
+    fuses = fuses or parameter.kind == "function"
   end
   for index, rule in ipairs(definition.rules or {}) do
     check_keys(rule, rule_keys, ("rule %d"):format(index))

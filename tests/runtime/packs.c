@@ -116,3 +116,20 @@ TEST(other_files_are_refused) {
   for (int i = 0; i < COUNT(others); i++)
     CHECK_FAILS(kiln_pack_load(others[i]), KILN_INVALID, "it is no pack");
 }
+
+TEST(a_packs_op_gets_valid_indices_to_verify_and_to_time) {
+  kiln_problem *problem = NULL;
+  CHECK_FAILS(kiln_problem_parse("gemm_take", &problem), KILN_INVALID, "unknown op");
+  const int before = op_count();
+  CHECK_OK(kiln_pack_load(TAKE_PACK));
+  CHECK_EQUAL(op_count(), before + 1);
+  CHECK_MENTIONS(kiln_op_at((size_t)before)->pack, "/take_pack.so");
+  CHECK_TEXT(example_of(before), "gemm_take x=f32:5 indices=i64:40000");
+  CHECK_EQUAL(verify_line(example_of(before), NULL, NULL), 1);
+
+  problem = problem_of("%s", example_of(before));
+  kiln_choice choice;
+  CHECK_OK(kiln_choose(test_device(), problem, &(kiln_options){.time_top = 1}, &choice));
+  CHECK_EQUAL(choice.layer, KILN_LAYER_TIMING);
+  kiln_problem_destroy(problem);
+}

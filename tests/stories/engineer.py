@@ -14,24 +14,10 @@ PACK = "--pack build/mine.so"
 FLAT = "instances/elementwise/cpu_flat"
 
 
-class ProjectCase(stories.Case):
+class ProjectCase(stories.PackCase):
+    EXAMPLE = "pack"
     # A shell and Ninja must both take this name as it is.
     HOME = "o'neil $HOME"
-
-    def setUp(self):
-        super().setUp()
-        self.install()
-        self.prefix = self.prefix.rename(self.folder / self.HOME)
-        shutil.copytree(self.prefix / "share/doc/kiln/examples/pack", self.folder, dirs_exist_ok=True)
-
-    def edit(self, name, old, new):
-        text = (self.folder / name).read_text()
-        self.assertIn(old, text)
-        self.write(name, text.replace(old, new))
-
-    def rebuild(self, **options):
-        self.call("cmake", "-S", ".", "-B", "build", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={self.prefix}")
-        return self.call("cmake", "--build", "build", **options).stdout
 
 
 class Example(ProjectCase):
@@ -99,10 +85,6 @@ class ForGpus(ProjectCase):
 
 
 class Mistakes(ProjectCase):
-    def refusal(self, *more):
-        return self.call(self.prefix / "bin/kiln-gen", "--pack", "--specs=specs", "--algorithms=instances", "--dry-run",
-                         *more, status=2).stderr
-
     def test_an_algorithms_mistake_is_named(self):
         good = (self.folder / FLAT / "algorithm.lua").read_text()
         for old, new, cause in [
@@ -110,7 +92,7 @@ class Mistakes(ProjectCase):
                 ('"cpu"', '"gpu"', 'a GPU algorithm needs "threads"'),
                 ('"integer"', '"int"', 'in parameter 2, "kind" must be one of function, type, integer'),
                 ('"function"', '"choice"', 'parameter 1 is a choice, so it needs "choices"'),
-                ('"function"', '"type"', 'no parameter is of the kind "function"'),
+                ('"function"', '"type", per_tensor = true', 'one of the kind "function" must come before it'),
                 ('"u"', '"u;"', 'the tag "u;" may have only letters'),
                 ("default = 1", 'default = "one"', '"default" must be a number, but it is string'),
                 ("most = 8", 'most = "8"', '"most" must be a number, but it is string'),

@@ -55,3 +55,28 @@ class Case(programs.Case):
         done = subprocess.run([program, *arguments], env={"HOME": os.devnull}, cwd="/", capture_output=True, text=True)
         self.assertEqual((done.returncode, done.stderr), (0, ""))
         return done.stdout
+
+
+class PackCase(Case):
+    """A copy of one of the example packs, beside an install that lies in HOME."""
+    EXAMPLE = ""
+    HOME = "home"
+
+    def setUp(self):
+        super().setUp()
+        self.install()
+        self.prefix = self.prefix.rename(self.folder / self.HOME)
+        shutil.copytree(self.prefix / "share/doc/kiln/examples" / self.EXAMPLE, self.folder, dirs_exist_ok=True)
+
+    def edit(self, name, old, new):
+        text = (self.folder / name).read_text()
+        self.assertIn(old, text)
+        self.write(name, text.replace(old, new))
+
+    def rebuild(self, *settings, **options):
+        self.call("cmake", "-S", ".", "-B", "build", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={self.prefix}", *settings)
+        return self.call("cmake", "--build", "build", **options).stdout
+
+    def refusal(self, *more):
+        return self.call(self.prefix / "bin/kiln-gen", "--pack", "--specs=specs", "--algorithms=instances", "--dry-run",
+                         *more, status=2).stderr

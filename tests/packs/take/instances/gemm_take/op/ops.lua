@@ -1,0 +1,1 @@
+return { "gemm_take" }

@@ -1,0 +1,1 @@
+instances: [{algorithm: gemm_take/cpu_general}]
