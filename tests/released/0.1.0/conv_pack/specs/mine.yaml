@@ -1,0 +1,1 @@
+instances: [{algorithm: conv_fwd/direct}]

@@ -1,0 +1,16 @@
+instances:
+  - algorithm: conv_fwd/cpu_packed
+    epilogue: [copy, relu]
+    <<: &avx2 {targets: [generic, x86-64-v3], sum_type: f32, micro: 6x2, tile: 1024x128x256}
+  - {algorithm: conv_bwd_data/cpu_packed, <<: *avx2}
+  - {algorithm: conv_bwd_weight/cpu_packed, <<: *avx2}
+
+  - algorithm: conv_fwd/cpu_packed
+    epilogue: [copy, relu]
+    <<: &avx512 {targets: x86-64-v4, sum_type: f32, micro: 6x4, tile: 1024x256x256}
+  - {algorithm: conv_bwd_data/cpu_packed, <<: *avx512}
+  - {algorithm: conv_bwd_weight/cpu_packed, <<: *avx512}
+
+  # Few rows, so that the windows are still in the second-level cache when they are multiplied.
+  - {algorithm: conv_fwd/cpu_packed, epilogue: [copy, relu], <<: *avx2, tile: 192x128x256}
+  - {algorithm: conv_fwd/cpu_packed, epilogue: [copy, relu], <<: *avx512, tile: 384x128x256}

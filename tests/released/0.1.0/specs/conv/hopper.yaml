@@ -1,0 +1,45 @@
+# Pointwise layers mostly go to GEMM's instances.
+instances:
+  - algorithm: conv_fwd/hopper
+    type: &halves [f16, bf16]
+    epilogue: [copy, relu]
+    variants: &positions
+      - {tile: 128x256x64, cluster: 2x1x1}
+      - &tall {tile: 256x128x64, producer_registers: 24}
+      - {tile: 128x128x64, cluster: 2x1x1}
+      - {tile: [256x64x64, 128x64x64]}
+      - {tile: 128x64x64, resident: 2, store: direct}
+      - {tile: 64x128x64, resident: 2, split: true}
+  - {algorithm: conv_bwd_data/hopper, type: *halves, variants: *positions}
+
+  - algorithm: conv_fwd/hopper
+    <<: &volumes {type: *halves, axes: 3}
+    epilogue: [copy, relu]
+    variants: &voxels
+      - {tile: 128x256x64, cluster: 2x1x1}
+      - *tall
+      - {tile: 256x64x64}
+      - {tile: 128x64x64, resident: 2, store: direct}
+  - {algorithm: conv_bwd_data/hopper, <<: *volumes, variants: *voxels}
+  - algorithm: conv_bwd_weight/hopper
+    <<: *volumes
+    variants:
+      - {tile: 128x256x64, split: true, producer_registers: 56}
+      - {tile: 64x192x64, split: [false, true]}
+
+  # With a stride, the phases' results are spread over dx.
+  - algorithm: conv_bwd_data/hopper
+    type: *halves
+    store: direct
+    variants:
+      - {tile: [128x256x64, 128x128x64], cluster: 2x1x1}
+      - {tile: 64x128x64, resident: 2}
+      - {tile: 256x64x64}
+
+  - algorithm: conv_bwd_weight/hopper
+    type: *halves
+    variants:
+      - {tile: [128x256x64, 128x192x64, 128x128x64, 64x192x64, 64x256x64], split: true}
+      - {tile: [128x256x64, 128x192x64], cluster: 2x1x1, split: true}
+      - {tile: 64x192x64, resident: 2, split: true}
+      - {tile: [128x128x64, 128x192x64]}
