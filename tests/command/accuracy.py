@@ -92,7 +92,7 @@ class Accuracy(programs.Case):
                   *(f"{key}={value}" for key, value in scalars.items()),
                   *(word for key in function["outputs"] for word in ("--out", f"{key}=out_{key}.npy")))
         results = [np.load(self.folder / f"out_{key}.npy") for key in function["outputs"]]
-        for i, values in enumerate(zip(*inputs.values())):
+        for i, values in enumerate(zip(*inputs.values(), strict=True)):
             exact = MEANINGS[name](*(mpmath.mpf(float(value)) for value in values), **scalars)
             for result, terms in zip(results, exact, strict=True):
                 got, wanted = float(result[i]), mpmath.fsum(terms)

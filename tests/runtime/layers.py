@@ -33,5 +33,6 @@ class Layers(programs.Case):
             used = {name: name for name in re.findall(r'#include "(.*)"', text) if name in texts}
             if path.endswith(".c"):
                 used |= {name: homes[name] for name in re.findall(r"\b(kiln_\w+)\(", text) if name in homes}
-            upwards += [f"{path} uses {name}" for name, home in used.items() if depth_of(module_of(home)) < depth_of(module_of(path))]
+            upwards += [f"{path} uses {name}" for name, home in used.items()
+                        if depth_of(module_of(home)) < depth_of(module_of(path))]
         self.assertEqual(upwards, [])
