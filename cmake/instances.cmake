@@ -8,6 +8,50 @@ function(kiln_is_recent_clang result program)
   endif()
 endfunction()
 
+# Sets `result` to the CUDA release of a ptxas, such as 12.4, or to nothing.
+function(kiln_ptxas_release result program)
+  execute_process(COMMAND "${program}" --version OUTPUT_VARIABLE version ERROR_QUIET)
+  string(REGEX MATCH "release [0-9]+\\.[0-9]+" version "${version}")
+  string(REPLACE "release " "" version "${version}")
+  set(${result} "${version}" PARENT_SCOPE)
+endfunction()
+
+# Kiln's PTX is of version 8.0, which came with CUDA 12.0.
+function(kiln_is_recent_ptxas result program)
+  kiln_ptxas_release(release "${program}")
+  if(NOT release VERSION_GREATER_EQUAL 12.0)
+    set(fault "is from CUDA ${release}")
+    if(NOT release)
+      set(fault "does not tell its version")
+    endif()
+    message(WARNING "Kiln: passing over ${program}, which ${fault}. Kiln needs the ptxas of CUDA 12.0 "
+      "or later, which -DKILN_PTXAS=FILE names. Without one, it embeds PTX for the driver to compile.")
+    set(${result} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+
+# Sets `ptxas` to the assembler's command, and `result` to kiln-gen's options for NVIDIA's images.
+function(kiln_find_ptxas result)
+  set(usable TRUE)
+  if(KILN_PTXAS)
+    kiln_is_recent_ptxas(usable "${KILN_PTXAS}")
+  endif()
+  find_program(KILN_PTXAS ptxas PATHS /usr/local/cuda/bin VALIDATOR kiln_is_recent_ptxas
+    DOC "NVIDIA's assembler. Without it, the driver compiles PTX when an instance is first planned")
+  set(options "")
+  if(KILN_PTXAS AND usable)
+    # Any driver from 525 on loads a cubin of CUDA 12, but one of CUDA 13 needs 580.
+    kiln_ptxas_release(release "${KILN_PTXAS}")
+    set(options --cubins)
+    if(KILN_KEEP_PTX OR (NOT DEFINED KILN_KEEP_PTX AND release VERSION_GREATER_EQUAL 13.0))
+      list(APPEND options --keep-ptx)
+    endif()
+  endif()
+  kiln_command_words(ptxas "${KILN_PTXAS}")
+  set(ptxas "${ptxas}" PARENT_SCOPE)
+  set(${result} ${options} PARENT_SCOPE)
+endfunction()
+
 # Sets `result` to text that Ninja and then a shell read back as the words that follow.
 function(kiln_command_words result)
   list(TRANSFORM ARGN REPLACE "'" "'\\\\''")
@@ -23,8 +67,6 @@ macro(kiln_find_programs)
     DOC "clang 22 or later, which compiles the instances for every target")
   find_program(KILN_NINJA NAMES ninja ninja-build REQUIRED)
   find_program(KILN_ZSTD zstd REQUIRED)
-  find_program(KILN_PTXAS ptxas PATHS /usr/local/cuda/bin
-    DOC "NVIDIA's assembler. Without it, the driver compiles PTX when an instance is first planned")
   # Images are linked and read by the tools that came with that clang.
   foreach(tool ld.lld llvm-objdump llvm-readelf)
     execute_process(COMMAND "${KILN_CLANG}" -print-prog-name=${tool}
@@ -37,7 +79,6 @@ macro(kiln_find_programs)
   kiln_command_words(launcher ${CMAKE_C_COMPILER_LAUNCHER})
   kiln_command_words(clang "${KILN_CLANG}")
   kiln_command_words(zstd "${KILN_ZSTD}")
-  kiln_command_words(ptxas "${KILN_PTXAS}")
   kiln_command_words(ar "${CMAKE_AR}")
 endmacro()
 
@@ -48,6 +89,11 @@ function(kiln_add_instances target)
   cmake_parse_arguments(PARSE_ARGV 1 ARG "" "FOLDER;ROOT;INCLUDE;GENERATOR"
     "ALGORITHMS;TARGETS;LEVELS;ARGUMENTS;OPTIONS;HOST_OPTIONS")
   kiln_find_programs()
+  set(ptxas ptxas)
+  set(image_options "")
+  if(ARG_TARGETS MATCHES sm_)
+    kiln_find_ptxas(image_options)
+  endif()
   kiln_command_words(generator "${ARG_GENERATOR}")
   kiln_command_words(options ${ARG_OPTIONS})
   kiln_command_words(checks ${ARG_HOST_OPTIONS})
@@ -64,8 +110,11 @@ function(kiln_add_instances target)
   endforeach()
   kiln_command_words(paths ${paths})
   set(host_level -O2)
+  # A CPU kernel must run on a stack of 64 KB. Sanitizers make frames far larger.
+  set(stack_limit -Wframe-larger-than=49152)
   if(ARG_HOST_OPTIONS MATCHES "-fsanitize=")
     set(host_level -O0)
+    set(stack_limit "")
   endif()
   set(strictness "")
   if(KILN_STRICT_AUDIT)
@@ -82,9 +131,7 @@ function(kiln_add_instances target)
   foreach(folder IN LISTS ARG_ALGORITHMS)
     list(APPEND arguments --algorithms "${folder}")
   endforeach()
-  if(KILN_PTXAS)
-    list(APPEND arguments --cubins)
-  endif()
+  list(APPEND arguments ${image_options})
   add_custom_target(${target}
     COMMAND "${ARG_GENERATOR}" ${arguments}
     COMMAND "${KILN_NINJA}" -C "${ARG_FOLDER}"

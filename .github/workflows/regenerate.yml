@@ -52,12 +52,20 @@ jobs:
           cmake --build build --target package
       - name: Show what changed
         run: |
-          rm -rf build/base && mkdir build/base
-          git archive "$BASE" specs instances | tar -x -C build/base
-          generate=(build/bin/kiln-gen --targets="$TARGETS" --levels="$LEVELS" --ops="$OPS"
-            --types="$TYPES" --functions="$FUNCTIONS")
-          "${generate[@]}" --specs build/base/specs --algorithms build/base/instances --out build/base/out
-          "${generate[@]}" --diff build/base/out/manifest.tsv | tee build/changes.txt
+          filters=(--targets="$TARGETS" --levels="$LEVELS" --ops="$OPS" --types="$TYPES"
+            --functions="$FUNCTIONS")
+          # A first push has a base of all zeros, and a forced one may have a base that is gone.
+          if git cat-file -e "$BASE:specs" 2>/dev/null; then
+            # From this place, kiln-gen runs the base's own generator on the base's own specs.
+            rm -rf build/base && mkdir -p build/base/build/bin
+            cp build/bin/kiln-gen build/base/build/bin
+            git archive "$BASE" generator instances specs | tar -x -C build/base
+            build/base/build/bin/kiln-gen "${filters[@]}" --out build/base/out >&2
+            build/bin/kiln-gen "${filters[@]}" --diff build/base/out/manifest.tsv
+          else
+            echo "There is no earlier revision to compare with."
+            echo "$(grep -cv '^#' build/generated/manifest.tsv) added, 0 removed"
+          fi | tee build/changes.txt
           sed 's/^/    /' build/changes.txt >>"$GITHUB_STEP_SUMMARY"
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}

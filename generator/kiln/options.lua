@@ -24,6 +24,7 @@ local options = {}
 ---@field twins? string[]
 ---@field catalogue? string
 ---@field cubins? boolean
+---@field keep_ptx? boolean
 ---@field dry_run? boolean
 ---@field parameters? boolean
 ---@field help? boolean
@@ -49,6 +50,7 @@ Turns YAML specs into C instances, registry tables, a Ninja file and a JSON Sche
   --catalogue WHICH    full, or sample: a subset with every parameter value
   --thin LIST          for these targets, a subset with every type, flag and choice
   --cubins             assemble NVIDIA's PTX with ptxas
+  --keep-ptx           with --cubins: embed the PTX too, for drivers older than that ptxas
   --twins LIST         also compile these GPU targets for the host, to simulate them
 
 A LIST is separated by commas or semicolons.
@@ -70,6 +72,7 @@ local kinds = {
   twins = "list",
   pack = "flag",
   cubins = "flag",
+  ["keep-ptx"] = "flag",
   ["dry-run"] = "flag",
   parameters = "flag",
   help = "flag",

@@ -1,4 +1,5 @@
 """The audit of images, on an algorithm that has each fault on request."""
+import shutil
 import subprocess
 
 from support import programs
@@ -63,6 +64,7 @@ class Audit(programs.Case):
         for name, text in {"algorithm.lua": ALGORITHM, "kernel.c": KERNEL, "plan.c": PLAN}.items():
             self.write(f"algorithms/toy/probe/{name}", text)
         self.write("algorithms/toy/op/ops.lua", 'return { "toy" }')
+        self.write("algorithms/toy/check/examples.txt", "toy")
         self.write("specs/x.yaml", "instances:\n" + "".join(
             f"  - {{algorithm: toy/probe, fault: {fault}, seed: {1 if fault == 'twin' else seed}}}\n"
             for seed, fault in enumerate(faults, 1)))
@@ -77,7 +79,7 @@ class Audit(programs.Case):
     def each_kind_of_image(self):
         yield "gfx942", []
         yield "sm_80", []
-        if "NOTFOUND" not in (programs.BUILD / "generated/rules.ninja").read_text():
+        if shutil.which("ptxas"):
             yield "sm_80", ["--cubins"]
 
     def test_slow_code_is_a_warning_or_when_strict_an_error(self):
@@ -143,5 +145,5 @@ class Audit(programs.Case):
             message("${{found}}")''')
         done = self.call("cmake", "-P", "find.cmake")
         # A comment in targets.yaml has gfx1101 as its example.
-        self.assertEqual(done.stderr, "gfx942;gfx1151\n")
-        self.assertIn("this machine's gfx1101, add it", done.stdout)
+        self.assertEqual(done.stderr.splitlines()[-1], "gfx942;gfx1151")
+        self.assertIn("this machine's gfx1101, add it", done.stderr)

@@ -23,7 +23,8 @@ def digests(build):
 class Workflow(stories.Case):
     def step(self, name, checkout, **environment):
         self.assertEqual(set(CHOICES), set(WORKFLOW["env"]))
-        return self.shell(STEPS[name], cwd=checkout, GITHUB_STEP_SUMMARY=self.folder / "summary", **CHOICES, **environment)
+        return self.shell(STEPS[name], cwd=checkout, GITHUB_STEP_SUMMARY=self.folder / "summary",
+                          **{**CHOICES, **environment})
 
     def cache_counts(self, checkout):
         lines = self.call("ccache", "--print-stats", CCACHE_DIR=checkout / "build/ccache").stdout.splitlines()
@@ -37,11 +38,14 @@ class Workflow(stories.Case):
             self.git(first, "commit", "-m", "Change a block")
         self.step("Build", first)
         self.assertTrue(list(first.glob("build/kiln-*.tar.gz")))
-        self.assertEqual(self.step("Show what changed", first).stdout.splitlines()[1:], [
+        self.assertEqual(self.step("Show what changed", first).stdout.splitlines(), [
             "+ elementwise_stream_copy_f32_b640_e16_v4\tgfx942\tmine.yaml:2:5",
             "- elementwise_stream_copy_f32_b384_e16_v4\tgfx942\tmine.yaml:2:5",
             "1 added, 1 removed"])
         self.assertIn("1 added", (self.folder / "summary").read_text())
+        for base in ("0" * 40, "1" * 40):  # of a first push, and of a forced one
+            self.assertRegex(self.step("Show what changed", first, BASE=base).stdout,
+                             r"^There is no earlier revision to compare with.\n[1-9]\d* added, 0 removed\n$")
 
         self.prefix = first / "build"
         rows = self.installed("list")

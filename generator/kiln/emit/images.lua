@@ -7,7 +7,8 @@ local images = {}
 --- The runtime's own kernels, built for every GPU target like one more instance. No pack has them.
 images.service = "kiln_service"
 
---- The file endings of a target's images. PTX is kept where there is no cubin, or for later GPUs.
+--- The file endings of a target's images. PTX is kept where there is no cubin, for later GPUs, and
+--- on request for drivers too old for the cubin.
 ---@param target kiln.Target
 ---@param options kiln.Options
 ---@return { native?: string, portable?: string }
@@ -17,7 +18,7 @@ function images.endings(target, options)
   end
   return {
     native = options.cubins and "cubin" or nil,
-    portable = (target.forward or not options.cubins) and "ptx" or nil,
+    portable = (target.forward or options.keep_ptx or not options.cubins) and "ptx" or nil,
   }
 end
 
