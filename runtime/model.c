@@ -60,7 +60,14 @@ WIDEST static double factor_of(const kiln_correction *correction, const kiln_for
   return exp2f(doublings < -4 ? -4 : doublings > 4 ? 4 : doublings);
 }
 
-void kiln_fill_forecast(const kiln_instance *instance, kiln_request request,
+/* Planners err alike on one problem, so a raw estimate is comparable only with other raw ones. With
+ * this factor it leads just when it beats them all by the margin. tools/fit/score.py has its twin. */
+static double factor_from(const kiln_baseline *baseline) {
+  const double margin = 1.05;
+  return baseline->planner_us > 0 ? margin * baseline->estimate_us / baseline->planner_us : 1;
+}
+
+void kiln_fill_forecast(const kiln_instance *instance, kiln_request request, kiln_baseline *baseline,
                         kiln_forecast *forecast) {
   request.forecast = forecast;
   forecast->trait_count = 0;
@@ -69,6 +76,14 @@ void kiln_fill_forecast(const kiln_instance *instance, kiln_request request,
   /* A correction for other traits than the planner now has would mean nothing. */
   const kiln_correction *correction = instance->correction;
   forecast->corrected = correction && correction->trait_count == forecast->trait_count;
-  forecast->estimate_us =
-      forecast->planner_us * (forecast->corrected ? factor_of(correction, forecast) : 1);
+  if (!forecast->corrected) {
+    forecast->estimate_us = forecast->planner_us * (correction ? 1 : factor_from(baseline));
+    return;
+  }
+  forecast->estimate_us = forecast->planner_us * factor_of(correction, forecast);
+  const bool first = baseline->planner_us == 0;
+  if (first || forecast->planner_us < baseline->planner_us)
+    baseline->planner_us = forecast->planner_us;
+  if (first || forecast->estimate_us < baseline->estimate_us)
+    baseline->estimate_us = forecast->estimate_us;
 }

@@ -103,17 +103,18 @@ static void insert(kiln_candidate *sorted, size_t used, size_t capacity, kiln_ca
     sorted[at] = candidate;
 }
 
-kiln_status kiln_rank(const kiln_device *device, const kiln_problem *problem,
-                      const kiln_options *options, kiln_candidate *candidates, size_t capacity,
-                      size_t *count) {
-  KILN_DEFAULT_FLOAT_MODE();
-  KILN_TRY(kiln_check_query(device, problem, options));
-  KILN_NOT_NULL(count);
-  KILN_CHECK(candidates || capacity == 0, "kiln_rank: candidates is NULL");
-  *count = 0;
+typedef struct ranking {
+  kiln_candidate *sorted;
+  size_t capacity, count;
+  kiln_baseline baseline;
+} ranking;
+
+/* Adds the instances that have a correction, or those that have none. */
+static void rank_rows(const kiln_device *device, const kiln_problem *problem,
+                      const kiln_options *options, bool corrected, ranking *into) {
   const kiln_group *group = kiln_groups_first(&device->groups, problem->function);
   for (; group->count > 0 && group->rows[0]->function == problem->function; group++) {
-    if (!is_of_op(problem, group->rows[0]))
+    if ((group->rows[0]->correction != NULL) != corrected || !is_of_op(problem, group->rows[0]))
       continue;
     kiln_request request = kiln_request_for(device, problem, options, group->rows[0]);
     for (size_t i = 0; i < group->count; i++) {
@@ -122,11 +123,24 @@ kiln_status kiln_rank(const kiln_device *device, const kiln_problem *problem,
       if (!fits(device, instance, &request, NULL))
         continue;
       kiln_forecast forecast;
-      kiln_fill_forecast(instance, request, &forecast);
-      insert(candidates, (*count)++, capacity,
+      kiln_fill_forecast(instance, request, &into->baseline, &forecast);
+      insert(into->sorted, into->count++, into->capacity,
              (kiln_candidate){.instance = instance, .estimate_us = forecast.estimate_us});
     }
   }
+}
+
+kiln_status kiln_rank(const kiln_device *device, const kiln_problem *problem,
+                      const kiln_options *options, kiln_candidate *candidates, size_t capacity,
+                      size_t *count) {
+  KILN_DEFAULT_FLOAT_MODE();
+  KILN_TRY(kiln_check_query(device, problem, options));
+  KILN_NOT_NULL(count);
+  KILN_CHECK(candidates || capacity == 0, "kiln_rank: candidates is NULL");
+  ranking all = {.sorted = candidates, .capacity = capacity};
+  rank_rows(device, problem, options, true, &all);
+  rank_rows(device, problem, options, false, &all);
+  *count = all.count;
   return KILN_OK;
 }
 
@@ -136,6 +150,10 @@ kiln_status kiln_instance_forecast(const kiln_device *device, const kiln_problem
   KILN_NOT_NULL(forecast);
   *forecast = (kiln_forecast){0};
   KILN_TRY(kiln_supports(device, problem, NULL, instance));
-  kiln_fill_forecast(instance, kiln_request_for(device, problem, NULL, instance), forecast);
+  ranking rivals = {0};
+  if (!instance->correction)
+    rank_rows(device, problem, NULL, true, &rivals);
+  kiln_fill_forecast(instance, kiln_request_for(device, problem, NULL, instance), &rivals.baseline,
+                     forecast);
   return KILN_OK;
 }

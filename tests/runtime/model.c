@@ -32,7 +32,6 @@ static void check_forecasts(const kiln_device *device, const kiln_problem *probl
     CHECK_TEXT(forecast.trait_names[forecast.trait_count - 1], "planner_us");
     for (int i = 0; forecast.corrected && i < forecast.trait_count; i++)
       CHECK_TEXT(forecast.trait_names[i], each->instance->correction->trait_names[i]);
-    CHECK(forecast.corrected || forecast.estimate_us == forecast.planner_us);
   }
 }
 

@@ -1,10 +1,9 @@
 #!/usr/bin/env python3
-"""Fits the cost model's corrections to sweeps, and writes a file for each target. See docs/selection.md."""
+"""Fits the cost model's corrections to the sweeps in tools/fit/sweeps/. It needs no GPU. See docs/selection.md."""
 import argparse
 import collections
+import concurrent.futures
 import json
-import math
-import os
 import pathlib
 import re
 import sys
@@ -12,62 +11,76 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from library import BadSweep, Contest, Library
-from network import Field, Network, train
+import drift
+import sweeps
+from library import ROOT, BadSweep, Candidate, Library
+from network import Network, Timings, train
+from sweeps import Benchmark
 
-ROOT = pathlib.Path(__file__).resolve().parents[2]
-# With fewer timings than this, an algorithm keeps its planner's estimate.
+# With fewer timings than this, an algorithm gets no correction.
 LEAST_TIMINGS = 100
 
 
-def family_of(contest: Contest) -> str:
-    """Contests that have algorithms in common must be fitted together."""
-    op = contest.line.split()[0]
-    return "gemm" if op.startswith("conv") else op.split("_")[0]
+def measured_only(benchmarks: list[Benchmark]) -> list[Benchmark]:
+    """Without the algorithms that have too few timings. Those with the same traits count together."""
+    counts = collections.Counter(each.algorithm for one in benchmarks for each in one.candidates if each.time_us)
+    traits = {each.algorithm: each.trait_names for one in benchmarks for each in one.candidates}
+    kept = {name for name in counts if sum(counts[other] for other in counts if traits[other] == traits[name]) >= LEAST_TIMINGS}
+    trimmed = (Benchmark(one.result, [each for each in one.candidates if each.algorithm in kept]) for one in benchmarks)
+    return [one for one in trimmed if any(each.time_us for each in one.candidates)]
 
 
-def field_of(contests: list[Contest]) -> Field:
-    """An entrant that was not timed was thought hopeless. It is taken at its planner's word, as
+def families_of(benchmarks: list[Benchmark]) -> dict[str, list[Benchmark]]:
+    """Ops that share a network are fitted together. The op whose instances serve the most others names them."""
+    networks, served = collections.defaultdict(set), collections.defaultdict(set)
+    for op, algorithm, names in {(one.op, each.algorithm, each.trait_names) for one in benchmarks for each in one.candidates}:
+        networks[names].add(op)
+        served[algorithm.split("/")[0]].add(op)
+    groups: list[set[str]] = []
+    for ops in networks.values():
+        groups = [group for group in groups if not group & ops] + [ops.union(*(group for group in groups if group & ops))]
+    families = collections.defaultdict(list)
+    for group in sorted(map(sorted, groups)):
+        families[max(group, key=lambda op: len(served[op])).split("_")[0]] += [one for one in benchmarks if one.op in group]
+    return families
+
+
+def timings_of(benchmarks: list[Benchmark]) -> Timings:
+    """A candidate that was not timed was thought hopeless. It is taken at its planner's word, as
     far as that is known to err for the others, and as no winner."""
     rows = []
-    for index, contest in enumerate(contests):
-        timed = [each for each in contest.entrants if each.time_us]
-        best = min(each.time_us or math.inf for each in timed)
-        error = float(np.median([(each.time_us or 0) / each.planner_us for each in timed]))
-        for each in contest.entrants:
-            time = each.time_us or max(each.planner_us * error, 1.3 * best)
-            rows.append((index, *np.log2([each.planner_us, time / best, time]), 1 if each.time_us else 0.05))
-    columns = np.array(rows, np.float32).T
-    return Field(columns[0].astype(np.intp), *columns[1:])
+    for index, one in enumerate(benchmarks):
+        best, errors = one.best_us, sorted(each.time_us / each.planner_us for each in one.candidates if each.time_us)
+        for each in one.candidates:
+            time = each.time_us or max(each.planner_us * errors[len(errors) // 2], 1.3 * best)
+            rows.append((index, each.planner_us, time / best, time, 1 if each.time_us else 0.05))
+    problem, *times, trust = np.array(rows, np.float32).T
+    return Timings(problem.astype(np.intp), *np.log2(times), trust)
 
 
 def numbers(values: Iterable[float]) -> str:
     return "[" + ", ".join(f"{round(float(value), 3) + 0:g}" for value in values) + "]"
 
 
-def entry_text(target: str, names: tuple[str, ...], algorithms: set[str], measured: str, network: Network) -> str:
-    lines = [f"- target: {target}", f"  algorithms: [{', '.join(sorted(algorithms))}]", f"  measured: {json.dumps(measured)}", "  traits:"]
-    lines += [f"    {name}: {numbers(limits)}" for name, limits in zip(names, network.ranges.T)]
+def entry_text(timed: list[tuple[Benchmark, Candidate]], network: Network) -> str:
+    measured = f"{len(timed)} timings on {' and '.join(sorted({one.result['model'] for one, _ in timed}))}"
+    algorithms = ", ".join(sorted({each.algorithm for _, each in timed}))
+    lines = [f"- target: {timed[0][0].result['target']}", f"  algorithms: [{algorithms}]", f"  measured: {json.dumps(measured)}", "  traits:"]
+    lines += [f"    {name}: {numbers(limits)}" for name, limits in zip(timed[0][1].trait_names, network.ranges.T)]
     for key, layer in zip(("first", "second"), network.layers):
         lines += [f"  {key}:", *(f"  - {numbers(unit)}" for unit in layer.T)]
     return "\n".join([*lines, f"  last: {numbers(network.layers[-1][:, 0])}", ""])
 
 
-def fit(contests: list[Contest], steps: int) -> str:
+def fit(benchmarks: list[Benchmark], steps: int) -> str:
     random = np.random.default_rng(0)
-    entrants = [(contest, each) for contest in contests for each in contest.entrants]
+    pairs = [(one, each) for one in benchmarks for each in one.candidates]
     rows = collections.defaultdict(list)
-    for row, (_, each) in enumerate(entrants):
+    for row, (_, each) in enumerate(pairs):
         rows[each.trait_names].append(row)
-    networks = {names: Network(np.array([entrants[row][1].traits for row in own], np.float32), np.array(own), random)
-                for names, own in sorted(rows.items()) if sum(bool(entrants[row][1].time_us) for row in own) >= LEAST_TIMINGS}
-    train(list(networks.values()), field_of(contests), steps, random)
-    texts = []
-    for names, network in networks.items():
-        timed = [entrants[row] for row in rows[names] if entrants[row][1].time_us]
-        measured = f"{len(timed)} timings on {' and '.join(sorted({contest.model for contest, _ in timed}))}"
-        texts.append(entry_text(contests[0].target, names, {each.algorithm for _, each in timed}, measured, network))
-    return "\n".join(sorted(texts))
+    networks = [Network(np.array([pairs[row][1].traits for row in own], np.float32), np.array(own), random) for _, own in sorted(rows.items())]
+    train(networks, timings_of(benchmarks), steps, random)
+    return "\n".join(sorted(entry_text([pairs[row] for row in each.rows if pairs[row][1].time_us], each) for each in networks))
 
 
 def algorithms_in(entries: str) -> set[str]:
@@ -80,32 +93,78 @@ def with_earlier(path: pathlib.Path, entries: str) -> str:
     return "".join(entry for entry in earlier if not algorithms_in(entry) <= algorithms_in(entries)) + entries
 
 
-def save(path: pathlib.Path, entries: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    unfinished = path.with_suffix(".new")
-    unfinished.write_text(f"# Written by scripts/fit. docs/selection.md explains it.\ntuning:\n{entries}", encoding="utf-8")
-    os.replace(unfinished, path)
+def check_catalogue(library: Library, target: str, results: list[sweeps.Result]) -> None:
+    """A fit to a part of the catalogue would replace a better one."""
+    swept = {name for result in results for name, time in sweeps.times_of(result).items() if time}
+    missing = swept - library.algorithms[target].keys()
+    if len(missing) > len(swept) / 10:
+        raise BadSweep(f"the build lacks {len(missing)} of the {len(swept)} instances that were swept for {target}, "
+                       f"such as {min(missing)}: give --build a full catalogue")
+
+
+def fit_target(target: str, paths: list[pathlib.Path], options: argparse.Namespace) -> None:
+    library, shipped = Library(options.build), not options.out
+    results = [(place, result) for path in paths for place, result in sweeps.read(path) if result["target"] == target]
+    if shipped:
+        check_catalogue(library, target, [result for _, result in results])
+    benchmarks = measured_only(list(sweeps.benchmarks_of(library, results)))
+    if not benchmarks:
+        raise BadSweep(f"no algorithm of {target} has the {LEAST_TIMINGS} timings that a fit needs")
+    for one in benchmarks:
+        # They came in the order of the last fit, which must not reach this one.
+        one.candidates.sort(key=lambda each: each.name)
+    fitted = {family: fit(own, options.steps) for family, own in families_of(benchmarks).items()}
+    for family, entries in fitted.items():
+        path = (options.out or ROOT / "specs/tuning") / f"{target}_{family}.yaml"
+        entries = entries if shipped else with_earlier(path, entries)
+        sweeps.replace(path, f"# Written by scripts/fit. docs/selection.md explains it.\ntuning:\n{entries}".encode())
+        print(f"{path}: {len(algorithms_in(entries))} algorithms")
+    if shipped:
+        sweeps.write(drift.FORECASTS / f"{target}{sweeps.SUFFIX}", drift.record(benchmarks))
+
+
+def targets_of(path: pathlib.Path) -> set[str]:
+    targets = set()
+    for place, result in sweeps.read(path):
+        with sweeps.blaming(place):
+            targets.add(str(result["target"]))
+    return targets
+
+
+def run(options: argparse.Namespace) -> None:
+    library, paths = Library(options.build), options.sweeps
+    if not options.out:
+        for name in set(options.drop).difference(*(own.values() for own in library.algorithms.values())):
+            raise BadSweep(f"--drop: the build has no algorithm {name}; one is named as OP/ALGORITHM")
+        for path in sweeps.sweeps_in(sweeps.STORED) + sweeps.sweeps_in(sweeps.HELD_OUT) if options.drop else []:
+            print(f"{path}: dropped {sweeps.drop(library, path, set(options.drop))} timings")
+        for path in paths:
+            print(f"{sweeps.store(library, path, sweeps.STORED)}: stored")
+        paths = sweeps.sweeps_in(sweeps.STORED)
+    targets = collections.defaultdict(list)
+    for path in paths:
+        for target in targets_of(path):
+            targets[target].append(path)
+    for target in sorted(targets.keys() - library.algorithms.keys()) if not options.out else []:
+        print(f"fit: {target} was not built, so it keeps its corrections", file=sys.stderr)
+        del targets[target]
+    if not targets:
+        raise BadSweep("the sweeps have no time of any instance in this build")
+    with concurrent.futures.ProcessPoolExecutor() as pool:
+        for job in [pool.submit(fit_target, target, own, options) for target, own in sorted(targets.items())]:
+            job.result()
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sweeps", nargs="+", type=pathlib.Path, help="the output of `kiln profile --json`")
-    parser.add_argument("--build", type=pathlib.Path, default=ROOT / "build", help="one that has the sweeps' targets")
-    parser.add_argument("--out", type=pathlib.Path, default=ROOT / "specs/tuning")
+    parser.add_argument("sweeps", nargs="*", type=pathlib.Path, help="new output of `kiln profile --json`, which is stored too")
+    parser.add_argument("--build", type=pathlib.Path, default=ROOT / "build", help="one with the full catalogue of the targets to fit")
+    where = parser.add_mutually_exclusive_group()
+    where.add_argument("--out", type=pathlib.Path, help="fit only the sweeps given, into this folder of specs, and store nothing")
+    where.add_argument("--drop", action="append", default=[], metavar="OP/ALGORITHM", help="delete its stored timings, once its speed has changed")
     parser.add_argument("--steps", type=int, default=12000)
-    options = parser.parse_args()
-    families = collections.defaultdict(list)
     try:
-        for contest in Library(options.build).contests(options.sweeps):
-            families[contest.target, family_of(contest)].append(contest)
-        if not families:
-            raise BadSweep("the sweeps have no time of any instance in this build")
-        for (target, family), contests in sorted(families.items()):
-            path, entries = options.out / f"{target}_{family}.yaml", fit(contests, options.steps)
-            if not entries:
-                raise BadSweep(f"no {family} algorithm of {target} has the {LEAST_TIMINGS} timings that a fit needs")
-            save(path, with_earlier(path, entries))
-            print(f"{path}: from {len(contests)} problems")
+        run(parser.parse_args())
     except (BadSweep, OSError) as error:
         print(f"fit: {error}", file=sys.stderr)
         return 2
