@@ -2,8 +2,8 @@
 #ifndef KILN_ELEMENTWISE_APPLY_H
 #define KILN_ELEMENTWISE_APPLY_H
 
-#include "common/element.h"
 #include "elementwise/args.h"
+#include "kiln/kernel/convert.h"
 
 enum { TENSORS = INPUTS + OUTPUTS };
 

@@ -29,10 +29,10 @@ typedef struct elementwise_data {
 
 /* How a thread gets a vector's worth of an input. */
 typedef enum elementwise_access {
-  ACCESS_WIDE,   /* with one load */
-  ACCESS_SPLAT,  /* with one load of one element, since they are all the same one */
-  ACCESS_GATHER, /* element by element */
-  ACCESS_TURNED  /* from a tile that was read along the other side */
+  ACCESS_WIDE,      /* with one load */
+  ACCESS_SPLAT,     /* with one load of one element, since they are all the same one */
+  ACCESS_GATHER,    /* element by element */
+  ACCESS_TRANSPOSED /* from a tile that was read along the other side */
 } elementwise_access;
 
 /* The problem's own axes, walked in order. */
@@ -51,14 +51,14 @@ typedef struct linear_args {
 
 enum { SIDE_AXES = 4, GRID_AXES = KILN_MAX_RANK };
 
-/* A batch of transposes. Turned inputs are contiguous along side A, and the outputs along side B;
- * each side is one or more of the problem's axes. The grid's axes are the tiles along B, the tiles
- * along A, and then the batch's. */
+/* A batch of transposes. Transposed inputs are contiguous along side A, and the outputs along side
+ * B; each side is one or more of the problem's axes. The grid's axes are the tiles along B, the
+ * tiles along A, and then the batch's. */
 typedef struct sided_args {
   elementwise_data data;
   int32_t rank_a, rank_b, rank_grid;
   int32_t tile_a, tile_b;
-  int32_t rows_adjoin; /* a tile is one run in every tensor that is not turned */
+  int32_t rows_adjoin; /* a tile is one run in every tensor that is not transposed */
   int64_t size_a, size_b, tiles;
   kiln_extent a[SIDE_AXES], b[SIDE_AXES], grid[GRID_AXES];
   struct sided_tensor {

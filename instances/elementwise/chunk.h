@@ -3,8 +3,8 @@
 #ifndef KILN_ELEMENTWISE_CHUNK_H
 #define KILN_ELEMENTWISE_CHUNK_H
 
-#include "common/vector.h"
 #include "elementwise/apply.h"
+#include "kiln/kernel/vector.h"
 
 /* Still in the tensor's type, so that a load is not waited for until its values are needed. */
 typedef struct raw_chunk {
@@ -61,8 +61,7 @@ static inline void store_chunk(const elementwise_data *data, int t, const comput
   KILN_FOR (i, CHUNK) {
     if (i % width == 0)
       kiln_vector_store(address_of(data, t, base + kiln_offset(layout, index + i)),
-                        size_of(t) * width,
-                        KILN_TYPED(kiln_vector_encode, compute_t)(TYPE[t], results + i, width));
+                        size_of(t) * width, kiln_vector_encode(TYPE[t], results + i, width));
   }
 }
 

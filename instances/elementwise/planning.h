@@ -22,12 +22,16 @@ static inline int element_size(const problem_form *form, int t) {
   return kiln_type_size(form->tensor[t].type);
 }
 
+static inline bool is_copy(const kiln_function *function) {
+  return function->input_count == 1 && function->output_count == 1 &&
+         function->steps[function->results[0]].operation == KILN_OP_INPUT;
+}
+
 /* A copy of f32 moves bits, so one for i32 would be the same code. */
 static inline bool copies_words(const kiln_request *request, const kiln_type *types) {
   const problem_form *form = request->form;
-  return form->tensor[0].type == KILN_I32 && form->tensors == 2 &&
-         form->tensor[1].type == KILN_I32 && types[0] == KILN_F32 && types[1] == KILN_F32 &&
-         request->function->steps[request->function->results[0]].operation == KILN_OP_INPUT;
+  return is_copy(request->function) && form->tensor[0].type == KILN_I32 &&
+         form->tensor[1].type == KILN_I32 && types[0] == KILN_F32 && types[1] == KILN_F32;
 }
 
 static inline bool has_types(const kiln_request *request, const kiln_type *types, kiln_type compute,

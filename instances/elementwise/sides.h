@@ -49,24 +49,24 @@ static inline bool grow_side(const problem_form *form, sides *both, side *which,
 /* Each side gets at most `fold` axes. */
 static inline bool find_sides(const problem_form *form, int tile_a, int tile_b, int fold,
                               sides *both, kiln_why *why) {
-  int turned = 0;
-  while (turned < form->inputs && nearest_axis(form, turned) == 0)
-    turned++;
+  int transposed = 0;
+  while (transposed < form->inputs && nearest_axis(form, transposed) == 0)
+    transposed++;
   *both = (sides){.a.size = 1, .b.size = 1};
-  KILN_REQUIRE(turned < form->inputs, "every input already runs along %s's fastest axis",
+  KILN_REQUIRE(transposed < form->inputs, "every input already runs along %s's fastest axis",
                form->tensor[form->inputs].name);
-  add_axis(form, both, &both->a, nearest_axis(form, turned));
+  add_axis(form, both, &both->a, nearest_axis(form, transposed));
   add_axis(form, both, &both->b, 0);
   for (bool grown = true; grown;) {
     const bool a_first = both->a.size * tile_b < both->b.size * tile_a;
-    grown = (a_first && grow_side(form, both, &both->a, turned, tile_a, fold)) ||
+    grown = (a_first && grow_side(form, both, &both->a, transposed, tile_a, fold)) ||
             grow_side(form, both, &both->b, form->inputs, tile_b, fold) ||
-            grow_side(form, both, &both->a, turned, tile_a, fold);
+            grow_side(form, both, &both->a, transposed, tile_a, fold);
   }
   return true;
 }
 
-static inline bool is_turned(const problem_form *form, const sides *both, int t) {
+static inline bool is_transposed(const problem_form *form, const sides *both, int t) {
   const int64_t *strides = form->tensor[t].strides;
   const int64_t along_a = strides[both->a.axis[0]];
   return t < form->inputs && along_a != 0 && along_a < strides[0];

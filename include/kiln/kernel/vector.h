@@ -16,7 +16,7 @@ static inline kiln_vector kiln_vector_splat(kiln_vector vector, int size) {
 }
 
 /* Each rounds `count` values into a vector of the type. */
-static inline kiln_vector kiln_vector_encode_f32(kiln_type type, const float *values, int count) {
+KILN_GLUE kiln_vector kiln_vector_encode_f32(kiln_type type, const float *values, int count) {
   const int size = kiln_type_size(type);
   kiln_vector vector = {0};
   KILN_FOR (i, 16) {
@@ -30,7 +30,7 @@ static inline kiln_vector kiln_vector_encode_f32(kiln_type type, const float *va
   return vector;
 }
 
-static inline kiln_vector kiln_vector_encode_f64(kiln_type type, const double *values, int count) {
+KILN_GLUE kiln_vector kiln_vector_encode_f64(kiln_type type, const double *values, int count) {
   kiln_vector vector = {0};
   KILN_FOR (i, 16)
     if (i < count)
@@ -38,7 +38,7 @@ static inline kiln_vector kiln_vector_encode_f64(kiln_type type, const double *v
   return vector;
 }
 
-static inline kiln_vector kiln_vector_encode_i64(kiln_type type, const int64_t *values, int count) {
+KILN_GLUE kiln_vector kiln_vector_encode_i64(kiln_type type, const int64_t *values, int count) {
   kiln_vector vector = {0};
   KILN_FOR (i, 16)
     if (i < count)

@@ -88,9 +88,19 @@ static inline kiln_uindex kiln_magic_of(kiln_extent extent) {
   return (kiln_uindex)(KILN_INDEX_BITS == 32 ? extent.magic32 : extent.magic64);
 }
 
+/* For n below 2^31, whatever the index type. */
+static inline uint32_t kiln_magic_div32(uint32_t n, uint32_t magic, int shift) {
+#ifdef __NVPTX__
+  /* The plain form multiplies in 64 bits wherever `magic` was widened in an earlier branch. */
+  return __nvvm_mulhi_ui(n << 1, magic) >> shift;
+#else
+  return (uint32_t)((uint64_t)(n << 1) * magic >> 32) >> shift;
+#endif
+}
+
 static inline kiln_index kiln_magic_div(kiln_index n, kiln_uindex magic, int shift) {
 #if KILN_INDEX_BITS == 32
-  return (kiln_index)((uint32_t)((uint64_t)((uint32_t)n << 1) * magic >> 32) >> shift);
+  return (kiln_index)kiln_magic_div32((uint32_t)n, magic, shift);
 #else
   return (kiln_index)((uint64_t)((__uint128_t)((uint64_t)n << 1) * magic >> 64) >> shift);
 #endif

@@ -45,6 +45,12 @@ static inline kiln_tensor kiln_tensor_of(const void *data, int element_bytes, ki
 /* For a typed pointer or an array. */
 #define KILN_TENSOR(data, space, layout) kiln_tensor_of(data, (int)sizeof *(data), space, layout)
 
+/* A tensor with no memory, in which each element's offset is its own index. Divide it to share one
+ * partition among several tensors. */
+static inline kiln_tensor kiln_identity(kiln_tuple shape) {
+  return kiln_tensor_of(NULL, 0, KILN_GLOBAL, kiln_column_major(shape));
+}
+
 /* A tensor whose elements a function finds. Its `context` must outlive the tensor. */
 static inline kiln_tensor
 kiln_tensor_by(const void *data, int element_bytes, kiln_space space, kiln_tuple shape,

@@ -105,7 +105,7 @@ static inline void compute_rows(const sided_args *args, const inner_loop *loop,
     const int64_t pitch = args->tensor[t].a[0] * size;
     todo.first[t] = buffer->of[t];
     todo.pitch[t] = row_bytes;
-    if (access == ACCESS_TURNED) {
+    if (access == ACCESS_TRANSPOSED) {
       todo.first[t] += a * row_bytes;
     } else if (access == ACCESS_SPLAT) {
       const char *element = element_at(args, at, t, a, 0);
@@ -155,7 +155,7 @@ static inline bool lay_out(const sided_args *args, const inner_loop *loop, char 
   for (int t = 0; t < loop->tensors && used <= BUFFER_BYTES; t++) {
     const elementwise_access access = args->tensor[t].access;
     const bool staged = access == ACCESS_SPLAT || (loop->bypass_cache && t >= loop->inputs);
-    const int64_t rows = access == ACCESS_TURNED ? made->slice_a : staged ? few : 0;
+    const int64_t rows = access == ACCESS_TRANSPOSED ? made->slice_a : staged ? few : 0;
     made->of[t] = memory + used;
     made->most_rows = staged ? few : made->most_rows;
     /* A transpose overwrites up to a vector past its end. */
@@ -217,7 +217,7 @@ void KILN_FRAME(elementwise_tiles)(const sided_args *args, const inner_loop *loo
     const tile at = next;
     more = next_slice(args, loop->tensors, &buffer, &mine, &next);
     for (int t = 0; t < loop->inputs; t++)
-      if (args->tensor[t].access == ACCESS_TURNED)
+      if (args->tensor[t].access == ACCESS_TRANSPOSED)
         transpose_tile(args, &at, &next, t, buffer.of[t]);
     compute_tile(args, loop, &buffer, &at);
   }

@@ -9,8 +9,8 @@ typedef struct tiling {
 } tiling;
 
 static elementwise_access access_of(const problem_form *form, const sides *both, int t) {
-  if (is_turned(form, both, t))
-    return ACCESS_TURNED;
+  if (is_transposed(form, both, t))
+    return ACCESS_TRANSPOSED;
   const bool splat =
       t < form->inputs && run_of(form, t, order_along(form, &both->b), 0, NULL) == both->b.size;
   return splat ? ACCESS_SPLAT : ACCESS_WIDE;
@@ -32,7 +32,7 @@ static tiling tiling_of(const problem_form *form, const kiln_params *p) {
   t.rows_adjoin = t.b == t.both.b.size && t.both.a.rank == 1;
   for (int i = 0; i < form->tensors; i++) {
     const elementwise_access access = access_of(form, &t.both, i);
-    t.rows_adjoin &= access == ACCESS_TURNED ||
+    t.rows_adjoin &= access == ACCESS_TRANSPOSED ||
                      (access == ACCESS_WIDE && form->tensor[i].strides[t.both.a.axis[0]] == t.b);
   }
   return t;
@@ -47,7 +47,7 @@ static bool supports(const kiln_request *request, kiln_why *why) {
     return false;
   for (int t = 0; t < form->tensors; t++) {
     const elementwise_access access = access_of(form, &both, t);
-    const side *along = access == ACCESS_TURNED ? &both.a : &both.b;
+    const side *along = access == ACCESS_TRANSPOSED ? &both.a : &both.b;
     const int64_t run = run_of(form, t, order_along(form, along), 1, NULL);
     KILN_REQUIRE(access == ACCESS_SPLAT || run == along->size,
                  "%s is contiguous for %" PRId64 " elements, not for its side's %" PRId64,
@@ -63,7 +63,7 @@ static double serial(const kiln_request *request) {
   const double a = (double)kiln_min(t.a, t.both.a.size), b = (double)kiln_min(t.b, t.both.b.size);
   double bytes = 0;
   for (int i = 0; i < form->tensors; i++) {
-    const bool transposed = is_turned(form, &t.both, i);
+    const bool transposed = is_transposed(form, &t.both, i);
     const bool adjoin = transposed ? (double)form->tensor[i].strides[0] == a : t.rows_adjoin;
     const double run_bytes = (adjoin ? a * b : transposed ? a : b) * element_size(form, i);
     bytes += tensor_bytes(form, i) * (1 + KILN_CACHE_LINE / run_bytes);

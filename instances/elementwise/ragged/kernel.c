@@ -1,10 +1,10 @@
 /* A transpose whose rows need not start or end on a vector. The aligned vectors that cover a tile
  * of x are copied to shared memory as they are; each thread then assembles aligned vectors of y,
  * which may begin before the tile or span several short rows. */
-#include "common/vector.h"
 #include "elementwise/apply.h"
 #include "elementwise/ragged/args.h"
 #include "kiln/device.h"
+#include "kiln/kernel/vector.h"
 
 enum { X, Y, VECTOR_BYTES = 16 };
 
@@ -66,12 +66,11 @@ static inline void stage(const ragged_args *args, window w, char *corner) {
   int place[LOADS];
   bool wanted[LOADS], whole[LOADS];
   KILN_FOR (i, LOADS) {
-    const int slot = i * BLOCK + kiln_thread(), run = (int)kiln_divide(slot, args->loads_per_run);
-    const int row = run * args->rows_per_run;
+    kiln_index vector = i * BLOCK + kiln_thread();
+    const int row = (int)kiln_divmod(&vector, args->loads_per_run) * args->rows_per_run;
     const int rows = (int)kiln_min(args->rows_per_run, w.count_b - row);
     const kiln_index start = w.x + (rows > 0 ? row : 0) * stride;
-    const int along =
-        (slot - run * (int)args->loads_per_run.size) * width_of(X) - shift_of(args, X, start);
+    const int along = (int)vector * width_of(X) - shift_of(args, X, start);
     offset[i] = start + along;
     place[i] = staged_row(args, row) + along;
     wanted[i] = rows > 0 && along < rows * w.count_a;
@@ -107,7 +106,7 @@ static inline void write_vector(const ragged_args *args, const char *corner, kil
         a++, b = 0;
     }
     kiln_vector_store(element_at(args, Y, offset), VECTOR_BYTES,
-                      KILN_TYPED(kiln_vector_encode, compute_t)(TYPE[Y], results, width_of(Y)));
+                      kiln_vector_encode(TYPE[Y], results, width_of(Y)));
     return;
   }
   KILN_NO_UNROLL

@@ -1,9 +1,6 @@
-#include "algorithms/elementwise_ragged.h"
 #include "elementwise/ragged/args.h"
 #include "elementwise/sides.h"
 #include "elementwise/traffic.h"
-
-typedef elementwise_ragged_params params;
 
 enum { X, Y };
 
@@ -88,13 +85,13 @@ static tiling tile_as(const plane *p, bool adjoin, int64_t a, int64_t b) {
   return t;
 }
 
-static bool fits(const plane *p, const params *params, tiling t) {
+static bool fits(const plane *p, const kiln_params *params, tiling t) {
   return t.loads <= (int64_t)params->block * params->loads &&
          t.staged * 16 / p->x_width <= params->staged_bytes;
 }
 
 /* The tiling that fits with the fewest tiles, as one side grows in units from `t`'s. */
-static tiling stretch(const plane *p, const params *params, tiling t, bool along_a) {
+static tiling stretch(const plane *p, const kiln_params *params, tiling t, bool along_a) {
   const int64_t unit = along_a ? t.a : t.b, size = along_a ? p->a + t.halo_a : p->b + t.halo_b;
   int64_t low = 1, high = kiln_min(kiln_ceil_div(size, unit), params->staged_bytes / unit);
   while (low < high) {
@@ -111,7 +108,7 @@ static tiling stretch(const plane *p, const params *params, tiling t, bool along
   return fits(p, params, even) ? even : t;
 }
 
-static tiling tiling_of(const plane *p, const params *params) {
+static tiling tiling_of(const plane *p, const kiln_params *params) {
   const int64_t unit_a = kiln_max(p->x_width, p->y_width), unit_b = ROW_LANES * p->y_width;
   /* A short side is taken whole, while the other still gets 64 bytes or more. */
   if (p->y_stride == p->b && p->b <= params->staged_bytes) {
@@ -130,7 +127,7 @@ static tiling tiling_of(const plane *p, const params *params) {
 
 static bool supports(const kiln_request *request, kiln_why *why) {
   const problem_form *form = request->form;
-  const params *params = request->params;
+  const kiln_params *params = request->params;
   sides both;
   if (!has_types(request, params->type, params->compute, why) ||
       !fits_index(form, params->index, why) || !find_sides(form, 1, 1, 1, &both, why))
@@ -149,7 +146,7 @@ static bool supports(const kiln_request *request, kiln_why *why) {
 
 static double cost(const kiln_request *request) {
   const problem_form *form = request->form;
-  const params *params = request->params;
+  const kiln_params *params = request->params;
   const plane p = plane_of(form);
   const tiling t = tiling_of(&p, params);
   const double tiles = (double)(t.tiles_a * t.tiles_b * batch_of(form, &p.both));
@@ -204,9 +201,9 @@ static void bind(const kiln_request *request, const kiln_binding *binding, void 
   bind_data(request, binding, &((ragged_args *)args)->sided.data);
 }
 
-const kiln_planner elementwise_ragged_planner = {.supports = supports,
-                                                 .cost = cost,
-                                                 .schedule = schedule,
-                                                 .bind = bind,
-                                                 .args_bytes = offsetof(ragged_args, sided.tensor),
-                                                 .tensor_bytes = sizeof(struct sided_tensor)};
+const kiln_planner KILN_PLANNER = {.supports = supports,
+                                   .cost = cost,
+                                   .schedule = schedule,
+                                   .bind = bind,
+                                   .args_bytes = offsetof(ragged_args, sided.tensor),
+                                   .tensor_bytes = sizeof(struct sided_tensor)};

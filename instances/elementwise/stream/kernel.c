@@ -36,19 +36,20 @@ static inline void finish_chunk(const linear_args *args, const raw_chunk raw[INP
     store_chunk(&args->data, INPUTS + o, results[o], layout_of(args, INPUTS + o), 0, index);
 }
 
-static inline void run_tile(const linear_args *args, kiln_share tile) {
-  const kiln_share mine =
-      kiln_partition(tile.shape, kiln_int(BLOCK), kiln_thread(), kiln_int(CHUNK));
-  kiln_tuple at[CHUNKS];
+/* The offsets of `tile` are indices into the problem's shape, which every tensor shares. */
+KILN_GLUE void run_tile(const linear_args *args, kiln_tensor tile) {
+  const kiln_tensor mine =
+      kiln_local_partition(tile, kiln_int(BLOCK), kiln_thread(), kiln_int(CHUNK));
+  kiln_place at[CHUNKS];
   raw_chunk raw[CHUNKS][INPUTS];
   KILN_FOR (c, CHUNKS) {
-    at[c] = kiln_lift(tile, kiln_lift(mine, kiln_int((kiln_index)c * CHUNK)));
+    at[c] = kiln_locate(&mine, kiln_int((kiln_index)c * CHUNK));
     KILN_FOR (t, INPUTS)
-      raw[c][t] = kiln_within(tile, at[c]) ? read_chunk(args, t, at[c].at[0]) : (raw_chunk){0};
+      raw[c][t] = at[c].valid ? read_chunk(args, t, at[c].offset) : (raw_chunk){0};
   }
   KILN_FOR (c, CHUNKS)
-    if (kiln_within(tile, at[c]))
-      finish_chunk(args, raw[c], at[c].at[0]);
+    if (at[c].valid)
+      finish_chunk(args, raw[c], at[c].offset);
 }
 
 static inline void run_element(const linear_args *args, kiln_index index) {
@@ -66,9 +67,10 @@ static inline void run_element(const linear_args *args, kiln_index index) {
 KILN_KERNEL(run, linear_args) {
   const kiln_index elements = (kiln_index)args->elements;
   const kiln_index whole = elements - kiln_mod(elements, CHUNK);
+  const kiln_tensor indices = kiln_identity(kiln_int(whole));
   KILN_NO_UNROLL
   for (kiln_index tile = kiln_block(); tile < kiln_ceil_div(whole, TILE); tile += kiln_blocks())
-    run_tile(args, kiln_tile(kiln_int(whole), kiln_int(TILE), kiln_int(tile), KILN_PACKED));
+    run_tile(args, kiln_local_tile(indices, kiln_int(TILE), kiln_int(tile), KILN_PACKED));
   /* Less than a chunk is left. */
   if (CHUNK > 1 && kiln_block() == 0 && whole + kiln_thread() < elements)
     run_element(args, whole + kiln_thread());

@@ -1,9 +1,6 @@
-#include "algorithms/elementwise_stream.h"
 #include "elementwise/traffic.h"
 
-typedef elementwise_stream_params params;
-
-static elementwise_access access_of(const problem_form *form, const params *p, int t) {
+static elementwise_access access_of(const problem_form *form, const kiln_params *p, int t) {
   if (p->vector[t] > 1 && fits_splat(form, t, natural_order(form), p->vector[t], true))
     return ACCESS_SPLAT;
   const bool may_gather = p->gather && t < form->inputs;
@@ -12,13 +9,13 @@ static elementwise_access access_of(const problem_form *form, const params *p, i
   return ACCESS_WIDE;
 }
 
-static int64_t tiles_of(const problem_form *form, const params *p) {
+static int64_t tiles_of(const problem_form *form, const kiln_params *p) {
   return kiln_ceil_div(form->elements, (int64_t)p->block * p->elements);
 }
 
 static bool supports(const kiln_request *request, kiln_why *why) {
   const problem_form *form = request->form;
-  const params *p = request->params;
+  const kiln_params *p = request->params;
   if (!has_types(request, p->type, p->compute, why) || !fits_index(form, p->index, why))
     return false;
   KILN_REQUIRE(form->rank <= p->rank, "%d axes are left after merging, more than rank = %d",
@@ -32,7 +29,7 @@ static bool supports(const kiln_request *request, kiln_why *why) {
 
 static double cost(const kiln_request *request) {
   const problem_form *form = request->form;
-  const params *p = request->params;
+  const kiln_params *p = request->params;
   const double per_axis = p->index ? 16 : 5, per_stride = p->index ? 4 : 1;
   double accesses = 0, finest = p->chunk;
   for (int t = 0; t < form->tensors; t++) {
@@ -59,7 +56,7 @@ static double cost(const kiln_request *request) {
 
 static void schedule(const kiln_request *request, kiln_schedule *out) {
   const problem_form *form = request->form;
-  const params *p = request->params;
+  const kiln_params *p = request->params;
   linear_args *args = fill_linear_args(form, out);
   for (int t = 0; t < form->tensors; t++) {
     args->tensor[t].access = access_of(form, p, t);
@@ -69,9 +66,9 @@ static void schedule(const kiln_request *request, kiln_schedule *out) {
   launch_once(out, tiles_of(form, p));
 }
 
-const kiln_planner elementwise_stream_planner = {.supports = supports,
-                                                 .cost = cost,
-                                                 .schedule = schedule,
-                                                 .bind = bind_data,
-                                                 .args_bytes = offsetof(linear_args, tensor),
-                                                 .tensor_bytes = sizeof(struct linear_tensor)};
+const kiln_planner KILN_PLANNER = {.supports = supports,
+                                   .cost = cost,
+                                   .schedule = schedule,
+                                   .bind = bind_data,
+                                   .args_bytes = offsetof(linear_args, tensor),
+                                   .tensor_bytes = sizeof(struct linear_tensor)};
