@@ -1,18 +1,18 @@
-/* Reading and writing BatchNorm's tensors by role, in the includer's acc_t. With READS_TYPES, their
+/* Reading and writing BatchNorm's tensors by role, in the instance's acc_t. With READS_TYPES, their
  * types come from the argument, and else from the parameters. */
 #ifndef KILN_BATCHNORM_ACCESS_H
 #define KILN_BATCHNORM_ACCESS_H
 
 #include "batchnorm/args.h"
-#include "common/element.h"
+#include "kiln/kernel/convert.h"
 
 static inline kiln_type type_of(const batchnorm_args *args, int role) {
   if (!READS_TYPES)
     return type_by_role(role, X_TYPE, DY_TYPE, RESULT_TYPE, SCALE_TYPE, GRAD_TYPE, STAT_TYPE);
   const kiln_type type = args->type[role];
   /* Only the function's inputs may be integers. */
-  if (role < KILN_BN_OPERAND || role >= KILN_BN_SCALE)
-    __builtin_assume(type >= KILN_F64 && type <= KILN_BF16);
+  if ((role < KILN_BN_OPERAND || role >= KILN_BN_SCALE) && !kiln_type_is_float(type))
+    __builtin_unreachable();
   return type;
 }
 

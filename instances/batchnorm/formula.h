@@ -31,9 +31,12 @@ static inline formula forward_formula(acc_t mean, acc_t inv_std, acc_t scale, ac
 /* dscale and dbias come divided by n. With frozen statistics x must read as zero. */
 static inline formula backward_formula(const batchnorm_args *args, acc_t mean, acc_t inv_std,
                                        acc_t scale, acc_t dscale, acc_t dbias) {
-  const acc_t gain = scale * inv_std;
+  /* The slope has inv_std squared. Where that underflows, its term would vanish unseen. */
+  const acc_t least = sizeof(acc_t) == sizeof(float) ? (acc_t)0x1p-63 : (acc_t)0x1p-511;
+  const acc_t gain = scale * inv_std,
+              checked = inv_std > 0 && inv_std < least ? __builtin_nanf("") : inv_std;
   return args->frozen ? (formula){.gain = gain}
-                      : (formula){mean, -gain * (inv_std * dscale), gain, -gain * dbias};
+                      : (formula){mean, -gain * (checked * dscale), gain, -gain * dbias};
 }
 
 #endif

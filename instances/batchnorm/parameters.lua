@@ -118,6 +118,7 @@ function shared.parameters(op, runs_on, general, own)
     wide_type("acc", tensor_types, "What it accumulates in."),
     common.derived("backward", "boolean", op == "bwd"),
     common.derived("general", "boolean", general),
+    common.derived("reads_types", "boolean", general and not on_cpu),
   }, own)
   return lists.join(
     { fn },
@@ -155,7 +156,7 @@ shared.type_rule = {
   name = "the types are floats, and the accumulator is f32 or f64 and as wide as any",
   holds = function(p)
     for _, key in ipairs(tensor_types) do
-      if p[key]:sub(1, 1) == "i" then
+      if not types.is_float(p[key]) then
         return false
       end
     end

@@ -1,5 +1,4 @@
-/* The rules, the argument and the binding that BatchNorm's planners share. The includer names its
- * parameters `params`. */
+/* The rules, the argument and the binding that BatchNorm's planners share. */
 #ifndef KILN_BATCHNORM_PLANNING_H
 #define KILN_BATCHNORM_PLANNING_H
 

@@ -38,7 +38,14 @@ static inline double kiln_per_count_f64(double count) {
                               a.m2 + b.m2 + apart * (moved * a.count), count};                     \
   }                                                                                                \
                                                                                                    \
-  /* The same in a form that is cheaper to add to: sums of distances from a pivot, which is moved  \
+  /* Turns an m2 that has overflowed into NaN. Left infinite, it would scale every value to 0,     \
+   * which looks like a result. */                                                                 \
+  static inline kiln_welford_##S kiln_welford_checked_##S(kiln_welford_##S state) {                \
+    state.m2 = __builtin_isinf(state.m2) ? __builtin_nanf("") : state.m2;                          \
+    return state;                                                                                  \
+  }                                                                                                \
+                                                                                                   \
+  /* A state in a form that is cheaper to add to: sums of distances from a pivot, which is moved   \
    * to the mean now and then. Start the pivot at one of the values. The caller keeps the count.   \
    */                                                                                              \
   typedef struct kiln_moments_##S {                                                                \
@@ -82,6 +89,7 @@ KILN_DEFINE_WELFORD_(double, f64)
 
 #define kiln_per_count(count) KILN_REAL_(kiln_per_count, count)(count)
 #define kiln_welford_merge(a, ...) KILN_REAL_(kiln_welford_merge, (a).mean)(a, __VA_ARGS__)
+#define kiln_welford_checked(state) KILN_REAL_(kiln_welford_checked, (state).mean)(state)
 #define kiln_moments_add(to, distance) KILN_REAL_(kiln_moments_add, (to)->sum)(to, distance)
 #define kiln_moments_add_state(to, ...)                                                            \
   KILN_REAL_(kiln_moments_add_state, (to)->sum)(to, __VA_ARGS__)

@@ -3,7 +3,6 @@
 #include "batchnorm/cpu/frame.h"
 
 enum {
-  READS_TYPES = false,
   LANES = KILN_VECTOR_BYTES / sizeof(acc_t),
 };
 /* Along M: the rows and the channels that are summed at once, and the elements fetched ahead. */

@@ -132,7 +132,8 @@ end
 local function shared_bytes(p)
   local channels = p.threads[1] * p.slice[1]
   local staged = (channels + (channels >= 32 and not p.folded and 4 or 0)) * p.threads[2]
-  return (staged + 2 * channels + math.ceil(p.block / 8)) * types.bytes[p.acc_type]
+  local by_wave = 5 * math.ceil(p.block / 32)
+  return (staged + 2 * channels + by_wave) * types.bytes[p.acc_type]
 end
 
 ---@param p table<string, any>

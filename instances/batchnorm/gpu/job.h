@@ -2,10 +2,8 @@
 #ifndef KILN_BATCHNORM_GPU_JOB_H
 #define KILN_BATCHNORM_GPU_JOB_H
 
-enum { READS_TYPES = GENERAL };
-
-#include "batchnorm/channel.h"
 #include "batchnorm/element.h"
+#include "batchnorm/gpu/channel.h"
 #include "kiln/device.h"
 
 /* A thread's slice is ALONG_M x ALONG_K chunks, each of CHUNK consecutive elements on the vector
@@ -36,8 +34,8 @@ static inline kiln_tuple my_thread(const batchnorm_args *args) {
                         KILN_TUPLE(THREADS_M, THREADS_K), kiln_thread());
 }
 
-/* Where one of this thread's elements lies in a tile, along M (0) or K (1). Threads take a chunk
- * each in turn, so that neighbours touch neighbouring memory. */
+/* Where one of this thread's elements lies in a tile, along M (0) or K (1). Neighbouring
+ * threads have neighbouring chunks. */
 static inline kiln_index place_in_tile(const batchnorm_args *args, int axis, int element) {
   const kiln_share mine =
       kiln_partition_at(KILN_TUPLE(THREADS_M * SLICE_M, TILE_K), KILN_TUPLE(THREADS_M, THREADS_K),
@@ -108,18 +106,18 @@ static inline job job_of(const batchnorm_args *args, kiln_index id) {
 }
 
 /* Where a chunk is. */
-typedef struct spot {
+typedef struct chunk_place {
   kiln_index offset[DATA];
   unsigned valid; /* a bit for each of its elements */
-} spot;
+} chunk_place;
 
 enum { WHOLE_CHUNK = (1 << CHUNK) - 1 };
 
-static inline spot spot_of(const batchnorm_args *args, const job *on, kiln_index step, int a,
-                           int b) {
+static inline chunk_place locate_chunk(const batchnorm_args *args, const job *on, kiln_index step,
+                                       int a, int b) {
   const bool within = k_of(args, step, b) < (kiln_index)args->k;
   const kiln_index k = k_of(args, step, b);
-  spot at = {.valid = within ? WHOLE_CHUNK : 0};
+  chunk_place at = {.valid = within ? WHOLE_CHUNK : 0};
   EACH_DATA (t)
     at.offset[t] = on->base[a][t] +
                    (GENERAL ? kiln_offset_from(args->k_rank, args->k_extents, args->k_strides[t], k)
@@ -138,7 +136,7 @@ static inline spot spot_of(const batchnorm_args *args, const job *on, kiln_index
 }
 
 /* Of a chunk's vector `v`. */
-static inline char *vector_address(const batchnorm_args *args, int role, spot at, int v) {
+static inline char *vector_address(const batchnorm_args *args, int role, chunk_place at, int v) {
   const kiln_index stride =
       CHUNK == 1 ? 0
                  : (VECTOR_DIM_IS_M ? kept_axes(args, role) : reduced_axes(args, role)).stride[0];

@@ -25,7 +25,7 @@ static inline void store_sums(const batchnorm_args *args, const job *on, gradien
 static inline welford merge_states(const batchnorm_args *args, const job *on) {
   const welford *partials = (const welford *)args->workspace + first_partial(args, on);
   kiln_await_launch();
-  tally all = {0};
+  moments all = {0};
   acc_t values = 0;
   KILN_NO_UNROLL
   for (int first = my_member(); first < (int)args->groups; first += AT_ONCE * TEAM) {
@@ -33,10 +33,10 @@ static inline welford merge_states(const batchnorm_args *args, const job *on) {
     KILN_FOR (i, AT_ONCE)
       loaded[i] = first + i * TEAM < (int)args->groups ? partials[first + i * TEAM] : (welford){0};
     KILN_FOR (i, AT_ONCE)
-      absorb(&all, &values, loaded[i]);
-    tally_centre(&all, values);
+      add_state(&all, &values, loaded[i]);
+    kiln_moments_centre(&all, values);
   }
-  return merge_team(STATE, (partial){.state = tally_state(all, values)}).state;
+  return reduce_states(kiln_moments_state(all, values));
 }
 
 static inline gradient_sums merge_sums(const batchnorm_args *args, const job *on) {
@@ -53,11 +53,11 @@ static inline gradient_sums merge_sums(const batchnorm_args *args, const job *on
     KILN_FOR (i, AT_ONCE)
       all = sums_merge(all, loaded[i]);
   }
-  return merge_team(SUMS, (partial){.sums = all}).sums;
+  return reduce_sums(all);
 }
 
 static inline statistics statistics_of(const batchnorm_args *args, const job *on) {
-  return args->measures ? settle_statistics(args, on, merge_states(args, on))
+  return args->measures ? finish_statistics(args, on, merge_states(args, on))
                         : load_statistics(args, on);
 }
 

@@ -7,6 +7,9 @@
 /* Past this many steps, one thread's sums would gather too much rounding error. */
 enum { MOST_ROUNDS = 1024 };
 
+/* The same for the groups' partial results that one thread adds up. */
+enum { MOST_PARTIALS = 65536 };
+
 static inline int width_of(const kiln_params *p, int role) {
   if (role >= KILN_BN_SCALE)
     return role <= KILN_BN_INV_STD || role == KILN_BN_COUNT ? p->channel_vector : 1;

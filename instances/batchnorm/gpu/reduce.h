@@ -4,11 +4,10 @@
 #define KILN_BATCHNORM_GPU_REDUCE_H
 
 #include "batchnorm/gpu/sweep.h"
+#include "kiln/kernel/reduce.h"
 
 enum {
   TEAM = BLOCK / TILE_M,
-  TEAM_LANES = TEAM < KILN_WAVE ? TEAM : KILN_WAVE,
-  TEAM_WAVES = TEAM / TEAM_LANES,
   PITCH = TILE_M + (TILE_M >= 32 ? 4 : 0) /* spreads a team's reads over the banks */
 };
 
@@ -58,66 +57,30 @@ static inline per_channel regroup(const batchnorm_args *args, per_channel values
   return values;
 }
 
-static inline acc_t from_lane(acc_t value, int lane) {
-  if (sizeof value == sizeof(float))
-    return kiln_as_f32(kiln_shuffle(kiln_bits_f32((float)value), lane));
-  const uint64_t bits = kiln_bits_f64(value), high = kiln_shuffle((uint32_t)(bits >> 32), lane);
-  return (acc_t)kiln_as_f64(high << 32 | kiln_shuffle((uint32_t)bits, lane));
-}
-
-/* Either kind of partial result, so that one reduction serves both. */
-typedef union partial {
-  welford state;
-  gradient_sums sums;
-  acc_t field[3];
-} partial;
-
-typedef enum partial_kind { SUMS = 2, STATE = 3 } partial_kind; /* its number of fields */
-
-static inline partial merge_lanes(partial_kind kind, partial mine, int lanes) {
-  KILN_FOR (level, __builtin_ctz(lanes)) {
-    partial other = {0};
-    KILN_FOR (f, (int)kind)
-      other.field[f] = from_lane(mine.field[f], kiln_thread() % KILN_WAVE ^ 1 << level);
-    if (kind == STATE)
-      mine.state = welford_merge(mine.state, other.state);
-    else
-      mine.sums = sums_merge(mine.sums, other.sums);
-  }
-  return mine;
-}
-
 /* The team's first member gets the result. */
-static inline partial merge_team(partial_kind kind, partial mine) {
-  mine = merge_lanes(kind, mine, TEAM_LANES);
-  if (TEAM_WAVES == 1)
-    return mine;
-  KILN_SHARED(acc_t, by_wave, STATE * BLOCK / KILN_WAVE);
-  kiln_sync();
-  KILN_FOR (f, (int)kind)
-    if (kiln_thread() % KILN_WAVE == 0)
-      by_wave[kiln_thread() / KILN_WAVE * STATE + f] = mine.field[f];
-  kiln_sync();
-  KILN_FOR (f, (int)kind)
-    mine.field[f] = by_wave[(my_team() * TEAM_WAVES + my_member() % TEAM_WAVES) * STATE + f];
-  return merge_lanes(kind, mine, TEAM_WAVES);
+static inline welford reduce_states(welford mine) {
+  return KILN_BLOCK_REDUCE(kiln_welford_merge, mine, TEAM);
 }
 
-/* Adds a state to a tally and its count. The first that is not empty gives the pivot. */
-static inline void absorb(tally *into, acc_t *count, welford state) {
+static inline gradient_sums reduce_sums(gradient_sums mine) {
+  return KILN_BLOCK_REDUCE(sums_merge, mine, TEAM);
+}
+
+/* Adds a state to moments and their count. The first that is not empty gives the pivot. */
+static inline void add_state(moments *into, acc_t *count, welford state) {
   into->pivot = *count == 0 ? state.mean : into->pivot;
-  tally_add_state(into, state);
+  kiln_moments_add_state(into, state);
   *count += state.count;
 }
 
 static inline welford block_state(const batchnorm_args *args, thread_states mine) {
   const per_channel mean = regroup(args, mine.mean), m2 = regroup(args, mine.m2),
                     count = regroup(args, mine.count);
-  tally all = {0};
+  moments all = {0};
   acc_t values = 0;
   KILN_FOR (i, SLICE_M)
-    absorb(&all, &values, (welford){mean.at[i], m2.at[i], count.at[i]});
-  return merge_team(STATE, (partial){.state = tally_state(all, values)}).state;
+    add_state(&all, &values, (welford){mean.at[i], m2.at[i], count.at[i]});
+  return reduce_states(kiln_moments_state(all, values));
 }
 
 static inline gradient_sums block_sums(const batchnorm_args *args, thread_sums mine) {
@@ -125,12 +88,12 @@ static inline gradient_sums block_sums(const batchnorm_args *args, thread_sums m
   gradient_sums all = {0};
   KILN_FOR (i, SLICE_M)
     all = sums_merge(all, (gradient_sums){dy.at[i], dy_x.at[i]});
-  return merge_team(SUMS, (partial){.sums = all}).sums;
+  return reduce_sums(all);
 }
 
 /* Hands two values from each team's first member to all the threads that work on its channel. */
-static inline void spread(const batchnorm_args *args, acc_t first, acc_t second,
-                          per_channel *firsts, per_channel *seconds) {
+static inline void broadcast_results(const batchnorm_args *args, acc_t first, acc_t second,
+                                     per_channel *firsts, per_channel *seconds) {
   KILN_SHARED(acc_t, results, 2 * TILE_M);
   kiln_sync();
   if (my_member() == 0)

@@ -3,8 +3,7 @@
 #define KILN_BATCHNORM_GPU_SLICE_H
 
 #include "batchnorm/gpu/job.h"
-
-#include "common/vector.h"
+#include "kiln/kernel/vector.h"
 
 /* Elements stay as they were in memory, which for 16 bits halves their registers. */
 typedef struct slice {
@@ -17,7 +16,7 @@ static inline void load_slice(const batchnorm_args *args, const job *on, kiln_in
                               reading what, slice *into) {
   KILN_FOR (b, ALONG_K)
     KILN_FOR (a, ALONG_M) {
-      const spot at = spot_of(args, on, step, a, b);
+      const chunk_place at = locate_chunk(args, on, step, a, b);
       EACH_DATA (t) {
         if (t == KILN_BN_RESULT || (t != KILN_BN_X && what == X_ALONE))
           continue;
@@ -54,12 +53,13 @@ static inline int chunk_of(int m) {
   return m / CHUNK_M;
 }
 
-static inline void store_chunk(const batchnorm_args *args, spot at, const acc_t results[CHUNK]) {
+static inline void store_chunk(const batchnorm_args *args, chunk_place at,
+                               const acc_t results[CHUNK]) {
   const int size = size_of(args, KILN_BN_RESULT);
   KILN_FOR (v, CHUNK / RESULT_VECTOR) {
     char *to = vector_address(args, KILN_BN_RESULT, at, v);
-    const kiln_vector vector = KILN_TYPED(kiln_vector_encode, acc_t)(
-        type_of(args, KILN_BN_RESULT), results + v * RESULT_VECTOR, RESULT_VECTOR);
+    const kiln_vector vector = kiln_vector_encode(type_of(args, KILN_BN_RESULT),
+                                                  results + v * RESULT_VECTOR, RESULT_VECTOR);
     if (!RAGGED || at.valid == WHOLE_CHUNK) {
       kiln_vector_store(to, RESULT_VECTOR * size, vector);
       continue;

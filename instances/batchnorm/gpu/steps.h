@@ -33,11 +33,12 @@ static inline statistics load_statistics(const batchnorm_args *args, const job *
 }
 
 /* From the state of all of K, which the teams' first members have. */
-static inline statistics settle_statistics(const batchnorm_args *args, const job *on,
+static inline statistics finish_statistics(const batchnorm_args *args, const job *on,
                                            welford state) {
+  state = kiln_welford_checked(state);
   const acc_t inv_std = inv_std_of(args, state.m2 * (acc_t)args->per_count);
   statistics stats = {.team_inv_std = inv_std};
-  spread(args, state.mean, inv_std, &stats.mean, &stats.inv_std);
+  broadcast_results(args, state.mean, inv_std, &stats.mean, &stats.inv_std);
   if (!BACKWARD && on->group == 0 && leads_channel(args, on))
     publish_statistics(args, team_channel(on), state, inv_std);
   return stats;
@@ -53,17 +54,18 @@ static inline gradients load_gradients(const batchnorm_args *args, const job *on
                      load_channels(args, on, KILN_BN_DBIAS)};
   const per_channel count = load_channels(args, on, KILN_BN_COUNT);
   KILN_FOR (m, SLICE_M)
-    given.dscale.at[m] *= per_value(count.at[m]), given.dbias.at[m] *= per_value(count.at[m]);
+    given.dscale.at[m] *= kiln_per_count(count.at[m]),
+        given.dbias.at[m] *= kiln_per_count(count.at[m]);
   return given;
 }
 
 /* From the sums over all of K, which the teams' first members have. */
-static inline gradients settle_gradients(const batchnorm_args *args, const job *on,
+static inline gradients finish_gradients(const batchnorm_args *args, const job *on,
                                          const statistics *stats, gradient_sums sums) {
   const acc_t dscale = dscale_of(args, sums, stats->team_inv_std),
               per_count = (acc_t)args->per_count;
   gradients all;
-  spread(args, dscale * per_count, sums.dy * per_count, &all.dscale, &all.dbias);
+  broadcast_results(args, dscale * per_count, sums.dy * per_count, &all.dscale, &all.dbias);
   if (on->group == 0 && leads_channel(args, on)) {
     write_channel(args, KILN_BN_DSCALE, team_channel(on), dscale);
     write_channel(args, KILN_BN_DBIAS, team_channel(on), sums.dy);

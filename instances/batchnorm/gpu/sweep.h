@@ -42,33 +42,33 @@ static inline thread_states measure(const batchnorm_args *args, const job *on, r
                                     slice *held) {
   /* A long slice also centres early, in case its first value is an outlier. */
   enum { EARLY = SLICE_K > 8 ? 3 / CHUNK_K : -1 };
-  tally tallies[SLICE_M];
+  moments running[SLICE_M];
   kiln_index counts[ALONG_M] = {0}, step = on->group;
   KILN_FOR (m, SLICE_M)
-    tallies[m] = (tally){.pivot = first_pivot(args, on, held, chunk_of(m), m % CHUNK_M)};
+    running[m] = (moments){.pivot = first_pivot(args, on, held, chunk_of(m), m % CHUNK_M)};
   KILN_NO_UNROLL
   do {
     KILN_FOR (b, ALONG_K) {
       KILN_FOR (a, ALONG_M) {
-        const unsigned valid = spot_of(args, on, step, a, b).valid;
+        const unsigned valid = locate_chunk(args, on, step, a, b).valid;
         if (!RAGGED && !valid)
           continue;
         counts[a] += RAGGED ? __builtin_popcount(valid) : CHUNK_K;
         KILN_FOR (i, CHUNK) {
-          tally *to = &tallies[channel_in_slice(a, i)];
-          tally_add(to, !RAGGED || valid >> i & 1
-                            ? value_in(args, held, KILN_BN_X, a, b, i) - to->pivot
-                            : 0);
+          moments *to = &running[channel_in_slice(a, i)];
+          kiln_moments_add(to, !RAGGED || valid >> i & 1
+                                   ? value_in(args, held, KILN_BN_X, a, b, i) - to->pivot
+                                   : 0);
         }
       }
       KILN_FOR (m, SLICE_M)
         if (b == EARLY || b == ALONG_K - 1)
-          tally_centre(&tallies[m], (acc_t)counts[chunk_of(m)]);
+          kiln_moments_centre(&running[m], (acc_t)counts[chunk_of(m)]);
     }
   } while (advance(args, on, UP, &step, what, held));
   thread_states mine;
   KILN_FOR (m, SLICE_M) {
-    const welford state = tally_state(tallies[m], (acc_t)counts[chunk_of(m)]);
+    const welford state = kiln_moments_state(running[m], (acc_t)counts[chunk_of(m)]);
     mine.mean.at[m] = state.mean, mine.m2.at[m] = state.m2, mine.count.at[m] = state.count;
   }
   return mine;
@@ -89,7 +89,7 @@ static inline thread_sums sum_gradients(const batchnorm_args *args, const job *o
     gradient_sums sums[SLICE_M] = {0};
     KILN_FOR (b, ALONG_K)
       KILN_FOR (a, ALONG_M) {
-        const unsigned valid = spot_of(args, on, step, a, b).valid;
+        const unsigned valid = locate_chunk(args, on, step, a, b).valid;
         KILN_FOR (i, CHUNK) {
           acc_t values[DATA];
           values_in(args, held, a, b, i, values);
@@ -111,7 +111,7 @@ static inline void write_results(const batchnorm_args *args, const job *on, dire
   do {
     KILN_FOR (b, ALONG_K)
       KILN_FOR (a, ALONG_M) {
-        const spot at = spot_of(args, on, step, a, b);
+        const chunk_place at = locate_chunk(args, on, step, a, b);
         acc_t results[CHUNK];
         KILN_FOR (i, CHUNK) {
           acc_t values[DATA];

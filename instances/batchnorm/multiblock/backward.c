@@ -19,7 +19,7 @@ KILN_KERNEL(finish, batchnorm_args) {
     load_slice(args, on, on->group, FOR_RESULT, &held);
     const weights with = load_weights(args, on);
     const statistics stats = statistics_of(args, on);
-    const gradients grads = args->sums ? settle_gradients(args, on, &stats, merge_sums(args, on))
+    const gradients grads = args->sums ? finish_gradients(args, on, &stats, merge_sums(args, on))
                                        : load_gradients(args, on);
     write_dx(args, on, &stats, &with, &grads, &held);
   }

@@ -6,7 +6,17 @@
 enum { KERNEL_MEASURE, KERNEL_FINISH, KERNEL_SUM, KERNEL_MERGE = KERNEL_SUM };
 
 static bool supports(const kiln_request *request, kiln_why *why) {
-  return fits_tiling(request, why);
+  const problem_form *form = request->form;
+  const kiln_params *p = request->params;
+  if (!fits_tiling(request, why))
+    return false;
+  const int64_t groups = gpu_grid(request).groups,
+                most = (int64_t)MOST_PARTIALS * p->threads.k / p->slice.m;
+  KILN_REQUIRE(p->general || groups <= most,
+               "K = %" PRId64 " takes %" PRId64 " groups, more than the %" PRId64
+               " whose results one block can add accurately",
+               form->k.size, groups, most);
+  return true;
 }
 
 static double cost(const kiln_request *request) {

@@ -8,9 +8,9 @@ KILN_KERNEL(run, batchnorm_args) {
     const weights with = load_weights(args, on);
     const statistics stats =
         args->measures
-            ? settle_statistics(args, on, block_state(args, measure(args, on, EVERY_INPUT, &held)))
+            ? finish_statistics(args, on, block_state(args, measure(args, on, EVERY_INPUT, &held)))
             : load_statistics(args, on);
-    const gradients grads = settle_gradients(
+    const gradients grads = finish_gradients(
         args, on, &stats, block_sums(args, sum_gradients(args, on, stats.mean, &held)));
     if (args->frozen)
       load_slice(args, on, 0, FOR_RESULT, &held);

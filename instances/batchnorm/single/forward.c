@@ -7,7 +7,7 @@ KILN_KERNEL(run, batchnorm_args) {
     load_slice(args, on, 0, EVERY_INPUT, &held);
     const weights with = load_weights(args, on);
     const statistics stats =
-        settle_statistics(args, on, block_state(args, measure(args, on, EVERY_INPUT, &held)));
+        finish_statistics(args, on, block_state(args, measure(args, on, EVERY_INPUT, &held)));
     write_y(args, on, DOWN, &stats, &with, &held);
   }
 }

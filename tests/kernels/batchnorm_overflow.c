@@ -1,5 +1,4 @@
-/* BatchNorm of values whose squares are past f32's range, on every CPU instance. */
-/* ctest: on=cpus */
+/* BatchNorm of values whose squares are past f32's range, on every instance. */
 #include <math.h>
 
 #include "support/sweep.h"

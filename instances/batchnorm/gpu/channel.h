@@ -1,11 +1,14 @@
-/* BatchNorm's arithmetic for one channel, on any target. */
-#ifndef KILN_BATCHNORM_CHANNEL_H
-#define KILN_BATCHNORM_CHANNEL_H
+/* BatchNorm's arithmetic for one channel. */
+#ifndef KILN_BATCHNORM_GPU_CHANNEL_H
+#define KILN_BATCHNORM_GPU_CHANNEL_H
 
 #include "batchnorm/access.h"
 #include "batchnorm/formula.h"
-#include "common/welford.h"
+#include "kiln/kernel/welford.h"
 #include "kiln/layout.h"
+
+typedef KILN_WELFORD(acc_t) welford;
+typedef KILN_MOMENTS(acc_t) moments;
 
 /* A tuned GPU instance takes only packed per-channel tensors. */
 static inline kiln_index channel_offset(const batchnorm_args *args, int role, kiln_index channel) {
@@ -44,7 +47,7 @@ static inline void publish_statistics(const batchnorm_args *args, kiln_index cha
   if (args->data[KILN_BN_RUNNING_MEAN]) {
     const acc_t values = args->biased_running_var ? state.count : state.count - 1;
     update_running(args, KILN_BN_RUNNING_MEAN, channel, state.mean, state.count == 0);
-    update_running(args, KILN_BN_RUNNING_VAR, channel, state.m2 * per_value(values),
+    update_running(args, KILN_BN_RUNNING_VAR, channel, state.m2 * kiln_per_count(values),
                    state.count == 0);
   }
   if (args->data[KILN_BN_STATE] && args->states == 0) {
@@ -66,9 +69,10 @@ static inline void merge_given_states(const batchnorm_args *args, kiln_index cha
         channel_offset(args, KILN_BN_STATE, channel) + i * (kiln_index)args->state_stride;
     const welford one = {read_at(args, KILN_BN_STATE, at), read_at(args, KILN_BN_STATE, at + step),
                          read_at(args, KILN_BN_STATE, at + 2 * step)};
-    all = one.count == 0 ? all : welford_merge(all, one);
+    all = one.count == 0 ? all : kiln_welford_merge(all, one);
   }
-  publish_statistics(args, channel, all, inv_std_of(args, all.m2 * per_value(all.count)));
+  all = kiln_welford_checked(all);
+  publish_statistics(args, channel, all, inv_std_of(args, all.m2 * kiln_per_count(all.count)));
   write_channel(args, KILN_BN_COUNT, channel, all.count);
 }
 
