@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "kiln/check/values.h"
 #include "layout/kernels/loader.h"
 #include "library/kernels/args.h"
 #include "support/test.h"
@@ -165,4 +166,21 @@ TEST(vectors_convert_and_saturate) {
   run("vectors", 1, 0, (exchange){x, y, sizeof x, sizeof y, 0, 0});
   for (int i = 0; i < COUNT(x); i++)
     CHECK_EQUAL(y[i], fmax(fmin(x[i], 127), -128));
+}
+
+TEST(the_softmax_of_the_manual) {
+  enum { ROWS = 3, LENGTH = 8 * THREADS };
+  static float x[ROWS][LENGTH];
+  static uint16_t y[ROWS][LENGTH];
+  for (int i = 0; i < ROWS * LENGTH; i++)
+    x[i / LENGTH][i % LENGTH] = 500 + (float)draw(0, 999) / 100;
+  run("softmax", ROWS, 0, (exchange){x, y, sizeof x, sizeof y, ROWS, LENGTH});
+  for (int row = 0; row < ROWS; row++) {
+    double sum = 0;
+    for (int i = 0; i < LENGTH; i++)
+      sum += exp((double)x[row][i]);
+    for (int i = 0; i < LENGTH; i++)
+      CHECK(fabs(kiln_read_value(KILN_BF16, y[row], i) * sum / exp((double)x[row][i]) - 1) <
+            0x1.01p-8);
+  }
 }

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kiln/check/values.h"
+#include "kiln/check/random.h"
 #include "sim/fibre.h"
 
 enum { MOST_ARRAYS = 16, POISON = 0xff };

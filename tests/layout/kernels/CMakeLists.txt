@@ -1,7 +1,7 @@
 # These kernels are no instances, but the instances' rules compile them, into lib/layout/TARGET/.
 set(kernels costly gather gather_by_hand gemm gemm_by_hand round_trip transpose transpose_by_hand walk)
 # Those of tests/library.
-set(library_kernels reductions scans tiles vectors)
+set(library_kernels reductions scans softmax tiles vectors)
 set(targets sm_90a gfx942 ${KILN_BUILT_TARGETS})
 list(REMOVE_ITEM targets cpu)
 list(REMOVE_DUPLICATES targets)
