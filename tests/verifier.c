@@ -125,3 +125,90 @@ TEST(only_some_cores_may_flush_a_subnormal_factor) {
   CHECK(error_of("gfx1100", KILN_F16, 0x1p-15, 2) < 1e-6);
   CHECK(error_of("gfx1100", KILN_BF16, 0x1p-127, 0x1p127) >= 1);
 }
+
+/* Runs a problem, puts `wrong` of the case in place of the first result, and verifies that. */
+static outcome verdict_on(const char *line, kiln_data_kind kind, void (*fill)(trial *),
+                          float (*wrong)(const kiln_case *)) {
+  kiln_problem *problem = problem_of("%s", line);
+  kiln_plan *plan = NULL;
+  trial on;
+  CHECK_OK(kiln_plan_best(test_device(), problem, NULL, &plan));
+  CHECK_SUCCEEDS(trial_create(test_device(), problem, &(trial_data){.kind = kind}, &on));
+  if (fill)
+    fill(&on);
+  CHECK_SUCCEEDS(trial_run(&on, plan));
+  CHECK_SUCCEEDS(verify(&on));
+  const float value = wrong(&on.host);
+  CHECK_OK(kiln_upload(on.device, on.args.outputs[0], &value, sizeof value));
+  const outcome verdict = verify(&on);
+  trial_destroy(&on);
+  kiln_plan_destroy(plan);
+  kiln_problem_destroy(problem);
+  return verdict;
+}
+
+static float one_running_sum(const kiln_case *on) {
+  const float *a = on->inputs[0], *b = on->inputs[1];
+  float sum = 0;
+  for (int64_t k = 0; k < on->info->inputs[0]->elements; k++)
+    sum += a[k] * b[k];
+  return sum;
+}
+
+static void as_if_from_files(trial *on) {
+  on->host.given = 3;
+}
+
+/* ctest next: builds=release on=cpu labels=gemm */
+TEST(a_sum_that_stopped_growing) {
+  const char *line = "gemm a=f32:1x10000000 b=f32:10000000x1";
+  CHECK_EQUAL(verdict_on(line, KILN_DATA_POSITIVE, NULL, one_running_sum), FAILED);
+  CHECK_EQUAL(verdict_on(line, KILN_DATA_POSITIVE, as_if_from_files, one_running_sum), FAILED);
+  CHECK_EQUAL(
+      verdict_on("gemm a=f32:1x20000000 b=f32:20000000x1", KILN_DATA_RANDOM, NULL, one_running_sum),
+      FAILED);
+}
+
+static void make_huge(trial *on) {
+  for (int64_t i = 0; i < on->info->inputs[0]->elements; i++)
+    set_input(on, 0, i, i % 2 ? 1e19 : -2e19);
+}
+
+static float the_bias(const kiln_case *on) {
+  return (float)kiln_input_value(on, kiln_input_named(on, "bias"), 0);
+}
+
+static float not_a_number(const kiln_case *on) {
+  (void)on;
+  return NAN;
+}
+
+/* ctest next: on=cpu */
+TEST(a_batchnorm_that_overflows_is_right_or_nan) {
+  CHECK_EQUAL(verdict_on("batchnorm_fwd x=f32:64x1", KILN_DATA_RANDOM, make_huge, the_bias),
+              FAILED);
+  CHECK_SUCCEEDS(verdict_on("batchnorm_fwd x=f32:64x1", KILN_DATA_RANDOM, make_huge, not_a_number));
+  CHECK_EQUAL(verdict_on("batchnorm_fwd x=f32:64x1", KILN_DATA_RANDOM, NULL, not_a_number), FAILED);
+}
+
+static int reports;
+
+static void count_report(double fraction, const char *output) {
+  CHECK(fraction > 0 && fraction <= 1 && strcmp(output, "dw") == 0);
+  reports++;
+}
+
+static void unwrite_all(trial *on) {
+  on->progress = count_report;
+  CHECK_SUCCEEDS(buffer_reset(on->device, on->outputs[0]));
+}
+
+/* ctest next: builds=release on=cpu labels=conv_bwd_weight */
+TEST(the_longest_sums_are_sampled_within_a_limit) {
+  const char *line =
+      "conv_bwd_weight x=f32:4096x32x16x16:0,256,16,1 dy=f32:4096x64x16x16:0,256,16,1 dw=f32:64x32x1x1";
+  const char *message = verdict_after(line, unwrite_all, false);
+  CHECK_MENTIONS(message, "dw[0,0,0,0] was not written");
+  CHECK_MENTIONS(message, "wrong or more");
+  CHECK(reports > 0);
+}

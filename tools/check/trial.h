@@ -31,7 +31,9 @@ typedef struct trial {
   const kiln_reference *reference;
   bool inputs_in_place; /* on the device, unchanged */
   bool keep_results;    /* set this when several plans will be verified */
-  void *prepared;       /* the reference's */
+  /* Told how far the verifier is through an output. May be NULL. */
+  void (*progress)(double fraction, const char *output);
+  void *prepared; /* the reference's */
 } trial;
 
 /* Destroy it whether or not this succeeds. */

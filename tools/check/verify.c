@@ -11,8 +11,9 @@
 
 /* An output of up to four times this many elements is checked in full. Of a larger one, about this
  * many are checked at random, as many on its edges, and a few at each end. Where each is a long sum
- * they are fewer, so that the terms stay within a limit. */
-enum { MOST_SAMPLED = 1 << 19, LEAST_SAMPLED = 1 << 9, MOST_TERMS = 1 << 27 };
+ * they are fewer, so that the terms stay near a limit. Where even the fewest would pass a hard
+ * limit, only as many as it allows are checked, evenly spaced from the first to the last. */
+enum { MOST_SAMPLED = 1 << 19, LEAST_SAMPLED = 1 << 9, MOST_TERMS = 1 << 27, HARD_LIMIT = 1 << 30 };
 
 typedef struct verification {
   const trial *on;
@@ -22,6 +23,7 @@ typedef struct verification {
   kiln_walk order;
   const unsigned char *earlier; /* a result that was right, or NULL */
   int64_t sampled;
+  int64_t spacing;     /* under the hard limit; otherwise 0 */
   uint64_t inner_mask; /* an element is sampled if its hash has none of these bits */
   uint64_t edge_mask[KILN_MAX_RANK];
 } verification;
@@ -110,18 +112,22 @@ static long double result_at(const verification *state, const kiln_element *at) 
 }
 
 /* Beyond the sample: both ends, whatever looks unwritten, and whatever differs from a right run. */
-static bool is_wrong(const verification *state, const kiln_element *at, int64_t index) {
+static bool is_examined(const verification *state, const kiln_element *at, int64_t index) {
   const kiln_operand *tensor = state->order.tensor;
   const size_t size = (size_t)kiln_type_size(tensor->type);
   const size_t byte = state->memory->lead + (size_t)at->offset * size;
   const int64_t end = state->sampled / 32;
-  const bool examined = state->earlier
-                            ? !same_bytes(state->memory->after + byte, state->earlier + byte, size)
-                            : tensor->elements <= 4 * state->sampled || index < end ||
-                                  index >= tensor->elements - end ||
-                                  is_untouched(state->memory, byte, size) || is_sampled(state, at);
-  if (!examined)
-    return false;
+  if (state->earlier)
+    return !same_bytes(state->memory->after + byte, state->earlier + byte, size);
+  if (is_untouched(state->memory, byte, size))
+    return true;
+  if (state->spacing > 0)
+    return index % state->spacing == 0 || index == tensor->elements - 1;
+  return tensor->elements <= 4 * state->sampled || index < end || index >= tensor->elements - end ||
+         is_sampled(state, at);
+}
+
+static bool is_wrong(const verification *state, const kiln_element *at) {
   const allowed_values allowed = allowed_at(state, at);
   const long double got = result_at(state, at);
   return isnan(got) ? !allowed.nan : !(allowed.low <= got && got <= allowed.high);
@@ -146,31 +152,49 @@ static outcome report_wrong(const verification *state, int64_t index, int64_t co
   const size_t size = (size_t)kiln_type_size(tensor->type);
   const bool unwritten =
       is_untouched(state->memory, state->memory->lead + (size_t)at.offset * size, size);
-  return FAIL(FAILED, "%s[%s] %s %.*Lg, but should be %s (%" PRId64 " wrong in all)", tensor->name,
+  return FAIL(FAILED, "%s[%s] %s %.*Lg, but should be %s (%" PRId64 " wrong %s)", tensor->name,
               where, unwritten ? "was not written: it is still" : "is", digits,
-              result_at(state, &at), expected, count);
+              result_at(state, &at), expected, count, state->spacing ? "or more" : "in all");
 }
 
-static outcome check_elements(verification *state) {
+static void choose_sample(verification *state, int64_t terms) {
   const kiln_operand *tensor = state->order.tensor;
-  const int64_t terms =
-      state->on->reference->terms ? state->on->reference->terms(&state->on->host) + 1 : 1;
   state->sampled = (int64_t)fmin(MOST_SAMPLED, fmax(LEAST_SAMPLED, MOST_TERMS / (double)terms));
   state->inner_mask = mask_for(tensor->elements, state->sampled);
   for (int i = 0; i < tensor->rank && tensor->elements > 0; i++)
     state->edge_mask[i] =
         mask_for(2 * (tensor->elements / tensor->shape[i]), state->sampled / tensor->rank);
-  int64_t first = INT64_MAX, count = 0;
-  const int64_t batch = terms > 1 ? KILN_WALK_BATCH / 64 : KILN_WALK_BATCH;
-#pragma omp parallel for reduction(min : first) reduction(+ : count) if (tensor->elements > batch)
+  /* An odd spacing does not keep to one column. */
+  const int64_t affordable = HARD_LIMIT / terms + 1;
+  const bool scarce = affordable < 4 * (int64_t)LEAST_SAMPLED && affordable < tensor->elements;
+  state->spacing = scarce ? ((tensor->elements + affordable - 1) / affordable) | 1 : 0;
+}
+
+static outcome check_elements(verification *state) {
+  const trial *on = state->on;
+  const kiln_operand *tensor = state->order.tensor;
+  const int64_t terms = on->reference->terms ? on->reference->terms(&on->host) + 1 : 1;
+  choose_sample(state, terms);
+  const int64_t batch = state->spacing > 0 ? state->spacing
+                        : terms > 1 << 16  ? 1 + tensor->elements / 4096
+                        : terms > 1        ? KILN_WALK_BATCH / 64
+                                           : KILN_WALK_BATCH;
+  int64_t first = INT64_MAX, count = 0, done = 0;
+#pragma omp parallel for schedule(dynamic) reduction(min : first)                                  \
+    reduction(+ : count) if (tensor->elements > batch)
   for (int64_t start = 0; start < tensor->elements; start += batch) {
     kiln_element at = kiln_element_at(&state->order, start);
-    for (int64_t i = start; i < start + batch && i < tensor->elements;
+    /* An unwritten output must not cost a long sum for each of its elements. */
+    for (int64_t i = start; i < start + batch && i < tensor->elements && !(state->spacing && count);
          i++, kiln_walk_on(&state->order, &at)) {
-      if (is_wrong(state, &at, i)) {
+      if (is_examined(state, &at, i) && is_wrong(state, &at)) {
         first = i < first ? i : first;
         count++;
       }
+    }
+    if (on->progress) {
+#pragma omp critical
+      on->progress(fmin(1, (double)(done += batch) / (double)tensor->elements), tensor->name);
     }
   }
   return count == 0 ? SUCCEEDED : report_wrong(state, first, count);

@@ -1,4 +1,6 @@
 #include <string.h>
+#include <time.h>
+#include <unistd.h>
 
 #include "check/verify.h"
 #include "commands/command.h"
@@ -69,11 +71,35 @@ static outcome time_plan(kiln_device *device, const job *one, const kiln_plan *p
   return from_kiln(status);
 }
 
+static time_t last_sign_of_life;
+
+/* A quick verification shows nothing. A log, which has no terminal for a bar, gets lines. */
+static void show_verifying(double fraction, const char *output) {
+  const bool bar = isatty(STDERR_FILENO);
+  if (time(NULL) - last_sign_of_life < (bar ? 2 : 10))
+    return;
+  last_sign_of_life = time(NULL);
+  char label[96];
+  snprintf(label, sizeof label, "verifying %s", output);
+  if (bar)
+    progress_show(fraction, label);
+  else
+    fprintf(stderr, "%s: %.0f%%\n", label, 100 * fraction);
+}
+
+static outcome verify_aloud(trial *data) {
+  last_sign_of_life = time(NULL);
+  data->progress = show_verifying;
+  const outcome verdict = verify(data);
+  progress_clear();
+  return verdict;
+}
+
 static outcome run_plan(const invocation *call, const job *one, const kiln_plan *plan,
                         trial *data) {
   TRY(trial_run(data, plan));
   TRY(save_outputs(call, data));
-  const outcome verdict = call->option[OPTION_VERIFY] ? verify(data) : SUCCEEDED;
+  const outcome verdict = call->option[OPTION_VERIFY] ? verify_aloud(data) : SUCCEEDED;
   double time_us = 0;
   if (call->option[OPTION_TIME] && verdict == SUCCEEDED)
     TRY(time_plan(data->device, one, plan, &time_us));

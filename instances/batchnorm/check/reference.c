@@ -88,6 +88,12 @@ static kiln_range expect(const kiln_case *on, const void *prepared, int output,
                      : strcmp(tensor->name, "dx") == 0
                          ? dx_at(prepared, coord)
                          : kiln_range_of(per_channel(prepared, tensor, coord));
+  const batchnorm *of = prepared;
+  const bool per_element = strcmp(tensor->name, "y") == 0 || strcmp(tensor->name, "dx") == 0;
+  const int64_t c = per_element
+                        ? channel_number(of, coord)
+                        : channel_number_in(tensor, strcmp(tensor->name, "state") == 0, coord);
+  range.nan |= of->at[c].may_overflow;
   /* A kernel may round to f32 on its way to 16 bits, or may not. */
   if (on->info->compute == KILN_F32 && range.low <= range.high)
     range = (kiln_range){fmin(range.low, (float)range.low), fmax(range.high, (float)range.high),

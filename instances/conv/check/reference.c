@@ -52,11 +52,16 @@ static void *prepare(const kiln_case *on) {
   return conv;
 }
 
+/* The tensor whose spatial axes an element sums over. */
+static int summed_of(const prepared_conv *conv) {
+  return conv->sought == W ? Y : W;
+}
+
 /* Each element sums over the filter's taps, or for dw over y's positions. */
 static int64_t spatial_terms(const prepared_conv *conv) {
   int64_t terms = 1;
   for (int i = 0; i < conv->rank; i++)
-    terms *= conv->tensor[conv->sought == W ? Y : W]->shape[2 + i];
+    terms *= conv->tensor[summed_of(conv)]->shape[2 + i];
   return terms;
 }
 
@@ -76,16 +81,21 @@ static int64_t terms_of(const kiln_case *on) {
   return (int64_t)ceil(terms);
 }
 
+/* Steps through those axes, the last fastest. */
+static void next_term(const prepared_conv *conv, int64_t term[KILN_CONV_RANK]) {
+  for (int i = conv->rank - 1; i >= 0 && ++term[i] == conv->tensor[summed_of(conv)]->shape[2 + i];
+       i--)
+    term[i] = 0;
+}
+
 /* Adds the spatial axes of a term to each tensor's offset. False if it is in the padding, or if the
  * tap does not reach this element of dx. */
-static bool locate(const prepared_conv *conv, const int64_t *coord, int64_t term,
+static bool locate(const prepared_conv *conv, const int64_t *coord, const int64_t *term,
                    int64_t offsets[3]) {
-  for (int i = conv->rank - 1; i >= 0; i--) {
-    const int summed = conv->sought == W ? Y : W;
+  for (int i = 0; i < conv->rank; i++) {
     int64_t at[3] = {0};
     at[conv->sought] = coord[2 + i];
-    at[summed] = term % conv->tensor[summed]->shape[2 + i];
-    term /= conv->tensor[summed]->shape[2 + i];
+    at[summed_of(conv)] = term[i];
     const int64_t reach = at[W] * conv->dilation[i] - conv->pad[i];
     if (conv->sought == X)
       at[Y] = (at[X] - reach) / conv->stride[i];
@@ -120,13 +130,11 @@ static void offsets_of(const prepared_conv *conv, const int64_t *coord, int64_t 
     offsets[t] = at[t][0] * conv->tensor[t]->strides[0] + at[t][1] * conv->tensor[t]->strides[1];
 }
 
-static void add_terms(const prepared_conv *conv, const int64_t *coord, const int64_t spatial[3],
-                      tally *sum) {
+/* `first` and `second` are the offsets of the first two terms that share their spatial axes. */
+static void add_terms(const prepared_conv *conv, const int64_t first[3], const int64_t second[3],
+                      const int64_t spatial[3], tally *sum) {
   const int one = conv->sought == X ? Y : X, other = conv->sought == W ? Y : W;
   const int64_t count = other_terms(conv);
-  int64_t first[3], second[3];
-  offsets_of(conv, coord, 0, first);
-  offsets_of(conv, coord, 1, second);
   tally mine = *sum;
   for (int64_t i = 0; i < count; i++) {
     const double a = conv->values[one][spatial[one] + first[one] + i * (second[one] - first[one])];
@@ -140,11 +148,11 @@ static void add_terms(const prepared_conv *conv, const int64_t *coord, const int
 
 /* A kernel may skip a term in the padding, or multiply by a zero there, which makes NaN of these.
  */
-static bool meets_infinity(const prepared_conv *conv, const int64_t *coord, int64_t term) {
-  const int summed = conv->sought == W ? Y : W;
+static bool meets_infinity(const prepared_conv *conv, const int64_t *coord, const int64_t *term) {
+  const int summed = summed_of(conv);
   int64_t spatial = 0, offsets[3];
-  for (int i = conv->rank - 1; i >= 0; term /= conv->tensor[summed]->shape[2 + i--])
-    spatial += term % conv->tensor[summed]->shape[2 + i] * conv->tensor[summed]->strides[2 + i];
+  for (int i = 0; i < conv->rank; i++)
+    spatial += term[i] * conv->tensor[summed]->strides[2 + i];
   for (int64_t i = 0; i < other_terms(conv); i++) {
     offsets_of(conv, coord, i, offsets);
     if (!isfinite(conv->values[summed][spatial + offsets[summed]]))
@@ -159,10 +167,13 @@ static kiln_range expect(const kiln_case *on, const void *prepared, int output,
   const prepared_conv *conv = prepared;
   const kiln_problem_info *info = on->info;
   tally sum = tally_for(on);
-  for (int64_t term = 0; term < spatial_terms(conv); term++) {
+  int64_t first[3], second[3], term[KILN_CONV_RANK] = {0};
+  offsets_of(conv, coord, 0, first);
+  offsets_of(conv, coord, 1, second);
+  for (int64_t left = spatial_terms(conv); left > 0; left--, next_term(conv, term)) {
     int64_t offsets[3] = {0};
     if (locate(conv, coord, term, offsets))
-      add_terms(conv, coord, offsets, &sum);
+      add_terms(conv, first, second, offsets, &sum);
     else if (conv->infinite && meets_infinity(conv, coord, term))
       return kiln_range_of((kiln_bounded){0, INFINITY});
   }

@@ -4,6 +4,9 @@
 
 #include "kiln/check/values.h"
 
+/* No kernel may add more terms than this to one f32, so a longer sum goes in levels. */
+enum { LONGEST_SUM = 1 << 16 };
+
 /* docs/amd.md has the sources for these two kinds of matrix core. */
 tally tally_on(const char *target, kiln_type operands, bool any_data) {
   const bool halves = operands == KILN_F16 || operands == KILN_BF16;
@@ -26,8 +29,11 @@ kiln_bounded estimate_sum(const tally *of, kiln_type sum_type) {
   /* With f64 data the reference's own roundings are as large as the kernel's. */
   const double sums = sum_type == KILN_F64 ? 2 : 1;
   const double range = of->any_data ? 2 * of->magnitude : (of->most - of->least) / 2;
+  const double in_a_row =
+      sum_type == KILN_F64 ? terms : fmin(terms, LONGEST_SUM + terms / LONGEST_SUM);
+  const double running = fmin(terms * range, in_a_row * (of->any_data ? 2 : 0.5) * of->magnitude);
   const double error =
-      terms * (range + kiln_least_normal(sum_type)) + (sqrt(terms) + 2) * of->magnitude;
+      running + terms * kiln_least_normal(sum_type) + (sqrt(terms) + 2) * of->magnitude;
   const bool may_overflow = isinf(kiln_rounded(kiln_known(of->magnitude), 0, sum_type).error);
   /* Cores that flush subnormal numbers do so to products and sums too. */
   const double flushed = of->flushed + (of->least_operand > 0 || of->inexact) * 2 * terms * FLT_MIN;
@@ -58,9 +64,12 @@ kiln_range after_epilogue(const kiln_case *on, kiln_bounded value, int first, in
 }
 
 void make_long_sums_exact(const kiln_case *on, int64_t terms) {
-  enum { MOST_FRACTIONS = 1 << 15 };
+  enum { MOST_FRACTIONS = 1 << 15, MOST_OF_BOTH_SIGNS = 1 << 20 };
   if (on->given != 0 || on->kind != KILN_DATA_RANDOM || terms <= MOST_FRACTIONS)
     return;
+  /* A narrow result would overflow, or round a lost term away. */
+  const bool one_sign =
+      terms > MOST_OF_BOTH_SIGNS && kiln_type_bits(on->info->outputs[0]->type) >= 32;
   for (int input = 0; input < 2; input++) {
     const kiln_operand *tensor = on->info->inputs[input];
     void *first = on->inputs[input];
@@ -69,7 +78,7 @@ void make_long_sums_exact(const kiln_case *on, int64_t terms) {
       /* The sentinels in gaps stay. */
       const double value = kiln_read_value(tensor->type, first, i);
       if (fabs(value) <= 2)
-        kiln_write_value(tensor->type, first, i, trunc(value));
+        kiln_write_value(tensor->type, first, i, trunc(one_sign ? 1.5 * fabs(value) : value));
     }
   }
 }

@@ -41,7 +41,8 @@ kiln_range after_epilogue(const kiln_case *on, kiln_bounded value, int first, in
                           const int64_t *coord);
 
 /* In a very long sum of random fractions, the bound would hide a lost term. There this makes the
- * first two inputs -1, 0 and 1. */
+ * first two inputs -1, 0 and 1. In the longest they are 0, 1 and 2, whose sum keeps growing, and so
+ * shows an f32 that has stopped. */
 void make_long_sums_exact(const kiln_case *on, int64_t terms);
 
 #endif
