@@ -1,5 +1,7 @@
 -- The algorithms of all three directions, each made from GEMM's own.
+local common = require("common.parameters")
 local lists = require("kiln.lists")
+local types = require("kiln.types")
 
 local definitions = {}
 
@@ -41,7 +43,8 @@ function definitions.floats_rule(direction)
   return {
     name = "it sums floats, and only the forward pass has an epilogue",
     holds = function(p)
-      return p.sum_type ~= "i32" and (direction == "forward" or p.epilogue.name == "copy")
+      local floats = p.sum_type == nil or types.is_float(p.sum_type)
+      return floats and (direction == "forward" or p.epilogue.name == "copy")
     end,
   }
 end
@@ -76,6 +79,10 @@ function definitions.of(name, direction)
   }
 end
 
+--- The batch is the phases and the groups.
+local phases_and_groups = common.derived("batch_axes", "integer", 2)
+phases_and_groups.macro = "BATCH_AXES"
+
 --- A tuned GPU algorithm, which copies what it cannot read by vectors to channels last.
 ---@param name string
 ---@param direction "forward"|"data"|"weight"
@@ -83,11 +90,14 @@ end
 function definitions.on_gpu(name, direction)
   local definition = definitions.of(name, direction)
   definition.kernels = { "run", "finish", "copy_in", "copy_out" }
+  definition.parameters = lists.map(definition.parameters, function(parameter)
+    return parameter.name == "batch_axes" and phases_and_groups or parameter
+  end)
   table.insert(definition.parameters, definitions.axes)
   return definition
 end
 
---- The axis of each factor that has channels, and so is contiguous.
+--- The axis of each operand that has channels, and so is contiguous.
 ---@type table<string, table<string, string>>
 definitions.contiguous = {
   forward = { a_vector_dim = "k", b_vector_dim = "k" },

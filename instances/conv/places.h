@@ -1,5 +1,5 @@
-/* gemm/places.h for a convolution: each tensor as a matrix of the implicit GEMM, through a chain of
- * coordinate transforms. The including file defines DIRECTION. */
+/* Each tensor of a convolution as a matrix of the implicit GEMM, through a chain of
+ * coordinate transforms. */
 #ifndef KILN_CONV_PLACES_H
 #define KILN_CONV_PLACES_H
 

@@ -1,5 +1,4 @@
-/* One product of a convolution's batch: a group, and in backward data a phase along each axis. The
- * including file defines DIRECTION. */
+/* One product of a convolution's batch: a group, and in backward data a phase along each axis. */
 #ifndef KILN_CONV_PRODUCT_H
 #define KILN_CONV_PRODUCT_H
 
@@ -27,7 +26,7 @@ typedef struct places {
 /* phase_map for a dilation of 1. */
 static inline axis_map undilated_map(const conv_axis *axis, kiln_index phase) {
   kiln_index first = phase + (kiln_index)axis->is.pad;
-  const kiln_index shift = take(&first, axis->stride);
+  const kiln_index shift = kiln_divmod(&first, axis->stride);
   const kiln_index taps =
       kiln_divide((kiln_index)(axis->is.filter + axis->is.stride) - 1 - first, axis->stride);
   return (axis_map){axis->is.out, 1, -1, shift, taps, first, phase};
@@ -42,7 +41,7 @@ static inline places places_of(const gemm_data *data, const void *geometry,
   KILN_FOR (i, SPATIAL) {
     const conv_axis *axis = &of.geometry->axis[i];
     kiln_index phase = PHASED ? rest : 0;
-    rest = take(&phase, axis->phases);
+    rest = kiln_divmod(&phase, axis->phases);
     of.axis[i] = phase < TABLED_PHASES ? axis->maps[phase]
                  : DIVIDES             ? phase_map(&axis->is, phase)
                                        : undilated_map(axis, phase);

@@ -2,7 +2,7 @@
 #ifndef KILN_GEMM_ATOMIC_H
 #define KILN_GEMM_ATOMIC_H
 
-#include "common/element.h"
+#include "kiln/kernel/convert.h"
 
 #define GEMM_EXCHANGE(type)                                                                        \
   do {                                                                                             \

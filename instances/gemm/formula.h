@@ -1,12 +1,12 @@
-/* What becomes of a sum: epilogue(alpha * sum + beta * c), in each compute type. */
+/* What becomes of an accumulator: epilogue(alpha * sum + beta * c), in each compute type. */
 #ifndef KILN_GEMM_FORMULA_H
 #define KILN_GEMM_FORMULA_H
 
-#include "common/element.h"
 #include "gemm/args.h"
+#include "kiln/kernel/convert.h"
 
 /* The epilogue's inputs after the product. */
-enum { OPERANDS = INPUTS - 1 };
+enum { EXTRA_INPUTS = INPUTS - 1 };
 
 #define GEMM_PRODUCT(a, b) ((a) * (b))
 #define GEMM_SUM(a, b) ((a) + (b))

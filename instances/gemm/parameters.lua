@@ -41,7 +41,7 @@ shared.epilogue_rule = {
 }
 
 shared.sum_type = common.derived("sum_type", "type", function(p)
-  return p.type == "f64" and "f64" or p.type == "i8" and "i32" or "f32"
+  return types.is_integer(p.type) and "i32" or types.holds("f32", p.type) and "f32" or "f64"
 end)
 
 --- What a tuned GPU instance's parameters start with.
@@ -54,7 +54,7 @@ shared.head = {
     kind = "type",
     tag = "d",
     default = function(p)
-      return p.type == "i8" and "i32" or p.type
+      return types.is_integer(p.type) and "i32" or p.type
     end,
     default_doc = "`type`; i32 for i8",
     doc = "The type of d, c and the epilogue's inputs. Beside a 16-bit d, those may be f32 too.",
@@ -69,9 +69,11 @@ shared.head = {
 shared.rules = {
   shared.epilogue_rule,
   {
-    name = "a and b are not i32, and are f64 where d is",
+    name = "a and b are floats or i8, and d has 8 to 32 bits unless they are f64",
     holds = function(p)
-      return p.type ~= "i32" and (p.d_type ~= "f64" or p.type == "f64")
+      local bits = types.bits[p.d_type]
+      return (types.is_float(p.type) or p.type == "i8")
+        and (bits >= 8 and bits <= 32 or p.type == "f64" and p.d_type == "f64")
     end,
   },
 }

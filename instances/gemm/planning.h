@@ -7,8 +7,10 @@
 #include "common/cost.h"
 #include "gemm/args.h"
 
-/* So many products of two i8 cannot overflow an i32. */
-enum { MOST_I8_TERMS = INT32_MAX / (128 * 128) };
+/* So many products of two integers of this type cannot overflow an i32. */
+static inline int most_integer_terms(kiln_type type) {
+  return INT32_MAX >> 2 * kiln_type_digits(type);
+}
 
 static inline const char *outer_name(const kiln_gemm_form *form, int role) {
   return role == A ? form->m_name : form->n_name;
@@ -26,7 +28,7 @@ static inline bool is_contiguous(const kiln_gemm_form *form, int role, int axis)
   return axis_size(form, role, axis) <= 1 || form->tensor[role].strides[axis] == 1;
 }
 
-/* The axis along which a factor's elements are nearer in memory. */
+/* The axis along which an operand's elements are nearer in memory. */
 static inline int nearest_axis(const kiln_gemm_form *form, int role) {
   const int64_t *strides = form->tensor[role].strides;
   return strides[OUTER] && (!strides[DEPTH] || strides[OUTER] < strides[DEPTH]) ? OUTER : DEPTH;
@@ -54,9 +56,9 @@ static inline bool supports_types(const kiln_gemm_form *form, kiln_type type, ki
   }
   KILN_REQUIRE(form->compute == compute, "the scalars make the problem compute in %s, not %s",
                kiln_type_name(form->compute), kiln_type_name(compute));
-  KILN_REQUIRE(type != KILN_I8 || form->k <= MOST_I8_TERMS,
+  KILN_REQUIRE(kiln_type_is_float(type) || form->k <= most_integer_terms(type),
                "K = %" PRId64 " is more than the %d terms that cannot overflow an i32", form->k,
-               MOST_I8_TERMS);
+               most_integer_terms(type));
   return true;
 }
 
@@ -84,7 +86,7 @@ static inline void rely_on(kiln_schedule *schedule, const kiln_gemm_form *form, 
 static inline void fill_data(const kiln_gemm_form *form, gemm_data *data) {
   *data = (gemm_data){
       .size = {form->m, form->n}, .k = form->k, .compute = form->compute, .atomic = form->atomic};
-  for (int axis = 0; axis < BATCH_RANK - 1; axis++)
+  for (int axis = 0; axis < KILN_GEMM_BATCH_RANK - 1; axis++)
     data->batch_shape[axis] = kiln_extent_of(form->batch_shape[axis]);
   for (int role = 0; role < KILN_GEMM_ROLES; role++) {
     gemm_tensor *tensor = &data->tensor[role];

@@ -5,10 +5,10 @@ instances:
     <<: &cdna {targets: cdna, lanes: 64, a_vector_dim: [m, k], b_vector_dim: [n, k]}
     type: [f16, bf16]
     variants:
-      # Large: one block takes most of a unit's shared memory.
+      # Large: one block takes most of a CU's shared memory.
       - {tile: 256x256x32, waves: 2x4}
       - {tile: 128x256x32, epilogue: [copy, bias]}
-      # Several hundred units need smaller tiles, or a split K, to fill them.
+      # Several hundred CUs need smaller tiles, or split-K, to fill them.
       - {tile: [128x64x32, 64x128x32], resident: 2, split: [false, true]}
       - {tile: [128x64x64, 64x128x64]}
       - {tile: 128x128x32, resident: 2, split: true}

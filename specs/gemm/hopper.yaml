@@ -31,7 +31,7 @@ instances:
     variants: [{tile: 128x256x64, cluster: 2x1x1}, *square, *direct, *split]
   - {algorithm: gemm/hopper, <<: *halves, d_type: f32, epilogue: [bias, bias_relu, bias_gelu], tile: 128x128x64, store: direct}
 
-  # A row-major a of few rows: b streams from memory, so every unit needs a share of it.
+  # A row-major a of few rows: b streams from memory, so every SM needs a share of it.
   - algorithm: gemm/hopper
     <<: *halves
     a_vector_dim: k

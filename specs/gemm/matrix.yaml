@@ -28,7 +28,7 @@ instances:
       - {tile: 64x64x64, resident: 2, split: [false, true], lanes: 32, waves: 2x4}
       - {tile: 16x128x64, waves: 1x4, split: true}
 
-  # Everywhere: sizes and addresses that 16 bytes do not divide, huge factors, and the other types.
+  # Everywhere: sizes and addresses that 16 bytes do not divide, huge operands, and the other types.
   # RDNA's fragments are twice as long, so where registers are short it spreads a tile over more waves.
   - algorithm: gemm/matrix
     lanes: [32, 64]

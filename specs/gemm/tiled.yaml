@@ -37,7 +37,7 @@ instances:
       - {type: [f16, bf16], tile: 128x64x32, targets: nvidia}
       - {type: [f16, bf16], targets: amd}
 
-  # Stores along M, deeper reads, and 4 x 4 squares of a turned in registers on their way in.
+  # Stores along M, deeper reads, and 4 x 4 squares of a transposed in registers on their way in.
   - algorithm: gemm/tiled
     type: f32
     a_vector_dim: k

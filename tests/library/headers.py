@@ -103,5 +103,8 @@ class Headers(programs.Case):
 
     def test_headers_of_instances(self) -> None:
         contexts = self.instance_contexts()
+        # Only released packs include it, from instances with `type` and `sum_type`.
+        typed = f"{ANY_INSTANCE}#define TYPE KILN_F16\ntypedef float sum_t;\n"
+        contexts[INSTANCES / "common/matrix.h"] = [Context(BARE[1].flags, typed)]
         self.check({header: contexts.get(header, BARE)
                     for header in sorted(INSTANCES.rglob("*.h"))})

@@ -41,7 +41,7 @@ static sim_place place_in_d(sim_instruction instruction, int lane, int element) 
 }
 
 /* As row and k, in B too. */
-static sim_place place_in_factor(sim_instruction instruction, char matrix, int lane, int element) {
+static sim_place place_in_operand(sim_instruction instruction, char matrix, int lane, int element) {
   const int packed = instruction.type == KILN_F64 ? 1 : 4 / kiln_type_size(instruction.type);
   const int word = element / packed, in_word = lane % 4 * packed + element % packed;
   switch (instruction.family) {
@@ -62,7 +62,7 @@ static sim_place place_in_factor(sim_instruction instruction, char matrix, int l
 sim_place sim_place_of(sim_instruction instruction, char matrix, int lane, int element) {
   if (matrix == 'D')
     return place_in_d(instruction, lane, element);
-  const sim_place place = place_in_factor(instruction, matrix, lane, element);
+  const sim_place place = place_in_operand(instruction, matrix, lane, element);
   return matrix == 'A' ? place : (sim_place){place.column, place.row};
 }
 
@@ -78,7 +78,7 @@ static bool gather(const sim_product *const *lanes, char matrix, double to[SIDE]
       continue;
     }
     for (int element = 0; element < elements; element++) {
-      const sim_place at = place_in_factor(instruction, matrix, lane, element);
+      const sim_place at = place_in_operand(instruction, matrix, lane, element);
       to[at.row][at.column] =
           kiln_decode_f64(instruction.type, kiln_load_bits(registers, size, element));
     }

@@ -31,31 +31,29 @@
 #define __builtin_amdgcn_wmma_i32_16x16x16_iu8_w32_gfx12(sa, a, sb, b, c, clamp)                   \
   SIM_SIGNED(RDNA4, sa, a, sb, b, c)
 
-static inline void kiln_mma_m16n8(kiln_type type, kiln_vector a, uint32_t b0, uint32_t b1,
-                                  void *sums) {
-  sim->multiply(&(sim_product){
-      {SIM_NVIDIA, type, 32 / kiln_type_size(type)}, &a, (uint32_t[]){b0, b1}, sums});
-}
+#define KILN_MMA_SYNC(type, text, constraint, a, b0, b1, c)                                        \
+  sim->multiply(&(sim_product){                                                                    \
+      {SIM_NVIDIA, type, 32 / kiln_type_size(type)}, &(a), (uint32_t[]){b0, b1}, c})
 
-static inline void kiln_mma_m8n8k4(double a, double b, void *sums) {
-  sim->multiply(&(sim_product){{SIM_NVIDIA, KILN_F64, 4}, &a, &b, sums});
+static inline void kiln_mma_m8n8k4(double a, double b, void *acc) {
+  sim->multiply(&(sim_product){{SIM_NVIDIA, KILN_F64, 4}, &a, &b, acc});
 }
 
 static inline kiln_vector kiln_ldmatrix(const void *row, bool transposed) {
   const int lane = sim->thread % 32;
   const kiln_vector mine = kiln_vector_load(row, 16);
-  kiln_vector squares = {0};
-  for (int square = 0; square < 4; square++) {
+  kiln_vector matrices = {0};
+  for (int matrix = 0; matrix < 4; matrix++) {
     for (int i = 0; i < 2; i++) {
       const int along = lane % 4 * 2 + i, across = lane / 4;
       kiln_vector theirs;
       for (int word = 0; word < 4; word++)
-        theirs[word] = sim->shuffle(mine[word], 8 * square + (transposed ? along : across));
-      squares[square] |= (uint32_t)(uint16_t)kiln_vector_get(theirs, 2, transposed ? across : along)
-                         << 16 * i;
+        theirs[word] = sim->shuffle(mine[word], 8 * matrix + (transposed ? along : across));
+      matrices[matrix] |=
+          (uint32_t)(uint16_t)kiln_vector_get(theirs, 2, transposed ? across : along) << 16 * i;
     }
   }
-  return squares;
+  return matrices;
 }
 
 #endif

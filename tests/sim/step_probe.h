@@ -9,6 +9,7 @@ enum { PROBE_SIDE = 16, PROBE_K = 128 };
 typedef struct step_args {
   const char *tiles; /* a's and then b's */
   bool along_k;
+  bool gathers_a; /* by kiln_mma_fragment_coord, which must agree with how b is loaded */
   double *d;
 } step_args;
 

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "kiln/check/values.h"
 #include "sim/step_probe.h"
 #include "support/test.h"
 
@@ -15,23 +16,23 @@ void add_step(step one) {
   steps[step_count++] = one;
 }
 
-static void check_step(step one, bool along_k) {
+static void check_step(step one, bool along_k, bool gathers_a) {
   _Alignas(16) static char tiles[2 * PROBE_SIDE * PROBE_K * sizeof(double)];
-  double factors[2][PROBE_SIDE][PROBE_K], d[PROBE_SIDE * PROBE_SIDE] = {0};
+  double operands[2][PROBE_SIDE][PROBE_K], d[PROBE_SIDE * PROBE_SIDE] = {0};
   for (int role = 0; role < 2; role++) {
     for (int i = 0; i < PROBE_SIDE * PROBE_K; i++) {
       const int outer = along_k ? i / PROBE_K : i % PROBE_SIDE,
                 k = along_k ? i % PROBE_K : i / PROBE_SIDE;
-      factors[role][outer][k] = (double)draw(-100, 100);
-      kiln_write_value(one.type, tiles, role * PROBE_SIDE * PROBE_K + i, factors[role][outer][k]);
+      operands[role][outer][k] = (double)draw(-100, 100);
+      kiln_write_value(one.type, tiles, role * PROBE_SIDE * PROBE_K + i, operands[role][outer][k]);
     }
   }
-  const char *fault = sim_launch(one.kernel, 1, 0, &(step_args){tiles, along_k, d}, 0);
+  const char *fault = sim_launch(one.kernel, 1, 0, &(step_args){tiles, along_k, gathers_a, d}, 0);
   CHECK_THAT(!fault, "%s: %s", one.family, fault);
   for (int i = 0; i < PROBE_SIDE * PROBE_SIDE; i++) {
     double sum = 0;
     for (int k = 0; k < PROBE_K; k++)
-      sum += factors[0][i / PROBE_SIDE][k] * factors[1][i % PROBE_SIDE][k];
+      sum += operands[0][i / PROBE_SIDE][k] * operands[1][i % PROBE_SIDE][k];
     /* RDNA 3's sums of integers are not quite integers. */
     const double got = strcmp(one.family, "RDNA3") == 0 ? rint(d[i]) : d[i];
     CHECK_THAT(got == sum, "%s, %s: element %d is %g, not %g", one.family, kiln_type_name(one.type),
@@ -42,9 +43,10 @@ static void check_step(step one, bool along_k) {
 TEST(each_step_multiplies) {
   CHECK_EQUAL(step_count, 25);
   for (const step *one = steps; one < steps + step_count; one++) {
-    check_step(*one, true);
+    check_step(*one, true, false);
+    check_step(*one, true, true);
     if (strcmp(one->family, "AMPERE") == 0 && one->type != KILN_I8)
-      check_step(*one, false);
+      check_step(*one, false, false);
   }
 }
 

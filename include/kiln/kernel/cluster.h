@@ -47,4 +47,28 @@ static inline void *kiln_cluster_map(void *shared, int rank) {
   return shared;
 }
 
+#if KILN_MAX_CLUSTER > 1
+/* A barrier that orders no memory accesses, which is cheaper. */
+static inline void kiln_cluster_sync_relaxed(void) {
+  __asm__ volatile("barrier.cluster.arrive.relaxed; barrier.cluster.wait;" ::: "memory");
+}
+
+/* kiln_cluster_map for a kiln_shared_address. */
+static inline uint32_t kiln_cluster_address(uint32_t address, int rank) {
+  uint32_t mapped;
+  __asm__("mapa.shared::cluster.u32 %0, %1, %2;" : "=r"(mapped) : "r"(address), "r"(rank));
+  return mapped;
+}
+
+/* The 16 bytes at such an address in the block `rank`. */
+static inline kiln_vector kiln_cluster_load(uint32_t address, int rank) {
+  uint32_t r[4];
+  __asm__ volatile("ld.shared::cluster.v4.b32 {%0, %1, %2, %3}, [%4];"
+                   : "=r"(r[0]), "=r"(r[1]), "=r"(r[2]), "=r"(r[3])
+                   : "r"(kiln_cluster_address(address, rank))
+                   : "memory");
+  return (kiln_vector){r[0], r[1], r[2], r[3]};
+}
+#endif
+
 #endif

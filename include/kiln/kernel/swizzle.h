@@ -19,7 +19,7 @@ typedef struct kiln_swizzle {
 static inline int kiln_swizzled(kiln_swizzle swizzle, int row, int column) {
   const unsigned skew = swizzle.rows_per_skew ? (unsigned)row / (unsigned)swizzle.rows_per_skew : 0;
   const unsigned phase =
-      ((unsigned)row / (unsigned)swizzle.rows_per_phase ^ skew) % (unsigned)swizzle.phases;
+      ((unsigned)row / (unsigned)swizzle.rows_per_phase ^ skew) & (unsigned)(swizzle.phases - 1);
   return (int)((unsigned)column ^ phase * (unsigned)swizzle.vector);
 }
 
@@ -43,6 +43,15 @@ static inline int kiln_shared_offset(kiln_shared_tile tile, int first, int secon
   const int row = tile.axis ? first : second, column = tile.axis ? second : first;
   return row * (tile.axis ? tile.shape[1] : tile.shape[0]) +
          kiln_swizzled(tile.swizzle, row, column);
+}
+
+/* The same in bytes. To swizzle those saves a shift for each address. */
+static inline int kiln_shared_byte(kiln_shared_tile tile, int element_bytes, int first,
+                                   int second) {
+  const int row = tile.axis ? first : second, column = tile.axis ? second : first;
+  tile.swizzle.vector *= element_bytes;
+  return row * (tile.axis ? tile.shape[1] : tile.shape[0]) * element_bytes +
+         kiln_swizzled(tile.swizzle, row, column * element_bytes);
 }
 
 static inline kiln_place kiln_shared_place(const void *tile, kiln_tuple coord) {

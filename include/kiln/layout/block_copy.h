@@ -43,15 +43,20 @@ KILN_GLUE kiln_tuple kiln_block_coord(kiln_tuple tile, kiln_block_plan plan, kil
   return kiln_lift(share, kiln_vector_start(share.shape, plan.from, plan.order, load));
 }
 
+/* Whether the threads' shares cover the tile and no more. */
+static inline bool kiln_block_is_even(kiln_tuple tile, kiln_tuple part, kiln_tuple threads) {
+  bool even = true;
+  KILN_FOR (i, KILN_LEAVES)
+    even &= part.at[i] * threads.at[i] == tile.at[i];
+  return even;
+}
+
 KILN_GLUE kiln_tensor kiln_block_part(const kiln_tensor *tile, kiln_block_plan plan,
                                       kiln_index thread) {
   const kiln_share share = kiln_block_share(tile->shape, plan, thread);
   kiln_tensor part = kiln_divided(
       *tile, share, kiln_partition_fault(tile->shape, plan.threads, thread, plan.slice));
-  bool even = true;
-  KILN_EACH_LEAF (i, share.shape.leaves)
-    even &= share.shape.at[i] * plan.threads.at[i] == tile->shape.at[i];
-  part.guarded &= ~(unsigned)even;
+  part.guarded &= ~(unsigned)kiln_block_is_even(tile->shape, share.shape, plan.threads);
   return part;
 }
 
@@ -116,17 +121,23 @@ KILN_GLUE kiln_vector kiln_held_vector(const kiln_held *held, kiln_tuple tile, k
   return vector;
 }
 
-/* The first half of a block copy. Work between the halves hides the loads' latency. */
+/* The first half of a block copy. Work between the halves hides the loads' latency.
+ *
+ * Both halves index the tile itself. To copy it into a kiln_block_part gives the same code, but
+ * takes the compiler twice as long. */
 KILN_GLUE void kiln_block_load(kiln_held *held, const kiln_tensor *from, kiln_block_plan plan,
                                kiln_index thread) {
-  const kiln_tensor part = kiln_block_part(from, plan, thread);
-  const kiln_layout mine = kiln_held_layout(part.shape, plan.from.axis);
-  const int width = plan.from.width, words = (part.element_bytes * width + 3) / 4;
-  KILN_FOR (v, kiln_size(part.shape) / width) {
-    const kiln_tuple at = kiln_vector_start(part.shape, plan.from, plan.order, v);
-    const kiln_vector vector = kiln_block_includes(plan, thread)
-                                   ? kiln_read_vector(&part, plan.from, at)
-                                   : (kiln_vector){0};
+  const kiln_share share = kiln_block_share(from->shape, plan, thread);
+  const kiln_layout mine = kiln_held_layout(share.shape, plan.from.axis);
+  const bool even = kiln_block_is_even(from->shape, share.shape, plan.threads);
+  const int width = plan.from.width, words = (from->element_bytes * width + 3) / 4;
+  KILN_FOR (v, kiln_size(share.shape) / width) {
+    const kiln_tuple at = kiln_vector_start(share.shape, plan.from, plan.order, v);
+    const kiln_tuple in_tile = kiln_lift(share, at);
+    const bool exists =
+        kiln_block_includes(plan, thread) && (even || kiln_inside(from->shape, in_tile));
+    const kiln_vector vector =
+        exists ? kiln_read_vector(from, plan.from, in_tile) : (kiln_vector){0};
     KILN_FOR (w, words)
       held->word[kiln_dot(mine, at) / width * words + w] = vector[w];
   }
@@ -134,13 +145,16 @@ KILN_GLUE void kiln_block_load(kiln_held *held, const kiln_tensor *from, kiln_bl
 
 KILN_GLUE void kiln_block_store(const kiln_tensor *to, const kiln_held *held, kiln_block_plan plan,
                                 kiln_index thread) {
-  const kiln_tensor part = kiln_block_part(to, plan, thread);
+  const kiln_share share = kiln_block_share(to->shape, plan, thread);
+  const bool even = kiln_block_is_even(to->shape, share.shape, plan.threads);
   if (!kiln_block_includes(plan, thread))
     return;
-  KILN_FOR (v, kiln_size(part.shape) / plan.to.width) {
-    const kiln_tuple at = kiln_vector_start(part.shape, plan.to, plan.order, v);
-    kiln_write_vector(&part, plan.to, at,
-                      kiln_held_vector(held, to->shape, plan, part.element_bytes, plan.to, at));
+  KILN_FOR (v, kiln_size(share.shape) / plan.to.width) {
+    const kiln_tuple at = kiln_vector_start(share.shape, plan.to, plan.order, v);
+    const kiln_tuple in_tile = kiln_lift(share, at);
+    if (even || kiln_inside(to->shape, in_tile))
+      kiln_write_vector(to, plan.to, in_tile,
+                        kiln_held_vector(held, to->shape, plan, to->element_bytes, plan.to, at));
   }
 }
 

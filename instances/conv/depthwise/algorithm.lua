@@ -2,6 +2,7 @@ local common = require("common.parameters")
 local conv = require("conv.definitions")
 local gpu = require("gemm.gpu.parameters")
 local shared = require("gemm.parameters")
+local types = require("kiln.types")
 
 ---@type kiln.Parameter[]
 local parameters = {
@@ -26,7 +27,7 @@ local parameters = {
     most = 16,
     headline = true,
     tag = "t",
-    doc = "Neighbouring taps that share their reads. Wider filters take several turns. "
+    doc = "Neighbouring taps that share their reads. Wider filters take several iterations. "
       .. "With 1, it takes any stride and dilation.",
   },
   {
@@ -65,7 +66,7 @@ return function(op)
       return { run = { loads = p.vector * shared.size(p) == 16 } }
     end,
     defines = function()
-      return { conv.macro_of(direction) }
+      return { conv.macro_of(direction), "CONV_AXES 3" }
     end,
     parameters = parameters,
     rules = {
@@ -73,7 +74,7 @@ return function(op)
       {
         name = "it computes in f32, and stores floats",
         holds = function(p)
-          return p.compute == "f32" and p.d_type:find("f") ~= nil
+          return p.compute == "f32" and types.is_float(p.d_type)
         end,
       },
       {
@@ -89,7 +90,7 @@ return function(op)
         end,
       },
       {
-        name = "backward weight's sums fit 48 KiB",
+        name = "backward weight's accumulators fit 48 KiB",
         holds = function(p)
           return not weight or 4 * p.block * (p.taps * p.vector | 1) <= 49152
         end,

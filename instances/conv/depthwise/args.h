@@ -19,10 +19,10 @@ typedef struct depthwise_args {
   int64_t channels, strips;
   kiln_extent lanes, slots;
   bool lanes_first;  /* in the order of the threads */
-  bool whole_strips; /* a strip of the result is one aligned run */
-  /* A job is a block of channels, a phase, and a part of the strips. */
+  bool whole_strips; /* a strip of the result is one aligned vector */
+  /* A work tile is a block of channels, a phase, and a part of the strips. */
   kiln_extent channel_blocks, phases;
-  int64_t parts, jobs;
+  int64_t parts, work_tiles;
   /* A row is a chunk of the taps along the first axis. */
   kiln_extent chunks;
   int rows;

@@ -6,13 +6,13 @@
 
 enum { MOST_FILTER_BYTES = 32 << 10 };
 
-/* How an instance shares out a problem. args.h has the terms. */
-typedef struct sharing {
+/* How an instance divides a problem. args.h has the terms. */
+typedef struct partition {
   kiln_conv_form form; /* with the strips' axis first */
   int64_t channels, line_strips, strips, chunks, rows;
-  int64_t lanes, slots, channel_blocks, parts, jobs;
+  int64_t lanes, slots, channel_blocks, parts, work_tiles;
   bool lanes_first;
-} sharing;
+} partition;
 
 /* The other tensor that has positions. */
 static int role_beside_windows(const kiln_conv_form *form) {
@@ -32,26 +32,26 @@ static void put_strips_first(kiln_conv_form *form, bool lanes_first) {
   }
 }
 
-static int64_t filter_bytes(const sharing *of, const kiln_params *p) {
+static int64_t filter_bytes(const partition *of, const kiln_params *p) {
   return of->rows * of->form.axis[0].taps * p->vector * kiln_type_size(p->type);
 }
 
-static void seat_threads(const kiln_params *p, sharing *of) {
+static void arrange_threads(const kiln_params *p, partition *of) {
   const bool weight = of->form.direction == KILN_CONV_WEIGHT;
   const int64_t vectors = kiln_ceil_div(of->channels, p->vector);
-  const int64_t seats = kiln_max(p->block / (weight ? of->rows : 1), 1);
-  const int64_t fitting = weight ? seats : kiln_max(MOST_FILTER_BYTES / filter_bytes(of, p), 1);
+  const int64_t threads = kiln_max(p->block / (weight ? of->rows : 1), 1);
+  const int64_t fitting = weight ? threads : kiln_max(MOST_FILTER_BYTES / filter_bytes(of, p), 1);
   /* Few lanes leave more slots, whose windows overlap. */
   const int64_t wanted =
       of->lanes_first ? vectors <= 24 ? 24 : 128 / (p->vector * kiln_type_size(p->type)) : 1;
-  const int64_t most = kiln_min(kiln_min(kiln_max(wanted, seats / of->strips), seats), fitting);
+  const int64_t most = kiln_min(kiln_min(kiln_max(wanted, threads / of->strips), threads), fitting);
   of->channel_blocks = kiln_ceil_div(vectors, most);
   of->lanes = kiln_ceil_div(vectors, of->channel_blocks);
-  of->slots = kiln_min(seats / of->lanes, of->strips);
+  of->slots = kiln_min(threads / of->lanes, of->strips);
 }
 
-/* The device's blocks each take one job, of about the same number of turns. */
-static void share_out(const kiln_request *request, sharing *of) {
+/* The device's blocks each take one work tile, of about the same number of iterations. */
+static void partition_problem(const kiln_request *request, partition *of) {
   const kiln_params *p = request->params;
   kiln_conv_form *form = &of->form;
   *form = *(const kiln_conv_form *)request->form;
@@ -65,13 +65,13 @@ static void share_out(const kiln_request *request, sharing *of) {
   of->chunks = kiln_ceil_div(form->axis[0].taps, p->taps);
   of->rows = form->window_channels * form->axis[1].taps * form->axis[2].taps *
              (form->direction == KILN_CONV_WEIGHT ? of->chunks : 1);
-  seat_threads(p, of);
+  arrange_threads(p, of);
   const int64_t each = of->channel_blocks * form->gemm.batch_shape[0];
-  const int64_t turns = kiln_ceil_div(of->strips, of->slots);
+  const int64_t iterations = kiln_ceil_div(of->strips, of->slots);
   const int64_t blocks =
       (int64_t)request->machine->units * p->resident * (each > request->machine->units / 4 ? 4 : 1);
-  of->parts = kiln_ceil_div(turns, kiln_ceil_div(turns, kiln_max(blocks / each, 1)));
-  of->jobs = each * of->parts;
+  of->parts = kiln_ceil_div(iterations, kiln_ceil_div(iterations, kiln_max(blocks / each, 1)));
+  of->work_tiles = each * of->parts;
 }
 
 static bool supports_vectors(const kiln_conv_form *form, const kiln_params *p, int role,
@@ -108,8 +108,8 @@ static bool supports(const kiln_request *request, kiln_why *why) {
       !supports_work(form, why) || !supports_channels(form, p, why) ||
       !supports_indices(form, p->strip + p->taps, wide, why))
     return false;
-  sharing of;
-  share_out(request, &of);
+  partition of;
+  partition_problem(request, &of);
   const axis_map map = map_of(&of.form, 0, 0);
   KILN_REQUIRE(p->taps == 1 || (map.position_step == p->step &&
                                 (llabs(map.tap_reach) == 1 || of.form.axis[0].taps == 1)),
@@ -131,9 +131,10 @@ static bool supports(const kiln_request *request, kiln_why *why) {
 }
 
 /* Instructions of one thread for one strip. */
-static double strip_instructions(const sharing *of, const kiln_params *p) {
+static double strip_instructions(const partition *of, const kiln_params *p) {
   const bool weight = of->form.direction == KILN_CONV_WEIGHT;
-  const double covered = (p->strip - 1) * p->step + p->taps, widening = p->type != KILN_F32;
+  const double covered = (p->strip - 1) * p->step + p->taps,
+               widening = kiln_type_bits(p->type) < 32;
   const double others = weight ? p->strip : p->taps;
   const double chunk =
       24 + (covered + others) * (4 + widening * p->vector) + p->strip * p->taps * p->vector;
@@ -150,16 +151,17 @@ static double strip_instructions(const sharing *of, const kiln_params *p) {
 static double cost(const kiln_request *request) {
   const kiln_params *p = request->params;
   const kiln_machine *machine = request->machine;
-  sharing of;
-  share_out(request, &of);
+  partition of;
+  partition_problem(request, &of);
   const bool weight = of.form.direction == KILN_CONV_WEIGHT;
-  const double turns = (double)kiln_ceil_div(of.strips, of.slots * of.parts);
+  const double iterations = (double)kiln_ceil_div(of.strips, of.slots * of.parts);
   const double threads =
       (double)kiln_round_up(of.lanes * of.slots * (weight ? of.rows : 1), machine->wave);
-  const double blocks = ceil((double)of.jobs / machine->units), each = strip_instructions(&of, p);
+  const double blocks = ceil((double)of.work_tiles / machine->units),
+               each = strip_instructions(&of, p);
   const double issue =
-      blocks * threads * (200 + turns * each) / (0.7 * machine->instructions_per_us);
-  const double waiting = ceil(blocks / p->resident) * (1.5 + turns * (0.7 + each * 3e-3));
+      blocks * threads * (200 + iterations * each) / (0.7 * machine->instructions_per_us);
+  const double waiting = ceil(blocks / p->resident) * (1.5 + iterations * (0.7 + each * 3e-3));
   const double memory = of.form.bytes / (0.85 * machine->bytes_per_us);
   const double time = (weight ? 4 : 1.5) + kiln_overlap(fmax(issue, waiting), memory);
   describe_layer(request);
@@ -174,8 +176,8 @@ static double cost(const kiln_request *request) {
              (double)of.form.strides[role_beside_windows(&of.form)].spatial[1]);
   kiln_trait(request, "lanes", (double)of.lanes);
   kiln_trait(request, "slots", (double)of.slots);
-  kiln_trait(request, "turns", turns);
-  kiln_trait(request, "jobs_per_unit", 8 * (double)of.jobs / machine->units);
+  kiln_trait(request, "turns", iterations);
+  kiln_trait(request, "jobs_per_unit", 8 * (double)of.work_tiles / machine->units);
   kiln_trait(request, "issue_share", 16 * issue / time);
   kiln_trait(request, "waiting_share", 16 * waiting / time);
   kiln_trait(request, "memory_share", 16 * memory / time);
@@ -184,14 +186,14 @@ static double cost(const kiln_request *request) {
 
 static size_t workspace(const kiln_request *request) {
   const kiln_params *p = request->params;
-  sharing of;
-  share_out(request, &of);
+  partition of;
+  partition_problem(request, &of);
   return of.form.direction == KILN_CONV_WEIGHT
              ? (size_t)(of.parts * of.channels * of.rows * p->taps) * sizeof(float)
              : 0;
 }
 
-/* The bytes of a store of a strip, where each is one aligned run. Otherwise 0. */
+/* The bytes of a store of a strip, where each is one aligned vector. Otherwise 0. */
 static int strip_bytes(const kiln_conv_form *form, const kiln_params *p) {
   const kiln_conv_strides *of = &form->strides[D];
   const int size = kiln_type_size(p->d_type), bytes = (int)kiln_min(p->strip * size, 16);
@@ -207,8 +209,8 @@ static int strip_bytes(const kiln_conv_form *form, const kiln_params *p) {
 
 static void schedule(const kiln_request *request, kiln_schedule *out) {
   const kiln_params *p = request->params;
-  sharing of;
-  share_out(request, &of);
+  partition of;
+  partition_problem(request, &of);
   const kiln_conv_form *form = &of.form;
   depthwise_args *args = (depthwise_args *)out->args;
   *args = (depthwise_args){.geometry = geometry_of(form),
@@ -223,7 +225,7 @@ static void schedule(const kiln_request *request, kiln_schedule *out) {
                            .channel_blocks = kiln_extent_of(of.channel_blocks),
                            .phases = kiln_extent_of(form->gemm.batch_shape[0]),
                            .parts = of.parts,
-                           .jobs = of.jobs,
+                           .work_tiles = of.work_tiles,
                            .chunks = kiln_extent_of(of.chunks),
                            .rows = (int)of.rows};
   fill_data(&form->gemm, &args->data);
@@ -235,7 +237,7 @@ static void schedule(const kiln_request *request, kiln_schedule *out) {
               : (int)kiln_min(p->vector * kiln_type_size(form->gemm.tensor[beside].type), 16));
   const bool weight = form->direction == KILN_CONV_WEIGHT;
   out->launches[out->launch_count++] =
-      (kiln_launch){.blocks = of.jobs,
+      (kiln_launch){.blocks = of.work_tiles,
                     .shared_bytes = weight ? 0 : (int)(filter_bytes(&of, p) * of.lanes),
                     .awaits_all = true};
   if (weight)

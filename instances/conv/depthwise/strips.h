@@ -3,42 +3,41 @@
 #ifndef KILN_CONV_DEPTHWISE_STRIPS_H
 #define KILN_CONV_DEPTHWISE_STRIPS_H
 
-#define CONV_AXES KILN_CONV_RANK
-
-#include "common/vector.h"
 #include "conv/depthwise/args.h"
 #include "conv/product.h"
 #include "kiln/device.h"
+#include "kiln/kernel/vector.h"
 
 /* The elements along the first axis that a strip's windows cover, for TAPS taps. */
 enum { SIZE = sizeof(type_t), COVERED = (STRIP - 1) * STEP + TAPS };
 
-typedef struct seat {
+typedef struct thread_coord {
   int lane, slot, row;
-} seat;
+} thread_coord;
 
-static inline seat seat_of(const depthwise_args *args) {
+static inline thread_coord this_thread(const depthwise_args *args) {
   kiln_index fast = kiln_thread();
-  kiln_index slow = take(&fast, args->lanes_first ? args->lanes : args->slots);
-  const int row = (int)take(&slow, args->lanes_first ? args->slots : args->lanes);
-  return args->lanes_first ? (seat){(int)fast, (int)slow, row} : (seat){(int)slow, (int)fast, row};
+  kiln_index slow = kiln_divmod(&fast, args->lanes_first ? args->lanes : args->slots);
+  const int row = (int)kiln_divmod(&slow, args->lanes_first ? args->slots : args->lanes);
+  return args->lanes_first ? (thread_coord){(int)fast, (int)slow, row}
+                           : (thread_coord){(int)slow, (int)fast, row};
 }
 
-typedef struct job {
+typedef struct work_tile {
   places in;
   kiln_index first_channel, part;
-} job;
+} work_tile;
 
-static inline job job_at(const depthwise_args *args, kiln_index index) {
-  gemm_batch batch = {.at = {take(&index, args->channel_blocks)}};
-  const kiln_index part = take(&batch.at[0], args->phases);
-  return (job){places_of(&args->data, &args->geometry, &batch),
-               index * (kiln_index)args->lanes.size * VECTOR, part};
+static inline work_tile work_tile_at(const depthwise_args *args, kiln_index index) {
+  gemm_batch batch = {.at = {kiln_divmod(&index, args->channel_blocks)}};
+  const kiln_index part = kiln_divmod(&batch.at[0], args->phases);
+  return (work_tile){places_of(&args->data, &args->geometry, &batch),
+                     index * (kiln_index)args->lanes.size * VECTOR, part};
 }
 
-#define EACH_JOB(index, args)                                                                      \
+#define EACH_WORK_TILE(index, args)                                                                \
   KILN_NO_UNROLL                                                                                   \
-  for (kiln_index index = kiln_block(); (index) < (kiln_index)(args)->jobs;                        \
+  for (kiln_index index = kiln_block(); (index) < (kiln_index)(args)->work_tiles;                  \
        (index) += kiln_blocks())
 
 #define EACH_STRIP(index, args, of, mine)                                                          \
@@ -50,7 +49,7 @@ static inline job job_at(const depthwise_args *args, kiln_index index) {
 /* The windows' tensor has only the channel's group. */
 static inline kiln_index channel_offset(const depthwise_args *args, int role, kiln_index channel) {
   const kiln_conv_strides *strides = &args->geometry.strides[role];
-  const kiln_index group = take(&channel, args->group_channels);
+  const kiln_index group = kiln_divmod(&channel, args->group_channels);
   return group * (kiln_index)strides->group +
          (role == A ? 0 : channel * (kiln_index)strides->channel);
 }
@@ -62,9 +61,9 @@ typedef struct strip {
 /* Neighbours go along the second axis, so that they share most rows of their windows. */
 static inline strip strip_at(const depthwise_args *args, kiln_index index) {
   strip found = {.at[1] = index};
-  found.at[0] = take(&found.at[1], args->geometry.axis[1].positions);
-  found.at[2] = take(&found.at[0], args->line_strips);
-  found.image = take(&found.at[2], args->geometry.axis[2].positions);
+  found.at[0] = kiln_divmod(&found.at[1], args->geometry.axis[1].positions);
+  found.at[2] = kiln_divmod(&found.at[0], args->line_strips);
+  found.image = kiln_divmod(&found.at[2], args->geometry.axis[2].positions);
   found.at[0] *= STRIP;
   return found;
 }
@@ -76,9 +75,9 @@ typedef struct taps_row {
 
 static inline taps_row row_at(const depthwise_args *args, kiln_index index, kiln_extent along) {
   taps_row found = {.at[0] = index};
-  found.channel = take(&found.at[0], along);
-  found.at[1] = take(&found.channel, args->geometry.window_channels);
-  found.at[2] = take(&found.at[1], args->geometry.axis[1].taps);
+  found.channel = kiln_divmod(&found.at[0], along);
+  found.at[1] = kiln_divmod(&found.channel, args->geometry.window_channels);
+  found.at[2] = kiln_divmod(&found.at[1], args->geometry.axis[1].taps);
   return found;
 }
 
@@ -120,11 +119,6 @@ static inline bool has_position(const depthwise_args *args, const places *in, co
   return PHASED
              ? at * (kiln_index)axis->stride + (kiln_index)in->axis[0].phase < (kiln_index)axis->in
              : at < (kiln_index)axis->out;
-}
-
-static inline void widen(kiln_vector bits, float to[VECTOR]) {
-  KILN_FOR (v, VECTOR)
-    to[v] = kiln_decode_f32(TYPE, kiln_vector_get(bits, SIZE, v));
 }
 
 /* Reads what a strip's windows cover in a row of taps, with zeros for the padding. Returns false,

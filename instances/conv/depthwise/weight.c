@@ -3,11 +3,11 @@
 #include "conv/depthwise/strips.h"
 
 /* An odd pitch keeps the threads' writes in different banks. */
-enum { THREAD_SUMS = TAPS * VECTOR, SUMS_PITCH = THREAD_SUMS | 1 };
+enum { THREAD_ACCUMULATORS = TAPS * VECTOR, THREAD_PITCH = THREAD_ACCUMULATORS | 1 };
 
 KILN_GLUE void add_strip(const depthwise_args *args, const places *in, const strip *of,
                          const kiln_vector covered[COVERED], const type_t *dy,
-                         float sums[TAPS][VECTOR]) {
+                         float acc[TAPS][VECTOR]) {
   kiln_vector gradients[STRIP] = {{0}};
   KILN_FOR (s, STRIP)
     if (has_position(args, in, of, s))
@@ -15,16 +15,16 @@ KILN_GLUE void add_strip(const depthwise_args *args, const places *in, const str
                                       VECTOR * SIZE);
   float values[COVERED][VECTOR];
   KILN_FOR (i, COVERED)
-    widen(covered[i], values[i]);
+    kiln_vector_decode(TYPE, covered[i], values[i], VECTOR);
   KILN_FOR (s, STRIP) {
     /* A zero gradient would not do, since x may be infinite there. */
     if (s > 0 && !has_position(args, in, of, s))
       continue;
     float gradient[VECTOR];
-    widen(gradients[s], gradient);
+    kiln_vector_decode(TYPE, gradients[s], gradient, VECTOR);
     KILN_FOR (t, TAPS)
       KILN_FOR (v, VECTOR)
-        sums[t][v] += values[s * STEP + t][v] * gradient[v];
+        acc[t][v] += values[s * STEP + t][v] * gradient[v];
   }
 }
 
@@ -34,20 +34,19 @@ static inline taps_row chunk_at(const depthwise_args *args, int row) {
   return found;
 }
 
-KILN_GLUE void sum_strips(const depthwise_args *args, const job *of, seat mine,
-                          float sums[TAPS][VECTOR]) {
+KILN_GLUE void sum_strips(const depthwise_args *args, const work_tile *of, thread_coord mine,
+                          float acc[TAPS][VECTOR]) {
   const kiln_index channel = of->first_channel + mine.lane * VECTOR;
   if (mine.row >= args->rows || channel >= (kiln_index)args->channels)
     return;
   const type_t *x = (const type_t *)args->data.tensor[A].data + channel_offset(args, A, channel);
   const type_t *dy = (const type_t *)args->data.tensor[B].data + channel_offset(args, B, channel);
   const taps_row row = chunk_at(args, mine.row);
-  EACH_STRIP(index, args, of, mine) {
+  EACH_STRIP (index, args, of, mine) {
     const strip now = strip_at(args, index);
     kiln_vector covered[COVERED];
     if (read_row(args, &of->in, x, &now, &row, covered))
-      add_strip(args, &of->in, &now, covered, dy + strip_place(args, &of->in, B, &now).offset,
-                sums);
+      add_strip(args, &of->in, &now, covered, dy + strip_place(args, &of->in, B, &now).offset, acc);
   }
 }
 
@@ -56,19 +55,20 @@ static inline kiln_index taps_in_all(const depthwise_args *args) {
   return (kiln_index)args->rows * TAPS;
 }
 
-/* `shared` is slots x rows x lanes x SUMS_PITCH. */
-static inline void store_partials(const depthwise_args *args, const job *of, const float *shared) {
+/* `shared` is slots x rows x lanes x THREAD_PITCH. */
+static inline void store_partials(const depthwise_args *args, const work_tile *of,
+                                  const float *shared) {
   const int owners = args->rows * (int)args->lanes.size;
   KILN_NO_UNROLL
-  for (int i = kiln_thread(); i < owners * THREAD_SUMS; i += KILN_THREADS) {
-    kiln_index lane = kiln_div(i, THREAD_SUMS);
-    const int within = (int)kiln_mod(i, THREAD_SUMS);
-    const float *first = shared + lane * SUMS_PITCH + within;
-    const kiln_index row = take(&lane, args->lanes);
+  for (int i = kiln_thread(); i < owners * THREAD_ACCUMULATORS; i += KILN_THREADS) {
+    kiln_index lane = kiln_div(i, THREAD_ACCUMULATORS);
+    const int within = (int)kiln_mod(i, THREAD_ACCUMULATORS);
+    const float *first = shared + lane * THREAD_PITCH + within;
+    const kiln_index row = kiln_divmod(&lane, args->lanes);
     const kiln_index channel = of->first_channel + lane * VECTOR + within % VECTOR;
     float sum = 0;
     for (int slot = 0; slot < (int)args->slots.size; slot++)
-      sum += first[slot * owners * SUMS_PITCH];
+      sum += first[slot * owners * THREAD_PITCH];
     if (channel < (kiln_index)args->channels)
       args->partials[(of->part * args->channels + channel) * taps_in_all(args) + row * TAPS +
                      within / VECTOR] = sum;
@@ -76,17 +76,17 @@ static inline void store_partials(const depthwise_args *args, const job *of, con
 }
 
 KILN_KERNEL(run, depthwise_args) {
-  KILN_SHARED(float, shared, KILN_THREADS *SUMS_PITCH);
+  KILN_SHARED(float, shared, KILN_THREADS *THREAD_PITCH);
   kiln_await_launch();
-  const seat mine = seat_of(args);
-  EACH_JOB (index, args) {
-    const job now = job_at(args, index);
-    float sums[TAPS][VECTOR] = {{0}};
-    sum_strips(args, &now, mine, sums);
+  const thread_coord mine = this_thread(args);
+  EACH_WORK_TILE (index, args) {
+    const work_tile now = work_tile_at(args, index);
+    float acc[TAPS][VECTOR] = {{0}};
+    sum_strips(args, &now, mine, acc);
     const int owner = (mine.slot * args->rows + mine.row) * (int)args->lanes.size + mine.lane;
     if (mine.row < args->rows)
-      KILN_FOR (i, THREAD_SUMS)
-        shared[owner * SUMS_PITCH + i] = sums[i / VECTOR][i % VECTOR];
+      KILN_FOR (i, THREAD_ACCUMULATORS)
+        shared[owner * THREAD_PITCH + i] = acc[i / VECTOR][i % VECTOR];
     kiln_sync();
     store_partials(args, &now, shared);
     kiln_sync();
@@ -100,9 +100,8 @@ static inline void store_element(const depthwise_args *args, kiln_index element,
   tap.at[0] += within % TAPS;
   const places in = places_of(&args->data, &args->geometry, &(gemm_batch){0});
   if (tap.at[0] < (kiln_index)in.axis[0].taps)
-    kiln_store_bits(args->data.tensor[D].data, sizeof(d_t),
-                    channel_offset(args, D, channel) + tap_offset(args, &in, D, &tap),
-                    kiln_encode_f32(D_TYPE, sum));
+    kiln_store_f32(D_TYPE, args->data.tensor[D].data,
+                   channel_offset(args, D, channel) + tap_offset(args, &in, D, &tap), sum);
 }
 
 KILN_KERNEL(finish, depthwise_args) {

@@ -1,19 +1,18 @@
 /* The planner of every direction's general GPU instance. */
-#include "gemm/general/design.h"
-
 #include "conv/gpu/args.h"
 #include "conv/planning.h"
+#include "gemm/general/design.h"
 
 /* Locating an element takes several times as long as a plain GEMM's does. */
 static double cost(const kiln_request *request) {
-  const gpu_design design = design_of(request);
+  const gpu_design design = general_design(request);
   describe_layer(request);
   return 3 * estimate(request, &design);
 }
 
 static void schedule(const kiln_request *request, kiln_schedule *out) {
   const kiln_conv_form *form = request->form;
-  const gpu_design design = design_of(request);
+  const gpu_design design = general_design(request);
   conv_args *args = (conv_args *)out->args;
   fill_args(request->machine, &design, out, &args->gemm);
   args->geometry = geometry_of(form);
@@ -22,7 +21,7 @@ static void schedule(const kiln_request *request, kiln_schedule *out) {
   const kiln_conv_strides *a = &form->strides[A], *b = &form->strides[B];
   args->gemm.data.tensor[A].strides[DEPTH] = over_positions ? a->spatial[0] : a->channel;
   args->gemm.data.tensor[B].strides[DEPTH] = over_positions ? b->spatial[0] : b->tap_channel;
-  out->launches[out->launch_count++] = (kiln_launch){.blocks = args->gemm.walk.jobs};
+  out->launches[out->launch_count++] = (kiln_launch){.blocks = args->gemm.scheduler.work_tiles};
 }
 
 static void bind(const kiln_request *request, const kiln_binding *binding, void *args) {

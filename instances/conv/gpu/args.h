@@ -4,7 +4,7 @@
 
 #include "conv/geometry.h"
 #include "conv/reorder/args.h"
-#include "gemm/gpu/walk.h"
+#include "gemm/gpu/scheduler.h"
 
 typedef struct conv_args {
   gemm_args gemm;

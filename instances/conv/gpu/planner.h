@@ -1,5 +1,4 @@
-/* The planner of the kernels whose threads gather the windows. The including file has defined
- * `params`, and included the kernel's design.h. */
+/* The planner of the kernels whose threads gather the windows. */
 #ifndef KILN_CONV_GPU_PLANNER_H
 #define KILN_CONV_GPU_PLANNER_H
 
@@ -7,14 +6,16 @@
 #include "conv/gpu/indices.h"
 #include "conv/reorder/planning.h"
 
+typedef gpu_design design_function(const kiln_request *request);
+
 /* The problem as the kernel sees it, after the copies. */
 typedef struct gathering {
   reordered plan;
   gpu_design design;
 } gathering;
 
-/* The stride along the axis of a factor that the instance's threads go along. */
-static int64_t reading_stride(const kiln_conv_form *form, const kiln_params *p, int role) {
+/* The stride along the axis of an operand that the instance's threads go along. */
+static inline int64_t reading_stride(const kiln_conv_form *form, const kiln_params *p, int role) {
   const kiln_conv_strides *of = &form->strides[role];
   const bool along_k = (role == A ? p->a_vector_dim : p->b_vector_dim) == DEPTH;
   const bool weight = form->direction == KILN_CONV_WEIGHT;
@@ -24,7 +25,8 @@ static int64_t reading_stride(const kiln_conv_form *form, const kiln_params *p, 
 }
 
 /* An instance that reads by vectors has whatever does not fit them copied. */
-static void gathering_for(const kiln_request *request, gathering *out) {
+static inline void gathering_for(const kiln_request *request, design_function *design_of,
+                                 gathering *out) {
   const kiln_params *p = request->params;
   const kiln_conv_form *form = request->form;
   const int size = kiln_type_size(p->type);
@@ -50,21 +52,22 @@ static void gathering_for(const kiln_request *request, gathering *out) {
   out->design = design_of(&inner);
 }
 
-static bool supports(const kiln_request *request, kiln_why *why) {
+static inline bool gather_supports(const kiln_request *request, design_function *design_of,
+                                   kiln_why *why) {
   const kiln_params *p = request->params;
   const kiln_conv_form *form = request->form;
   if (!supports_types(&form->gemm, p->type, p->d_type, p->compute, why) ||
       !supports_axes(form, p->axes, why))
     return false;
   gathering of;
-  gathering_for(request, &of);
+  gathering_for(request, design_of, &of);
   const bool wide = p->index != 0;
   return supports_copies(&of.plan, why) && supports_indices(&of.plan.form, 0, wide, why) &&
          supports_design(request->machine, &of.design, wide, why);
 }
 
-/* The bytes that every run along N, whose stride is 1, starts at a multiple of. */
-static int run_alignment(const kiln_conv_form *form, int role) {
+/* The bytes that every line along N, whose stride is 1, starts at a multiple of. */
+static inline int pixel_alignment(const kiln_conv_form *form, int role) {
   const kiln_conv_strides *of = &form->strides[role];
   const int64_t strides =
       of->spatial[0] | of->spatial[1] | of->spatial[2] | of->image | of->group | of->tap_channel;
@@ -74,16 +77,16 @@ static int run_alignment(const kiln_conv_form *form, int role) {
 }
 
 /* A load costs more instructions than a plain GEMM's, and more again if its neighbours are far. */
-static double cost(const kiln_request *request) {
+static inline double gather_cost(const kiln_request *request, design_function *design_of) {
   const kiln_machine *machine = request->machine;
   gathering of;
-  gathering_for(request, &of);
+  gathering_for(request, design_of, &of);
   gpu_design *design = &of.design;
   for (int role = A; role <= B; role++) {
     const int64_t stride = reading_stride(&of.plan.form, request->params, role);
     const double each = (role == A ? 20 : 6) + 2 * fmin((double)stride, 24);
-    const double more_us = each * design->tile[role] * design->tile[AXIS_K] /
-                           vector_of(request, role) / machine->instructions_per_us;
+    const double more_us = each * design->tile[role] * design->tile[AXIS_K] / design->vector[role] /
+                           machine->instructions_per_us;
     design->step_us += more_us;
     design->step_latency_us += more_us;
   }
@@ -92,7 +95,7 @@ static double cost(const kiln_request *request) {
   kiln_trait(request, "b_vector", p->b_vector);
   kiln_trait(request, "a_stride", (double)reading_stride(&of.plan.form, p, A));
   kiln_trait(request, "b_stride", (double)reading_stride(&of.plan.form, p, B));
-  kiln_trait(request, "d_alignment", (double)kiln_min(run_alignment(&of.plan.form, D), 32));
+  kiln_trait(request, "d_alignment", (double)kiln_min(pixel_alignment(&of.plan.form, D), 32));
   kiln_trait(request, "d_stride", (double)of.plan.form.strides[D].channel);
   kiln_trait(request, "threads", design->threads);
   kiln_trait(request, "axes", p->axes);
@@ -100,15 +103,16 @@ static double cost(const kiln_request *request) {
   return time_with_copies(request, &of.plan, design);
 }
 
-static size_t workspace(const kiln_request *request) {
+static inline size_t gather_workspace(const kiln_request *request, design_function *design_of) {
   gathering of;
-  gathering_for(request, &of);
+  gathering_for(request, design_of, &of);
   return copies_bytes(&of.plan) + partials_bytes(request->machine, &of.design);
 }
 
-static void schedule(const kiln_request *request, kiln_schedule *out) {
+static inline void gather_schedule(const kiln_request *request, design_function *design_of,
+                                   kiln_schedule *out) {
   gathering of;
-  gathering_for(request, &of);
+  gathering_for(request, design_of, &of);
   const kiln_conv_form *form = &of.plan.form;
   conv_args *args = (conv_args *)out->args;
   begin_copies(&of.plan, of.design.threads, out, &args->reorders);
@@ -116,29 +120,44 @@ static void schedule(const kiln_request *request, kiln_schedule *out) {
   args->geometry = geometry_of(form);
   for (int role = 0; role < KILN_GEMM_ROLES; role++) {
     gemm_tensor *tensor = &args->gemm.data.tensor[role];
-    const int width = role <= B ? vector_of(request, role) : of.design.run;
+    const int width = role <= B ? of.design.vector[role] : of.design.d_vector;
     const int bytes = (int)kiln_min(16, width * kiln_type_size(tensor->type));
     tensor->strides[AXIS_N] = form->strides[role].channel;
-    tensor->whole = role > B && tensor->strides[AXIS_N] == 1 && run_alignment(form, role) >= bytes;
-    if (role <= B || tensor->whole)
+    tensor->vectorised =
+        role > B && tensor->strides[AXIS_N] == 1 && pixel_alignment(form, role) >= bytes;
+    if (role <= B || tensor->vectorised)
       rely_on(out, &form->gemm, role, bytes);
   }
-  add_launches(&of.design, args->gemm.walk.jobs, out);
+  add_launches(&of.design, args->gemm.scheduler.work_tiles, out);
   end_copies(&of.plan, of.design.threads, out, &args->reorders);
 }
 
-static void bind(const kiln_request *request, const kiln_binding *binding, void *untyped) {
+static inline void gather_bind(const kiln_request *request, const kiln_binding *binding,
+                               void *untyped) {
   conv_args *args = untyped;
   bind_data(request, request->form, binding, &args->gemm.data);
-  args->gemm.walk.partials = bind_copies(&args->reorders, binding->workspace, &args->gemm.data);
+  args->gemm.partials.data = bind_copies(&args->reorders, binding->workspace, &args->gemm.data);
 }
 
-#define CONV_PLANNER                                                                               \
-  {.supports = supports,                                                                           \
-   .cost = cost,                                                                                   \
-   .workspace = workspace,                                                                         \
-   .schedule = schedule,                                                                           \
-   .bind = bind,                                                                                   \
-   .args_bytes = sizeof(conv_args)}
+/* Defines KILN_PLANNER from the design_function of one of GEMM's algorithms. */
+#define CONV_PLANNER(design_of)                                                                    \
+  static bool supports(const kiln_request *request, kiln_why *why) {                               \
+    return gather_supports(request, design_of, why);                                               \
+  }                                                                                                \
+  static double cost(const kiln_request *request) {                                                \
+    return gather_cost(request, design_of);                                                        \
+  }                                                                                                \
+  static size_t workspace(const kiln_request *request) {                                           \
+    return gather_workspace(request, design_of);                                                   \
+  }                                                                                                \
+  static void schedule(const kiln_request *request, kiln_schedule *out) {                          \
+    gather_schedule(request, design_of, out);                                                      \
+  }                                                                                                \
+  const kiln_planner KILN_PLANNER = {.supports = supports,                                         \
+                                     .cost = cost,                                                 \
+                                     .workspace = workspace,                                       \
+                                     .schedule = schedule,                                         \
+                                     .bind = gather_bind,                                          \
+                                     .args_bytes = sizeof(conv_args)}
 
 #endif

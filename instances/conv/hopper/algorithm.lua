@@ -1,5 +1,5 @@
-local common = require("common.parameters")
 local conv = require("conv.definitions")
+local gpu = require("gemm.gpu.parameters")
 local lists = require("kiln.lists")
 local shared = require("gemm.parameters")
 
@@ -10,12 +10,7 @@ return function(op)
   local definition = conv.on_gpu("hopper", direction)
   definition.parameters = lists.map(definition.parameters, function(parameter)
     local axis = conv.contiguous[direction][parameter.name]
-    if not axis then
-      return parameter
-    end
-    local fixed = common.derived(parameter.name, "choice", axis)
-    fixed.choices = parameter.choices
-    return fixed
+    return axis and gpu.fixed_choice(parameter.name, parameter.choices, axis) or parameter
   end)
   table.insert(definition.rules, {
     name = "the type is f16 or bf16, and a step is 64 channels",

@@ -5,7 +5,7 @@
 #include "conv/reorder/args.h"
 #include "gemm/hopper/args.h"
 
-/* A step along K, or a panel of backward weight's N, is one line of channels of one tap. */
+/* A tile along K, or a panel of backward weight's N, is one line of channels of one tap. */
 enum { CHANNEL_BLOCK = 64, MOST_PHASES = 16 };
 
 /* An im2col map has 16 bits for a tap's offsets along all its axes, and as many for a corner. */
@@ -16,7 +16,7 @@ static inline int most_offset(int axes) {
 /* Only backward data has more than one. */
 typedef struct phase {
   kiln_extent taps[KILN_CONV_RANK - 1];
-  int steps;
+  int k_tiles;
   int first_tap[KILN_CONV_RANK];    /* in the filter */
   int first_offset[KILN_CONV_RANK]; /* from a position to the window's tensor */
   int positions[KILN_CONV_RANK];    /* that are within dx */

@@ -1,23 +1,31 @@
-/* GEMM's Hopper kernel, with the windows as one factor. A job's batch is its phase and its group.
- */
+/* GEMM's Hopper kernel, with the windows as one operand. A work tile's batch is its phase and its
+ * group. */
+#include "gemm/hopper/kernel.h"
 #include "conv/hopper/args.h"
+#include "conv/reorder/copy.h"
+#include "gemm/gpu/matrices.h"
+#include "gemm/gpu/split_k.h"
 
-enum { OVER_POSITIONS = DIRECTION == KILN_CONV_WEIGHT, PHASED = DIRECTION == KILN_CONV_DATA };
-enum { MAY_HAVE_NO_STEPS = PHASED && !STORE_IS_TMA };
+enum {
+  OVER_POSITIONS = DIRECTION == KILN_CONV_WEIGHT,
+  PHASED = DIRECTION == KILN_CONV_DATA,
+  /* Only then can there be several phases, and one that no tap reaches. */
+  STRIDED = PHASED && !STORE_IS_TMA
+};
 
-#include "gemm/hopper/run.h"
-
-static inline const windows *windows_of(const gemm_args *args) {
-  return &((const conv_args *)((const char *)args - offsetof(conv_args, hopper.gemm)))->windows;
+/* hopper_args starts the kernel's argument. */
+static inline const windows *windows_of(const hopper_args *args) {
+  return &((const conv_args *)args)->windows;
 }
 
-static inline const phase *phase_of(const gemm_args *args, const gemm_job *job) {
-  return &windows_of(args)->phases[MAY_HAVE_NO_STEPS ? job->batch.at[0] : 0];
+static inline const phase *phase_of(const hopper_args *args, const work_tile *work) {
+  return &windows_of(args)->phases[STRIDED ? work->batch.at[0] : 0];
 }
 
-static inline gemm_steps steps_in(const gemm_args *args, const gemm_job *job, kiln_index part) {
+static inline k_range conv_k_range(const hopper_args *args, const work_tile *work,
+                                   kiln_index part) {
   const bool whole = PHASED && !SPLIT && CLUSTER_K == 1;
-  return whole ? (gemm_steps){0, phase_of(args, job)->steps} : steps_of(&args->walk, part);
+  return whole ? (k_range){0, phase_of(args, work)->k_tiles} : k_range_of(&args->gemm, part);
 }
 
 /* TMA applies the padding and the strides, which leaves the kernel only the two merges. */
@@ -25,7 +33,7 @@ static inline kiln_tuple position_at(const windows *of, kiln_index index) {
   kiln_tuple found = kiln_flat(CONV_AXES + 1);
   found.at[0] = index;
   KILN_FOR (i, CONV_AXES)
-    found.at[i + 1] = take(&found.at[i], of->axis[i].positions);
+    found.at[i + 1] = kiln_divmod(&found.at[i], of->axis[i].positions);
   return found;
 }
 
@@ -34,21 +42,23 @@ static inline kiln_tuple tap_at(const windows *of, const phase *in, kiln_index i
   kiln_tuple found = kiln_flat(CONV_AXES + 1);
   found.at[0] = kiln_div(index, CHANNEL_BLOCK);
   KILN_FOR (i, CONV_AXES)
-    found.at[i + 1] = take(&found.at[i], i == 0 ? of->channel_blocks : in->taps[i - 1]);
+    found.at[i + 1] = kiln_divmod(&found.at[i], i == 0 ? of->channel_blocks : in->taps[i - 1]);
   found.at[0] = found.at[0] * CHANNEL_BLOCK + kiln_mod(index, CHANNEL_BLOCK);
   return found;
 }
 
-static inline box box_of(const gemm_args *args, const task *of, int role, int outer, int k) {
+static inline kiln_tma_box conv_box(const hopper_args *args, const block_tile *of, int role,
+                                    int outer, int k) {
   if (OVER_POSITIONS && role == A)
     return plain_box(args, of, role, outer, k);
   const windows *all = windows_of(args);
-  const phase *in = phase_of(args, &of->job);
+  const phase *in = phase_of(args, &of->work);
   const kiln_tuple tap = tap_at(all, in, OVER_POSITIONS ? outer : k);
-  const int group = of->job.batch.at[1];
-  box found = {
-      .map = maps_of_run() + role, .windows = role == A || OVER_POSITIONS, .deep = CONV_AXES > 2};
-  if (!found.windows) {
+  const int group = of->work.batch.at[1];
+  kiln_tma_box found = {.map = KILN_TMA_MAPS(run) + role,
+                        .rank = CONV_AXES + 2,
+                        .im2col = role == A || OVER_POSITIONS};
+  if (!found.im2col) {
     found.at[0] = PHASED ? outer : tap.at[0];
     found.at[1] = group * all->group_filters + (PHASED ? tap.at[0] : outer);
     KILN_FOR (i, CONV_AXES)
@@ -67,39 +77,44 @@ static inline box box_of(const gemm_args *args, const task *of, int role, int ou
   return found;
 }
 
-/* A phase's positions are spread over dx, so each run finds its own place. */
-static inline void emit(const gemm_args *args, const gemm_job *job, int row, int column,
-                        const sum_t sums[RUN]) {
+/* A phase's positions are spread over dx, so each vector finds its own place. */
+static inline void conv_store(const hopper_args *args, const work_tile *work, int row, int column,
+                              const acc_t acc[D_VECTOR]) {
   if (!PHASED || SPLIT) {
-    emit_run(args, job, row, column, sums);
+    store_vector(&args->gemm, plain_result, work, row, column, acc);
     return;
   }
   const windows *all = windows_of(args);
-  const phase *in = phase_of(args, job);
+  const phase *in = phase_of(args, work);
   const kiln_tuple at = position_at(all, row);
-  const gemm_tensor *dx = &args->data.tensor[D];
-  bool within = row < (int)args->data.size[AXIS_M] && column < (int)args->data.size[AXIS_N];
-  int64_t offset = job->batch.at[1] * dx->batch_strides[1] + in->dx_offset +
+  const gemm_tensor *dx = &args->gemm.data.tensor[D];
+  bool within =
+      row < (int)args->gemm.data.size[AXIS_M] && column < (int)args->gemm.data.size[AXIS_N];
+  int64_t offset = work->batch.at[1] * dx->batch_strides[1] + in->dx_offset +
                    at.at[CONV_AXES] * all->dx_image_stride + column;
   KILN_FOR (i, CONV_AXES) {
     within &= at.at[i] < in->positions[i];
     offset += at.at[i] * all->axis[i].dx_stride;
   }
-  if (!within)
-    return;
-  compute_t values[RUN];
-  KILN_FOR (i, RUN)
-    values[i] = sums[i];
-  kiln_vector_store((d_t *)dx->data + offset, RUN * sizeof(d_t),
-                    encode_vector(D_TYPE, values, RUN));
+  if (within)
+    kiln_store_values(D_TYPE, (d_t *)dx->data + offset, acc, D_VECTOR);
 }
 
+static const hopper_op convolution = {
+    .k_range = conv_k_range, .k_may_be_empty = STRIDED, .box = conv_box, .store = conv_store};
+
 KILN_KERNEL(run, conv_args) {
-  run_tasks(&args->hopper);
+  run_hopper(&args->hopper, &convolution);
 }
 
 KILN_KERNEL(finish, conv_args) {
-  finish_splits(&args->hopper.gemm);
+  reduce_splits(&args->hopper.gemm, plain_result);
 }
 
-#include "conv/reorder/kernels.h"
+KILN_KERNEL(copy_in, conv_args) {
+  reorder_inputs(&args->reorders);
+}
+
+KILN_KERNEL(copy_out, conv_args) {
+  reorder_result(&args->reorders);
+}

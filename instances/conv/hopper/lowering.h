@@ -83,11 +83,11 @@ static inline corners corners_of(const kiln_conv_form *form, int axis) {
 }
 
 static inline phase phase_at(const kiln_conv_form *form, const windows *of, int64_t index) {
-  phase found = {.steps = (int)channel_blocks(form)};
+  phase found = {.k_tiles = (int)channel_blocks(form)};
   for (int i = 0; i < KILN_CONV_RANK; index /= form->axis[i++].phases) {
     const kiln_conv_axis *axis = &form->axis[i];
     const axis_map map = map_of(form, i, index % axis->phases);
-    found.steps *= (int)map.taps;
+    found.k_tiles *= (int)map.taps;
     found.first_tap[i] = (int)map.first_tap;
     found.first_offset[i] = (int)(map.shift - of->axis[i].first);
     found.positions[i] = (int)kiln_ceil_div(axis->in - map.phase, axis->stride);

@@ -1,5 +1,4 @@
 /* The planner of every direction's Hopper instances. */
-typedef kiln_params params;
 #include "conv/hopper/maps.h"
 #include "conv/reorder/planning.h"
 
@@ -123,7 +122,7 @@ static void schedule(const kiln_request *request, kiln_schedule *out) {
     retile(form, B, p->axes, &args->hopper.map[B].tiling);
   for (int role = A; role <= D; role++)
     rely_on(out, &of.gemm, role, MAP_ALIGNMENT);
-  add_persistent_launches(request, &of.design, args->hopper.gemm.walk.jobs, out);
+  add_persistent_launches(request, &of.design, args->hopper.gemm.scheduler.work_tiles, out);
   end_copies(&of.plan, p->block, out, &args->reorders);
 }
 
@@ -132,8 +131,8 @@ static void bind(const kiln_request *request, const kiln_binding *binding, void 
   conv_args *args = untyped;
   gemm_args *gemm = &args->hopper.gemm;
   bind_data(request, &form->gemm, binding, &gemm->data);
-  gemm->walk.partials = bind_copies(&args->reorders, binding->workspace, &gemm->data);
-  /* Backward weight has its factors swapped. */
+  gemm->partials.data = bind_copies(&args->reorders, binding->workspace, &gemm->data);
+  /* Backward weight has its operands swapped. */
   for (int role = A; role <= D; role++)
     args->hopper.map[role < D && form->direction == KILN_CONV_WEIGHT ? !role : role].tiling.data =
         gemm->data.tensor[role].data;

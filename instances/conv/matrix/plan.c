@@ -1,6 +1,4 @@
-typedef kiln_params params;
+#include "conv/gpu/planner.h"
 #include "gemm/matrix/design.h"
 
-#include "conv/gpu/planner.h"
-
-const kiln_planner KILN_PLANNER = CONV_PLANNER;
+CONV_PLANNER(matrix_design);

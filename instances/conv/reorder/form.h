@@ -47,15 +47,15 @@ static inline int64_t filters_of(const kiln_conv_form *form) {
 static inline pixels pixels_of(const kiln_conv_form *form, int role) {
   const kiln_conv_strides *of = &form->strides[role];
   const bool x = role == role_of_x(form), w = role == role_of_w(form);
-  const bool turned = form->direction != KILN_CONV_DATA;
+  const bool transposed = form->direction != KILN_CONV_DATA;
   pixels found = {.channels = x || w ? channels_of(form) : filters_of(form),
-                  .channel_stride = w && turned ? of->tap_channel : of->channel};
+                  .channel_stride = w && transposed ? of->tap_channel : of->channel};
   for (int i = 0; i < KILN_CONV_RANK; i++) {
     found.shape[i] = x ? form->axis[i].in : w ? form->axis[i].filter : form->axis[i].out;
     found.strides[i] = of->spatial[i];
   }
   found.shape[IMAGES] = w ? filters_of(form) : form->images;
-  found.strides[IMAGES] = !w ? of->image : turned ? of->channel : of->tap_channel;
+  found.strides[IMAGES] = !w ? of->image : transposed ? of->channel : of->tap_channel;
   found.shape[GROUPS] = form->groups;
   found.strides[GROUPS] = of->group;
   return found;
@@ -87,13 +87,14 @@ static inline double pack(pixels *copy, bool filters, int row) {
 
 static inline void use_copy(reordered *out, int role) {
   const pixels *copy = &out->copy[role];
-  const bool w = role == role_of_w(&out->form), turned = w && out->form.direction != KILN_CONV_DATA;
+  const bool w = role == role_of_w(&out->form),
+             transposed = w && out->form.direction != KILN_CONV_DATA;
   kiln_conv_strides *to = &out->form.strides[role];
   *to = (kiln_conv_strides){.image = w ? 0 : copy->strides[IMAGES],
-                            .channel = turned ? copy->strides[IMAGES] : 1,
-                            .tap_channel = turned ? 1
-                                           : w    ? copy->strides[IMAGES]
-                                                  : 0,
+                            .channel = transposed ? copy->strides[IMAGES] : 1,
+                            .tap_channel = transposed ? 1
+                                           : w        ? copy->strides[IMAGES]
+                                                      : 0,
                             .group = copy->strides[GROUPS]};
   memcpy(to->spatial, copy->strides, sizeof to->spatial);
   out->form.gemm.tensor[role].alignment = 128;

@@ -10,10 +10,14 @@ typedef struct gpu_design {
   const kiln_gemm_form *form; /* with M and N as the instance takes them */
   int tile[3], cluster[3];    /* along M, N and K */
   int threads, shared_bytes;
-  int resident; /* blocks on one unit at a time */
+  int resident; /* blocks on one SM or CU at a time */
   bool split;
-  int sum_bytes, run, run_axis;
-  /* One step keeps a unit busy for step_us, and takes a block at least step_latency_us. */
+  int batch_axes;
+  int vector[2];        /* the elements in one load of a and of b, where threads load them */
+  int d_vector, d_axis; /* of the epilogue */
+  int acc_bytes;
+  /* A step, which is one tile along K, keeps an SM busy for step_us, and takes a block at least
+   * step_latency_us. */
   double step_us, step_latency_us;
   double tile_us; /* starting and storing a tile */
   double launch_us;
@@ -37,24 +41,24 @@ static inline int cluster_size(const gpu_design *design) {
   return design->cluster[AXIS_M] * design->cluster[AXIS_N] * design->cluster[AXIS_K];
 }
 
-/* A cluster stays within a group of 16 or so units, so those of more than two leave some idle. */
+/* A cluster stays within a group of 16 or so SMs, so those of more than two leave some idle. */
 static inline int64_t clusters_at_once(const kiln_machine *machine, const gpu_design *design) {
   const int size = cluster_size(design);
   const int units = size > 2 ? machine->units - machine->units / 11 : machine->units;
   return kiln_max(1, (int64_t)units * design->resident / size);
 }
 
-/* The sums that one split leaves in the workspace. */
-static inline int64_t split_sums(const gpu_design *design) {
+/* The accumulators that one split leaves in the workspace. */
+static inline int64_t split_size(const gpu_design *design) {
   const kiln_gemm_form *form = design->form;
-  return form->batches * axis_size(form, D, !design->run_axis) *
-         kiln_round_up(axis_size(form, D, design->run_axis), design->run);
+  return form->batches * axis_size(form, D, !design->d_axis) *
+         kiln_round_up(axis_size(form, D, design->d_axis), design->d_vector);
 }
 
 /* An estimate, and its parts. */
 typedef struct gpu_time {
   double us, busy_us, waiting_us, memory_us;
-  double steps, fill; /* of one job; and the jobs for each that can run at once */
+  double steps, fill; /* of one work tile; and the work tiles for each that can run at once */
   int splits;
 } gpu_time;
 
@@ -66,10 +70,11 @@ typedef struct gpu_load {
 
 static inline gpu_time time_with(const gpu_design *design, const gpu_load *load, int splits) {
   const double finish_us = 1.9;
-  const double jobs = (double)load->tiles * splits, slots = (double)load->slots;
+  const double work_tiles = (double)load->tiles * splits, slots = (double)load->slots;
   const double steps = (double)kiln_ceil_div(load->steps, splits * design->cluster[AXIS_K]);
-  const double rounds = ceil(jobs / slots), turns = ceil(jobs * design->resident / slots);
-  const double busy = turns * (steps * design->step_us + design->tile_us / design->resident);
+  const double rounds = ceil(work_tiles / slots),
+               iterations = ceil(work_tiles * design->resident / slots);
+  const double busy = iterations * (steps * design->step_us + design->tile_us / design->resident);
   const double waiting = rounds * (steps * design->step_latency_us + design->tile_us);
   const double finish = splits > 1 ? finish_us + splits * load->split_us : 0;
   return (gpu_time){design->launch_us + finish + kiln_overlap(fmax(busy, waiting), load->memory_us),
@@ -77,7 +82,7 @@ static inline gpu_time time_with(const gpu_design *design, const gpu_load *load,
                     waiting,
                     load->memory_us,
                     steps,
-                    jobs / slots,
+                    work_tiles / slots,
                     splits};
 }
 
@@ -88,7 +93,7 @@ static inline gpu_time time_of(const kiln_machine *machine, const gpu_design *de
                    least_bytes(design->form) / bandwidth, 0};
   if (!design->split)
     return time_with(design, &load, 1);
-  load.split_us = 0.04 + (double)split_sums(design) * design->sum_bytes / bandwidth;
+  load.split_us = 0.04 + (double)split_size(design) * design->acc_bytes / bandwidth;
   const int64_t most = kiln_min(MOST_SPLITS, load.steps / design->cluster[AXIS_K]);
   gpu_time best = time_with(design, &load, 2);
   for (int fills = 1, tried = 2; fills <= 2 * design->resident + 1; fills++) {

@@ -5,7 +5,7 @@ local types = require("kiln.types")
 
 local gpu = {}
 
---- The axis that each factor has beside K.
+--- The axis that each operand has beside K.
 ---@type table<string, string>
 gpu.outer = { a = "m", b = "n" }
 
@@ -82,7 +82,7 @@ gpu.split = {
   name = "split",
   kind = "boolean",
   default = false,
-  doc = "Split K between blocks, and add their sums from the workspace in a second launch.",
+  doc = "Split-K: several blocks take each tile, and a second launch adds their partial sums.",
 }
 
 ---@type kiln.Parameter
@@ -92,8 +92,34 @@ gpu.resident = {
   default = 1,
   most = 16,
   tag = "r",
-  doc = "Blocks that must fit one unit together, which limits their registers.",
+  doc = "Blocks that must fit one SM or CU together, which limits their registers.",
 }
+
+---@type kiln.Parameter
+gpu.batch_axes = {
+  name = "batch_axes",
+  kind = "integer",
+  default = 2,
+  least = 2,
+  most = 6,
+  tag = "batch",
+  macro = "BATCH_AXES",
+  doc = "The most batch axes that do not merge. With more than 2, it takes only such problems.",
+}
+
+--- A choice that the algorithm makes, and specs cannot.
+---@param name string
+---@param choices string[]
+---@param chosen string
+---@return kiln.Parameter
+function gpu.fixed_choice(name, choices, chosen)
+  local parameter = common.derived(name, "choice", chosen)
+  parameter.choices = choices
+  return parameter
+end
+
+--- For an algorithm whose epilogue always works on vectors along N.
+gpu.d_vector_dim = gpu.fixed_choice("d_vector_dim", { "m", "n" }, "n")
 
 ---@param a integer
 ---@param b integer
@@ -147,15 +173,15 @@ end
 
 ---@param p table<string, any>
 ---@return integer
-function gpu.sum_bytes(p)
+function gpu.accumulator_bytes(p)
   return types.bytes[p.sum_type]
 end
 
 ---@type kiln.Rule
-gpu.sums_rule = {
-  name = "a thread's sums take at most 512 bytes",
+gpu.accumulators_rule = {
+  name = "a thread's accumulators take at most 512 bytes",
   holds = function(p)
-    return p.tile.m * p.tile.n * gpu.sum_bytes(p) <= 512 * p.block
+    return p.tile.m * p.tile.n * gpu.accumulator_bytes(p) <= 512 * p.block
   end,
 }
 

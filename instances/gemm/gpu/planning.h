@@ -2,8 +2,8 @@
 #ifndef KILN_GEMM_GPU_PLANNING_H
 #define KILN_GEMM_GPU_PLANNING_H
 
+#include "gemm/gpu/scheduler.h"
 #include "gemm/gpu/traits.h"
-#include "gemm/gpu/walk.h"
 
 /* Their places in each algorithm.lua's list. */
 enum { RUN_KERNEL, FINISH_KERNEL };
@@ -20,9 +20,12 @@ static inline bool supports_design(const kiln_machine *machine, const gpu_design
                                    bool wide_index, kiln_why *why) {
   const kiln_gemm_form *form = design->form;
   KILN_REQUIRE(form->k > 0 && tiles_of(design) > 0, "a size of 0 leaves nothing to multiply");
-  KILN_REQUIRE(form->batch_rank <= BATCH_RANK,
+  KILN_REQUIRE(form->batch_rank <= design->batch_axes,
                "the batch has %d axes that do not merge, more than %d", form->batch_rank,
-               BATCH_RANK);
+               design->batch_axes);
+  KILN_REQUIRE(design->batch_axes <= 2 || form->batch_rank > 2,
+               "it is for more than 2 batch axes, and leaves %d to those with batch_axes = 2",
+               form->batch_rank);
   const int64_t longest = kiln_max(kiln_max(form->m, form->n), form->k);
   KILN_REQUIRE(wide_index || longest <= MOST_IN_32_BITS,
                "a size of %" PRId64 " is too large for 32-bit indices", longest);
@@ -39,7 +42,7 @@ static inline bool supports_design(const kiln_machine *machine, const gpu_design
   return true;
 }
 
-/* A factor that is read by vectors of `width` along an axis, or with NO_AXIS by any strides. */
+/* An operand that is read by vectors of `width` along an axis, or with NO_AXIS by any strides. */
 static inline bool supports_loads(const gpu_design *design, int role, int axis, int width,
                                   bool wide_index, kiln_why *why) {
   const kiln_gemm_form *form = design->form;
@@ -68,7 +71,7 @@ static inline bool supports_loads(const gpu_design *design, int role, int axis, 
 
 static inline size_t partials_bytes(const kiln_machine *machine, const gpu_design *design) {
   return design->split
-             ? (size_t)(split_sums(design) * design->sum_bytes * splits_of(machine, design))
+             ? (size_t)(split_size(design) * design->acc_bytes * splits_of(machine, design))
              : 0;
 }
 
@@ -81,38 +84,42 @@ static inline int64_t band_height(const kiln_machine *machine, const gpu_design 
   return kiln_ceil_div(rows, kiln_max(1, llround((double)rows / wanted)));
 }
 
-static inline gemm_walk walk_of(const kiln_machine *machine, const gpu_design *design) {
+static inline gemm_scheduler scheduler_of(const kiln_machine *machine, const gpu_design *design) {
   const int64_t rows = tiles_along(design, AXIS_M), columns = tiles_along(design, AXIS_N);
   const int64_t height = band_height(machine, design), last_band = (rows - 1) / height;
   const int splits = splits_of(machine, design), parts = splits * design->cluster[AXIS_K];
-  const int64_t length = axis_size(design->form, D, design->run_axis);
-  return (gemm_walk){.jobs = tiles_of(design) * splits,
-                     .tiles_n = columns,
-                     .last_band = last_band,
-                     .tiles_in_all = kiln_extent_of(tiles_of(design)),
-                     .tiles = kiln_extent_of(rows * columns),
-                     .band_tiles = kiln_extent_of(height * columns),
-                     .band_height = kiln_extent_of(height),
-                     .last_band_height = kiln_extent_of(rows - last_band * height),
-                     .steps = steps_in_all(design) / parts,
-                     .longer_parts = steps_in_all(design) % parts,
-                     .splits = splits,
-                     .split_sums = split_sums(design),
-                     .line_runs = kiln_extent_of(kiln_ceil_div(length, design->run)),
-                     .lines = kiln_extent_of(axis_size(design->form, D, !design->run_axis))};
+  return (gemm_scheduler){.work_tiles = tiles_of(design) * splits,
+                          .tiles_n = columns,
+                          .last_band = last_band,
+                          .tiles_in_all = kiln_extent_of(tiles_of(design)),
+                          .tiles = kiln_extent_of(rows * columns),
+                          .band_tiles = kiln_extent_of(height * columns),
+                          .band_height = kiln_extent_of(height),
+                          .last_band_height = kiln_extent_of(rows - last_band * height),
+                          .k_tiles = steps_in_all(design) / parts,
+                          .longer_parts = steps_in_all(design) % parts};
+}
+
+static inline gemm_partials partials_of(const gpu_design *design, int splits) {
+  const int64_t length = axis_size(design->form, D, design->d_axis);
+  return (gemm_partials){.splits = splits,
+                         .split_size = split_size(design),
+                         .line_vectors = kiln_extent_of(kiln_ceil_div(length, design->d_vector)),
+                         .lines = kiln_extent_of(axis_size(design->form, D, !design->d_axis))};
 }
 
 static inline void fill_args(const kiln_machine *machine, const gpu_design *design,
                              kiln_schedule *out, gemm_args *args) {
   const kiln_gemm_form *form = design->form;
   fill_data(form, &args->data);
-  args->walk = walk_of(machine, design);
+  args->scheduler = scheduler_of(machine, design);
+  args->partials = partials_of(design, splits_of(machine, design));
   for (int role = D; role < KILN_GEMM_ROLES; role++) {
     const kiln_gemm_tensor *tensor = &form->tensor[role];
-    const int bytes = (int)kiln_min(16, design->run * kiln_type_size(tensor->type));
-    args->data.tensor[role].whole =
-        tensor->strides[design->run_axis] == 1 && line_alignment(tensor, design->run_axis) >= bytes;
-    if (args->data.tensor[role].whole)
+    const int bytes = (int)kiln_min(16, design->d_vector * kiln_type_size(tensor->type));
+    args->data.tensor[role].vectorised =
+        tensor->strides[design->d_axis] == 1 && line_alignment(tensor, design->d_axis) >= bytes;
+    if (args->data.tensor[role].vectorised)
       rely_on(out, form, role, bytes);
   }
 }
@@ -124,10 +131,10 @@ static inline void add_launches(const gpu_design *design, int64_t clusters, kiln
                                                      .awaits_all = true,
                                                      .cluster = cluster_size(design)};
   if (design->split)
-    out->launches[out->launch_count++] =
-        (kiln_launch){.kernel = FINISH_KERNEL,
-                      .blocks = kiln_ceil_div(split_sums(design) / design->run, design->threads),
-                      .awaits_all = true};
+    out->launches[out->launch_count++] = (kiln_launch){
+        .kernel = FINISH_KERNEL,
+        .blocks = kiln_ceil_div(split_size(design) / design->d_vector, design->threads),
+        .awaits_all = true};
 }
 
 #endif

@@ -38,7 +38,7 @@ static inline double estimate(const kiln_request *request, const gpu_design *des
   return time.us;
 }
 
-/* For factors that are plain matrices. */
+/* For operands that are plain matrices. */
 static inline void describe_layouts(const kiln_request *request, const kiln_gemm_form *form) {
   const int a = nearest_axis(form, A), b = nearest_axis(form, B);
   kiln_trait(request, "a_along_k", a == DEPTH);

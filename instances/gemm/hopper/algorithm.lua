@@ -1,16 +1,15 @@
 local common = require("common.parameters")
 local gpu = require("gemm.gpu.parameters")
-local lists = require("kiln.lists")
 local shared = require("gemm.parameters")
 local types = require("kiln.types")
 
--- A unit's shared memory, of which each block costs 1024 bytes more than it asks for.
+-- An SM's shared memory, of which each block costs 1024 bytes more than it asks for.
 local UNIT_BYTES, BARRIER_BYTES, MOST_STAGES = 233472, 256, 16
 
---- A consumer thread's registers of sums.
+--- A consumer thread's accumulators.
 ---@param p table<string, any>
 ---@return integer
-local function sums_of(p)
+local function accumulators_of(p)
   return math.max(p.tile.m // (64 * p.consumers), 1) * p.tile.n // 2
 end
 
@@ -18,13 +17,14 @@ end
 ---@param p table<string, any>
 ---@return integer
 local function registers_of(p)
-  return sums_of(p) + (p.overlap and sums_of(p) * types.bytes[p.d_type] // 4 or 0)
+  local count = accumulators_of(p)
+  return count + (p.overlap and count * types.bytes[p.d_type] // 4 or 0)
 end
 
 ---@param p table<string, any>
 ---@return boolean
 local function can_store_by_tma(p)
-  local floats = p.type ~= "i8" and p.d_type:find("f") ~= nil
+  local floats = types.is_float(p.type) and types.is_float(p.d_type)
   return floats and not p.split and p.cluster.k == 1 and p.tile.m % 16 + p.tile.n % 16 == 0
 end
 
@@ -62,43 +62,9 @@ local function shared_bytes(p)
   return p.stages * stage_bytes(p) + other_bytes(p)
 end
 
---- wgmma names each register of its sums.
----@param p table<string, any>
----@return string[]
-local function defines(p)
-  local registers = {}
-  for index = 1, p.tile.n // 2 do
-    registers[index] = index - 1
-  end
-  ---@param format string
-  ---@return string
-  local function each(format)
-    return table.concat(
-      lists.map(registers, function(register)
-        return format:format(register)
-      end),
-      ", "
-    )
-  end
-  local integers = p.type == "i8"
-  local instruction = integers and "k32.s32.s8.s8" or ("k16.f32.%s.%s"):format(p.type, p.type)
-  return {
-    "KILN_INDEX_BITS 32",
-    ('WGMMA "m64n%d%s {%s}"'):format(p.tile.n, instruction, each("%%%d")),
-    ("WGMMA_SUMS(s) %s"):format(each(integers and '"+r"(s[%d])' or '"+f"(s[%d])')),
-    ('WGMMA_OPTIONS "%s"'):format(
-      integers and ""
-        or (", 1, 1, %d, %d"):format(
-          p.a_vector_dim == "k" and 0 or 1,
-          p.b_vector_dim == "k" and 0 or 1
-        )
-    ),
-  }
-end
-
 return shared.tuned({
   doc = "Persistent blocks in which one thread feeds a ring of stages by TMA, and warpgroups "
-    .. "multiply by `wgmma`. A factor that TMA cannot address is first copied to the workspace.",
+    .. "multiply by `wgmma`. An operand that TMA cannot address is first copied to the workspace.",
   runs_on = "gpu",
   kernels = { "run", "finish", "realign" },
   threads = gpu.threads,
@@ -108,7 +74,9 @@ return shared.tuned({
   expects = function(p)
     return { run = { loads = true, stores = p.store == "tma", matrix = true } }
   end,
-  defines = defines,
+  defines = function()
+    return { "KILN_INDEX_BITS 32" }
+  end,
   parameters = {
     gpu.vector_dim("a"),
     gpu.vector_dim("b"),
@@ -119,8 +87,8 @@ return shared.tuned({
       axes = { "m", "n", "k" },
       default = shared.tile_of({ "m", "n", "k" }, 1, 1, 1),
       tag = "c",
-      doc = "Blocks that work together. Along M and N they share their loads; along K they add "
-        .. "their sums in shared memory.",
+      doc = "Blocks that work together. Along M and N they multicast their loads; along K they "
+        .. "add their partial sums in shared memory.",
     },
     {
       name = "consumers",
@@ -131,10 +99,13 @@ return shared.tuned({
       default_doc = "1 below 128 rows, else 2 or 3",
       most = 3,
       tag = "w",
-      doc = "The warpgroups that share out the tile's rows.",
+      doc = "The warpgroups that divide the tile's rows.",
     },
     gpu.split,
     gpu.resident,
+    gpu.batch_axes,
+    gpu.d_vector_dim,
+    common.derived("d_vector", "integer", 4),
     {
       name = "store",
       kind = "choice",
@@ -149,8 +120,8 @@ return shared.tuned({
       name = "overlap",
       kind = "boolean",
       default = function(p)
-        local room = p.consumers < 3 and 128 or 64
-        return p.store == "tma" and p.resident == 1 and sums_of(p) <= room and p.d_type ~= "f32"
+        local fits = accumulators_of(p) <= (p.consumers < 3 and 128 or 64)
+        return p.store == "tma" and p.resident == 1 and fits and types.bits[p.d_type] < 32
       end,
       default_doc = "where the registers allow",
       doc = "Keep a tile's results in registers, and store them during the next tile's steps.",
@@ -184,7 +155,7 @@ return shared.tuned({
       least = 24,
       most = 96,
       tag = "p",
-      doc = "What a producer's thread keeps, where the consumers need the rest for their sums.",
+      doc = "What a producer's thread keeps, where the consumers need the rest for accumulators.",
     },
     common.derived("consumer_registers", "integer", function(p)
       -- The block starts with an equal share for each warpgroup, in eights.
@@ -204,9 +175,10 @@ return shared.tuned({
       end,
     },
     {
-      name = "the type is f16 or bf16, or i8 with both factors along K",
+      name = "the type is f16 or bf16, or i8 with both operands along K",
       holds = function(p)
-        return shared.size(p) == 2 or p.type == "i8" and p.a_vector_dim .. p.b_vector_dim == "kk"
+        local k_major = p.a_vector_dim .. p.b_vector_dim == "kk"
+        return p.type == "f16" or p.type == "bf16" or p.type == "i8" and k_major
       end,
     },
     {
@@ -233,8 +205,8 @@ return shared.tuned({
       name = "a cluster has at most 8 blocks, which load a multiple of 8 lines each",
       holds = gpu.for_both(function(p, side)
         local lines = p[side .. "_vector_dim"] == "k" and p.tile[gpu.outer[side]] or p.tile.k
-        local sharers = side == "a" and p.cluster.n or p.cluster.m
-        return p.cluster.m * p.cluster.n * p.cluster.k <= 8 and lines % (8 * sharers) == 0
+        local peers = side == "a" and p.cluster.n or p.cluster.m
+        return p.cluster.m * p.cluster.n * p.cluster.k <= 8 and lines % (8 * peers) == 0
       end),
     },
     {
@@ -244,7 +216,7 @@ return shared.tuned({
       end,
     },
     {
-      name = "the sums fit the registers",
+      name = "the accumulators fit the registers",
       holds = function(p)
         local warps = (p.resident * p.block // 32 + 3) // 4
         local most = p.rebalanced and p.consumer_registers or math.min(64 // warps * 8, 255)

@@ -2,24 +2,35 @@
 #ifndef KILN_GEMM_HOPPER_ARGS_H
 #define KILN_GEMM_HOPPER_ARGS_H
 
-#include "gemm/gpu/walk.h"
+#include "gemm/gpu/scheduler.h"
 #include "kiln/tensor_map.h"
 
 /* A tile in shared memory is panels of lines that have this many bytes. */
 enum { LINE_BYTES = 128 };
 
-/* A factor's copy into packed, aligned lines. */
+/* A plain matrix's map goes along a line, across the lines, and along two axes of the batch. */
+enum { MAP_RANK = 4 };
+
+/* An operand's copy into packed, aligned lines. */
 typedef struct realignment {
   char *to;
-  int64_t vectors; /* 0 where the factor needs no copy */
-  kiln_extent line_vectors, lines, inner_batch;
+  int64_t vectors; /* 0 where the operand needs no copy */
+  kiln_extent line_vectors, lines, matrices[KILN_GEMM_BATCH_RANK - 1];
 } realignment;
 
 typedef struct hopper_args {
-  kiln_tensor_map map[3]; /* of a, b and d: along a line, across lines, and the batch's axes */
+  kiln_tensor_map map[3]; /* of a, b and d */
   gemm_args gemm;
   bool streamed[2]; /* read once, and too large to be worth a place in the cache */
-  realignment realign[2];
+  /* A map has only two axes for the batch, so the second stands for all but the first. Its stride
+   * is their greatest common divisor, and each of them moves along it by so many steps. */
+  int batch_steps[3][KILN_GEMM_BATCH_RANK - 1];
 } hopper_args;
+
+/* A plain GEMM's whole argument. */
+typedef struct plain_args {
+  hopper_args hopper;
+  realignment realign[2];
+} plain_args;
 
 #endif

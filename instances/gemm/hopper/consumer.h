@@ -1,85 +1,77 @@
-/* A warpgroup's products, and where its sums belong. */
+/* A consumer warpgroup's MMAs, and where its accumulators belong. */
 #ifndef KILN_GEMM_HOPPER_CONSUMER_H
 #define KILN_GEMM_HOPPER_CONSUMER_H
 
-#include "gemm/hopper/ring.h"
+#include "gemm/hopper/tiles.h"
+#include "kiln/kernel/wgmma.h"
 
-/* A consumer has slabs of 64 rows, of which each warp has 16. A thread's sums of a slab go by 8
- * columns, then by 8 rows, then by neighbours. */
 enum {
-  SLABS = TILE_M < 64 ? 1 : TILE_M / (64 * CONSUMERS),
-  SLAB_SUMS = TILE_N / 2,
-  /* A warp stores 16 rows of CHUNK columns at a time. */
-  SLAB_CHUNKS = TILE_N / CHUNK,
-  CHUNKS = SLABS * SLAB_CHUNKS,
-  CHUNK_SUMS = CHUNK / 2
+  /* A warpgroup's wgmmas along M, and a thread's accumulators in each. */
+  MMAS_M = TILE_M < KILN_WGMMA_M ? 1 : TILE_M / (KILN_WGMMA_M * CONSUMERS),
+  MMA_ACCUMULATORS = TILE_N / 2,
+  /* In the epilogue, a warp stores 16 rows of CHUNK columns at a time. */
+  MMA_CHUNKS = TILE_N / CHUNK,
+  CHUNKS = MMAS_M * MMA_CHUNKS,
+  CHUNK_ACCUMULATORS = CHUNK / 2
 };
 
-static inline int lane_of(void) {
-  return kiln_thread() % 32;
+typedef acc_t accumulators[MMAS_M][MMA_ACCUMULATORS];
+
+KILN_WGMMA(wgmma, TYPE, TILE_N, A_VECTOR_DIM_IS_K ? KILN_K_MAJOR : KILN_MN_MAJOR,
+           B_VECTOR_DIM_IS_K ? KILN_K_MAJOR : KILN_MN_MAJOR)
+
+/* The first of a warp's 16 rows in its wgmma m. */
+static inline int top_row(int warp, int m) {
+  return (warp / 4 * MMAS_M + m) * KILN_WGMMA_M + warp % 4 * 16;
 }
 
-/* Through a shuffle, which tells the assembler that the whole warp agrees. */
-static inline int warp_of(void) {
-  return (int)kiln_shuffle((uint32_t)kiln_thread() / 32, 0);
+/* Of a thread's accumulator i, from the top left of those rows. */
+static inline int row_of(int i) {
+  return kiln_mma_row(TYPE, kiln_lane(), i);
 }
 
-static inline int top_row(int warp, int slab) {
-  return (warp / 4 * SLABS + slab) * 64 + warp % 4 * 16;
-}
-
-/* Of a thread's sum i, from the top left of its warp's rows. */
-static inline int sum_row(int i) {
-  return i / 2 % 2 * 8 + lane_of() / 4;
-}
-
-static inline int sum_column(int i) {
-  return i / 4 * 8 + lane_of() % 4 * 2 + i % 2;
+static inline int column_of(int i) {
+  return kiln_mma_column(kiln_lane(), i);
 }
 
 /* The bytes from a tile's start to a coordinate, before the swizzle. */
 static inline int offset_in_tile(int role, int outer, int k) {
-  const int along = along_k(role) ? k : outer, line = along_k(role) ? outer : k;
+  const int along = is_k_major(role) ? k : outer, line = is_k_major(role) ? outer : k;
   return (along / LINE * panel_lines(role) + line) * LINE_BYTES + along % LINE * SIZE;
 }
 
-static inline uint64_t describe(const ring *at, int role, int outer) {
-  return describe_tile(tile_address(at, role) + offset_in_tile(role, outer, 0),
-                       along_k(role) ? 16 : TILE_K * LINE_BYTES);
+static inline uint64_t descriptor_of(const char *shared, int role, int stage) {
+  return kiln_wgmma_descriptor(tile_address(shared, role, stage), LINE_BYTES,
+                               is_k_major(role) ? 16 : TILE_K * LINE_BYTES);
 }
 
-static inline void start_step(const ring *at, int warp, bool adds, sum_t sums[SLABS][SLAB_SUMS]) {
-  enum { PRODUCT_K = 32 / SIZE };
-  const uint64_t a = describe(at, A, 0) + warp / 4 * (offset_in_tile(A, SLABS * 64, 0) / 16);
-  const uint64_t b = describe(at, B, 0);
-  barrier_await(full_barrier(at, at->stage), at->parity);
-  BEGIN_PRODUCTS();
-  KILN_FOR (k, TILE_K / PRODUCT_K)
-    KILN_FOR (slab, SLABS)
-      start_product(sums[slab], a + offset_in_tile(A, slab * 64, k * PRODUCT_K) / 16,
-                    b + offset_in_tile(B, 0, k * PRODUCT_K) / 16, adds || k > 0);
-  COMMIT_PRODUCTS();
+/* Starts the wgmmas of the next stage, and releases the one before when its own have ended. */
+KILN_GLUE void multiply_stage(kiln_pipeline *pipe, const char *shared, int warp, bool first,
+                              accumulators acc) {
+  enum { MMA_K = KILN_WGMMA_K_BYTES / SIZE };
+  const uint64_t a = kiln_wgmma_advance(descriptor_of(shared, A, pipe->stage),
+                                        warp / 4 * offset_in_tile(A, MMAS_M * KILN_WGMMA_M, 0));
+  const uint64_t b = descriptor_of(shared, B, pipe->stage);
+  kiln_pipeline_wait(pipe);
+  kiln_wgmma_fence();
+  KILN_FOR (k, TILE_K / MMA_K)
+    KILN_FOR (m, MMAS_M)
+      wgmma(acc[m], kiln_wgmma_advance(a, offset_in_tile(A, m * KILN_WGMMA_M, k * MMA_K)),
+            kiln_wgmma_advance(b, offset_in_tile(B, 0, k * MMA_K)), !first || k > 0);
+  kiln_wgmma_commit();
+  KILN_WGMMA_WAIT(1);
+  if (!first)
+    kiln_pipeline_release(pipe, kiln_pipeline_previous(pipe));
+  kiln_pipeline_advance(pipe);
 }
 
-static inline int stage_before(const ring *at) {
-  return at->stage == 0 ? STAGES - 1 : at->stage - 1;
-}
-
-/* One step's products stay in flight while the next one's start. */
-static inline void take_step(ring *at, int warp, int step, sum_t sums[SLABS][SLAB_SUMS]) {
-  start_step(at, warp, step > 0, sums);
-  AWAIT_PRODUCTS(1);
-  if (step > 0)
-    release(at, stage_before(at));
-  advance(at);
-}
-
-static inline void end_steps(const ring *at, bool took_any, sum_t sums[SLABS][SLAB_SUMS]) {
-  AWAIT_PRODUCTS(0);
-  KILN_FOR (slab, SLABS)
-    pin_sums(sums[slab]);
-  if (took_any)
-    release(at, stage_before(at));
+/* Waits for the last stage's wgmmas, if there was one, and releases it. */
+KILN_GLUE void drain(const kiln_pipeline *pipe, bool any, accumulators acc) {
+  KILN_WGMMA_WAIT(0);
+  KILN_FOR (m, MMAS_M)
+    kiln_wgmma_fence_operands(acc[m], MMA_ACCUMULATORS);
+  if (any)
+    kiln_pipeline_release(pipe, kiln_pipeline_previous(pipe));
 }
 
 #endif

@@ -1,34 +1,33 @@
-enum { MAY_HAVE_NO_STEPS = false };
-
-#include "gemm/hopper/run.h"
-
+#include "gemm/hopper/kernel.h"
+#include "gemm/gpu/matrices.h"
+#include "gemm/gpu/split_k.h"
 #include "gemm/hopper/realign.h"
 
-static inline gemm_steps steps_in(const gemm_args *args, const gemm_job *job, kiln_index part) {
-  (void)job;
-  return steps_of(&args->walk, part);
+static inline k_range plain_k_range(const hopper_args *args, const work_tile *work,
+                                    kiln_index part) {
+  (void)work;
+  return k_range_of(&args->gemm, part);
 }
 
-static inline box box_of(const gemm_args *args, const task *of, int role, int outer, int k) {
-  return plain_box(args, of, role, outer, k);
+static inline void plain_store(const hopper_args *args, const work_tile *work, int row, int column,
+                               const acc_t acc[D_VECTOR]) {
+  store_vector(&args->gemm, plain_result, work, row, column, acc);
 }
 
-static inline void emit(const gemm_args *args, const gemm_job *job, int row, int column,
-                        const sum_t sums[RUN]) {
-  emit_run(args, job, row, column, sums);
+static const hopper_op plain_gemm = {
+    .k_range = plain_k_range, .box = plain_box, .store = plain_store};
+
+KILN_KERNEL(run, plain_args) {
+  run_hopper(&args->hopper, &plain_gemm);
 }
 
-KILN_KERNEL(run, hopper_args) {
-  run_tasks(args);
+KILN_KERNEL(finish, plain_args) {
+  reduce_splits(&args->hopper.gemm, plain_result);
 }
 
-KILN_KERNEL(finish, hopper_args) {
-  finish_splits(&args->gemm);
-}
-
-KILN_KERNEL(realign, hopper_args) {
+KILN_KERNEL(realign, plain_args) {
   kiln_await_launch();
   kiln_admit_launch();
-  realign(&args->gemm.data, &args->realign[A], A);
-  realign(&args->gemm.data, &args->realign[B], B);
+  realign(&args->hopper.gemm.data, &args->realign[A], A);
+  realign(&args->hopper.gemm.data, &args->realign[B], B);
 }

@@ -1,20 +1,17 @@
-#include "algorithms/gemm_hopper.h"
-
-typedef gemm_hopper_params params;
 #include "gemm/hopper/planning.h"
 
 enum { REALIGN_KERNEL = FINISH_KERNEL + 1 };
 
-static double realigned_bytes(const kiln_gemm_form *form, const params *p, int role) {
+static double realigned_bytes(const kiln_gemm_form *form, const kiln_params *p, int role) {
   return is_mappable(form, p, role)
              ? 0
              : (double)realigned_pitch(form, p, role) * (double)lines_of(form, p, role) *
-                   (double)(matrices_of(form, role, 0) * matrices_of(form, role, 1));
+                   (double)all_matrices(form, role);
 }
 
 /* wgmma always works on 64 rows, so a narrow tile takes a short M as its N. */
 static const kiln_gemm_form *form_of(const kiln_request *request) {
-  const params *p = request->params;
+  const kiln_params *p = request->params;
   const kiln_gemm_form *form = request->form;
   const bool narrow = p->store == STORE_DIRECT && p->tile.n < 64 && p->tile.m >= 64;
   const bool swaps = narrow && form->m < form->n && form->m <= p->tile.n &&
@@ -23,14 +20,15 @@ static const kiln_gemm_form *form_of(const kiln_request *request) {
   return swaps ? form->transposed : form;
 }
 
-static bool supports_factor(const kiln_gemm_form *form, const params *p, int role, kiln_why *why) {
+static bool supports_operand(const kiln_gemm_form *form, const kiln_params *p, int role,
+                             kiln_why *why) {
   const int axis = axis_of(p, role);
   const char *name = form->tensor[role].name;
   for (int each = OUTER; each <= DEPTH; each++)
     KILN_REQUIRE(form->tensor[role].strides[each] > 0 || axis_size(form, role, each) <= 1,
                  "%s broadcasts along %s, which TMA cannot", name, axis_name(form, role, each));
-  /* wgmma reads i8 only along K, so there the copy also transposes. */
-  KILN_REQUIRE(nearest_axis(form, role) == axis || p->type == KILN_I8,
+  /* wgmma reads 8-bit types only K-major, so there the copy also transposes. */
+  KILN_REQUIRE(nearest_axis(form, role) == axis || kiln_type_bits(p->type) == 8,
                "%s is nearest along %s, not %s", name, axis_name(form, role, !axis),
                axis_name(form, role, axis));
   KILN_REQUIRE(realigned_bytes(form, p, role) / 16 <= MOST_IN_32_BITS,
@@ -39,16 +37,25 @@ static bool supports_factor(const kiln_gemm_form *form, const params *p, int rol
   return true;
 }
 
+static bool supports_batch(const kiln_gemm_form *form, const kiln_params *p, kiln_why *why) {
+  for (int role = A; form->batch_rank > 2 && role <= (p->store == STORE_TMA ? D : B); role++)
+    KILN_REQUIRE(outer_batch_of(form, p, role).size <= INT32_MAX,
+                 "the strides of %s's batch have too small a common divisor for TMA",
+                 form->tensor[role].name);
+  return true;
+}
+
 static bool supports(const kiln_request *request, kiln_why *why) {
-  const params *p = request->params;
+  const kiln_params *p = request->params;
   if (!supports_types(request->form, p->type, p->d_type, p->compute, why))
     return false;
   const kiln_gemm_form *form = form_of(request);
-  if (!supports_factor(form, p, A, why) || !supports_factor(form, p, B, why))
+  if (!supports_operand(form, p, A, why) || !supports_operand(form, p, B, why))
     return false;
   const gpu_design design = outline_of(p, form);
   return supports_design(request->machine, &design, false, why) &&
-         (p->store != STORE_TMA || supports_tma_store(form, p, why));
+         (p->store != STORE_TMA || supports_tma_store(form, p, why)) &&
+         supports_batch(form, p, why);
 }
 
 static double cost(const kiln_request *request) {
@@ -72,16 +79,18 @@ static size_t workspace(const kiln_request *request) {
   return (copied ? copied + LINE_BYTES : 0) + partials_bytes(request->machine, &design);
 }
 
-static realignment realignment_of(const kiln_gemm_form *form, const params *p, int role) {
-  return (realignment){.vectors = (int64_t)realigned_bytes(form, p, role) / 16,
-                       .line_vectors = kiln_extent_of(realigned_pitch(form, p, role) / 16),
-                       .lines = kiln_extent_of(lines_of(form, p, role)),
-                       .inner_batch = kiln_extent_of(matrices_of(form, role, 0))};
+static realignment realignment_of(const kiln_gemm_form *form, const kiln_params *p, int role) {
+  realignment plan = {.vectors = (int64_t)realigned_bytes(form, p, role) / 16,
+                      .line_vectors = kiln_extent_of(realigned_pitch(form, p, role) / 16),
+                      .lines = kiln_extent_of(lines_of(form, p, role))};
+  for (int axis = 0; axis < KILN_GEMM_BATCH_RANK - 1; axis++)
+    plan.matrices[axis] = kiln_extent_of(matrices_of(form, role, axis));
+  return plan;
 }
 
 static bool is_streamed(const kiln_machine *machine, const gpu_design *design, int role) {
   const kiln_gemm_form *form = design->form;
-  const int64_t matrices = matrices_of(form, role, 0) * matrices_of(form, role, 1);
+  const int64_t matrices = all_matrices(form, role);
   const double bytes = (double)axis_size(form, role, OUTER) * (double)form->k * (double)matrices *
                        kiln_type_size(form->tensor[role].type);
   return tiles_along(design, !role) == 1 && matrices == form->batches &&
@@ -89,42 +98,42 @@ static bool is_streamed(const kiln_machine *machine, const gpu_design *design, i
 }
 
 static void schedule(const kiln_request *request, kiln_schedule *out) {
-  const params *p = request->params;
+  const kiln_params *p = request->params;
   const gpu_design design = design_for(request, form_of(request));
   const kiln_gemm_form *form = design.form;
-  hopper_args *args = (hopper_args *)out->args;
-  fill_hopper_args(request, &design, out, args);
+  plain_args *args = (plain_args *)out->args;
+  fill_hopper_args(request, &design, out, &args->hopper);
   for (int role = A; role <= B; role++) {
     args->realign[role] = realignment_of(form, p, role);
-    args->streamed[role] = is_streamed(request->machine, &design, role);
+    args->hopper.streamed[role] = is_streamed(request->machine, &design, role);
   }
   const int64_t vectors = kiln_max(args->realign[A].vectors, args->realign[B].vectors);
   out->launches[out->launch_count++] = (kiln_launch){
       .kernel = REALIGN_KERNEL,
       .blocks = kiln_min(kiln_ceil_div(vectors, p->block), 16 * request->machine->units),
       .awaits_all = true};
-  add_persistent_launches(request, &design, args->gemm.walk.jobs, out);
+  add_persistent_launches(request, &design, args->hopper.gemm.scheduler.work_tiles, out);
 }
 
 static void bind(const kiln_request *request, const kiln_binding *binding, void *untyped) {
-  hopper_args *args = untyped;
-  bind_data(request, form_of(request), binding, &args->gemm.data);
+  plain_args *args = untyped;
+  bind_data(request, form_of(request), binding, &args->hopper.gemm.data);
   for (int role = A; role <= D; role++)
-    args->map[role].tiling.data = args->gemm.data.tensor[role].data;
+    args->hopper.map[role].tiling.data = args->hopper.gemm.data.tensor[role].data;
   char *unused = binding->workspace;
   for (int role = A; role <= B; role++) {
     if (args->realign[role].vectors == 0)
       continue;
     unused += -(uintptr_t)unused % LINE_BYTES;
-    args->map[role].tiling.data = args->realign[role].to = unused;
+    args->hopper.map[role].tiling.data = args->realign[role].to = unused;
     unused += args->realign[role].vectors * 16;
   }
-  args->gemm.walk.partials = unused;
+  args->hopper.gemm.partials.data = unused;
 }
 
-const kiln_planner gemm_hopper_planner = {.supports = supports,
-                                          .cost = cost,
-                                          .workspace = workspace,
-                                          .schedule = schedule,
-                                          .bind = bind,
-                                          .args_bytes = sizeof(hopper_args)};
+const kiln_planner KILN_PLANNER = {.supports = supports,
+                                   .cost = cost,
+                                   .workspace = workspace,
+                                   .schedule = schedule,
+                                   .bind = bind,
+                                   .args_bytes = sizeof(plain_args)};

@@ -1,4 +1,4 @@
-/* What the planners of the Hopper kernel share. The including file defines `params`. */
+/* What the planners of the Hopper kernel share. */
 #ifndef KILN_GEMM_HOPPER_PLANNING_H
 #define KILN_GEMM_HOPPER_PLANNING_H
 
@@ -12,19 +12,20 @@ enum { STORE_TMA, STORE_DIRECT };
 enum { MAP_ALIGNMENT = 16 };
 #define MOST_MAP_STRIDE ((int64_t)1 << 40)
 
-static inline int axis_of(const params *p, int role) {
+static inline int axis_of(const kiln_params *p, int role) {
   return role == A ? p->a_vector_dim : role == B ? p->b_vector_dim : AXIS_N;
 }
 
-static inline int64_t lines_of(const kiln_gemm_form *form, const params *p, int role) {
+static inline int64_t lines_of(const kiln_gemm_form *form, const kiln_params *p, int role) {
   return axis_size(form, role, !axis_of(p, role));
 }
 
-static inline bool is_mappable(const kiln_gemm_form *form, const params *p, int role) {
+static inline bool is_mappable(const kiln_gemm_form *form, const kiln_params *p, int role) {
   const kiln_gemm_tensor *tensor = &form->tensor[role];
   const int axis = axis_of(p, role);
-  const int64_t longest = kiln_max(tensor->strides[!axis],
-                                   kiln_max(tensor->batch_strides[0], tensor->batch_strides[1]));
+  int64_t longest = tensor->strides[!axis];
+  for (int i = 0; i < KILN_GEMM_BATCH_RANK; i++)
+    longest = kiln_max(longest, tensor->batch_strides[i]);
   return is_contiguous(form, role, axis) && line_alignment(tensor, axis) >= MAP_ALIGNMENT &&
          longest * kiln_type_size(tensor->type) < MOST_MAP_STRIDE;
 }
@@ -34,26 +35,33 @@ static inline int64_t matrices_of(const kiln_gemm_form *form, int role, int axis
   return form->tensor[role].batch_strides[axis] ? form->batch_shape[axis] : 1;
 }
 
-static inline int64_t realigned_pitch(const kiln_gemm_form *form, const params *p, int role) {
+static inline int64_t all_matrices(const kiln_gemm_form *form, int role) {
+  int64_t count = 1;
+  for (int axis = 0; axis < KILN_GEMM_BATCH_RANK; axis++)
+    count *= matrices_of(form, role, axis);
+  return count;
+}
+
+static inline int64_t realigned_pitch(const kiln_gemm_form *form, const kiln_params *p, int role) {
   return kiln_round_up(axis_size(form, role, axis_of(p, role)) * kiln_type_size(p->type),
                        LINE_BYTES);
 }
 
 /* The clocks that one step keeps the matrix cores busy, or their reads of shared memory. */
-static inline double product_clocks(const params *p) {
+static inline double mma_clocks(const kiln_params *p) {
   const double bytes = p->tile.k * kiln_type_size(p->type) * ceil(p->tile.m / 64.0);
   return bytes * fmax(p->tile.n / 64.0, (64 + p->tile.n) / 128.0);
 }
 
-/* A shared load spares the cache, but must still reach each unit. */
-static inline double load_clocks(const params *p) {
+/* A shared load spares the cache, but must still reach each SM. */
+static inline double load_clocks(const kiln_params *p) {
   const double lines =
       p->tile.m * (0.62 + 0.38 / p->cluster.n) + p->tile.n * (0.62 + 0.38 / p->cluster.m);
   return lines * p->tile.k * kiln_type_size(p->type) / 54;
 }
 
 /* Without its times, which no rule needs. */
-static inline gpu_design outline_of(const params *p, const kiln_gemm_form *form) {
+static inline gpu_design outline_of(const kiln_params *p, const kiln_gemm_form *form) {
   return (gpu_design){.form = form,
                       .tile = {p->tile.m, p->tile.n, p->tile.k},
                       .cluster = {p->cluster.m, p->cluster.n, p->cluster.k},
@@ -61,20 +69,21 @@ static inline gpu_design outline_of(const params *p, const kiln_gemm_form *form)
                       .shared_bytes = p->shared_bytes,
                       .resident = p->resident,
                       .split = p->split,
-                      .sum_bytes = kiln_type_size(p->sum_type),
-                      .run = 4,
-                      .run_axis = AXIS_N};
+                      .batch_axes = p->batch_axes,
+                      .acc_bytes = kiln_type_size(p->sum_type),
+                      .d_vector = p->d_vector,
+                      .d_axis = AXIS_N};
 }
 
 /* The constants are fitted to an H200's times. */
 static inline gpu_design design_for(const kiln_request *request, const kiln_gemm_form *form) {
-  const params *p = request->params;
+  const kiln_params *p = request->params;
   const double clocks_per_us = 0.84 * request->machine->instructions_per_us / 128;
-  const double turn_us = (115 + product_clocks(p) / p->consumers) / clocks_per_us;
+  const double iteration_us = (115 + mma_clocks(p) / p->consumers) / clocks_per_us;
   const double element_us = p->store == STORE_DIRECT ? 2e-4 : p->overlap ? 1.6e-5 : 1e-4;
   gpu_design design = outline_of(p, form);
-  design.step_us = kiln_overlap(product_clocks(p), load_clocks(p)) / clocks_per_us;
-  design.step_latency_us = fmax(kiln_overlap(design.step_us, turn_us), 1.2 / p->stages);
+  design.step_us = kiln_overlap(mma_clocks(p), load_clocks(p)) / clocks_per_us;
+  design.step_latency_us = fmax(kiln_overlap(design.step_us, iteration_us), 1.2 / p->stages);
   design.tile_us =
       0.27 + element_us * p->tile.m * p->tile.n / p->cluster.k + (p->cluster.k > 1 ? 1.4 : 0);
   design.launch_us = p->cluster.m * p->cluster.n > 1 ? 1.3 : 1.05;
@@ -83,7 +92,7 @@ static inline gpu_design design_for(const kiln_request *request, const kiln_gemm
 
 /* TMA takes about 20 ns to fill a line with zeros, which makes an edge's tile the slowest. */
 static inline void describe_instance(const kiln_request *request, const gpu_design *design) {
-  const params *p = request->params;
+  const kiln_params *p = request->params;
   const double lines = overhang(design, AXIS_M) / (p->cluster.m * p->cluster.n) +
                        overhang(design, AXIS_N) / (p->cluster.m * p->cluster.n);
   kiln_trait(request, "cluster_m", p->cluster.m);
@@ -94,7 +103,8 @@ static inline void describe_instance(const kiln_request *request, const gpu_desi
   kiln_trait(request, "filling_zeros", 0.02 * lines * p->tile.k / 64 / design->step_us);
 }
 
-static inline bool supports_tma_store(const kiln_gemm_form *form, const params *p, kiln_why *why) {
+static inline bool supports_tma_store(const kiln_gemm_form *form, const kiln_params *p,
+                                      kiln_why *why) {
   const int size = kiln_type_size(p->d_type);
   KILN_REQUIRE(!form->atomic, "store = tma cannot add atomically");
   KILN_REQUIRE(form->n * size % MAP_ALIGNMENT == 0,
@@ -113,35 +123,70 @@ static inline bool supports_tma_store(const kiln_gemm_form *form, const params *
   return true;
 }
 
-static inline kiln_tiling tiling_of(const kiln_gemm_form *form, const params *p, int role) {
+/* In bytes, in the tensor itself or in its realigned copy. Axis -1 goes across the lines. */
+static inline int64_t map_stride(const kiln_gemm_form *form, const kiln_params *p, int role,
+                                 int axis) {
   const kiln_gemm_tensor *tensor = &form->tensor[role];
-  const int axis = axis_of(p, role), size = kiln_type_size(tensor->type);
+  if (is_mappable(form, p, role)) {
+    const int64_t own = axis < 0 ? tensor->strides[!axis_of(p, role)] : tensor->batch_strides[axis];
+    return kiln_max(own * kiln_type_size(tensor->type), MAP_ALIGNMENT);
+  }
+  int64_t packed = realigned_pitch(form, p, role) * (axis < 0 ? 1 : lines_of(form, p, role));
+  for (int inner = 0; inner < axis; inner++)
+    packed *= matrices_of(form, role, inner);
+  return packed;
+}
+
+/* The last axis of a map: see hopper_args.batch_steps. */
+typedef struct map_batch {
+  int64_t size, stride_bytes, steps[KILN_GEMM_BATCH_RANK];
+} map_batch;
+
+static inline int64_t gcd(int64_t a, int64_t b) {
+  return b ? gcd(b, a % b) : a;
+}
+
+static inline map_batch outer_batch_of(const kiln_gemm_form *form, const kiln_params *p, int role) {
+  map_batch outer = {.size = 1};
+  for (int axis = 1; axis < KILN_GEMM_BATCH_RANK; axis++) {
+    outer.steps[axis] = matrices_of(form, role, axis) > 1 ? map_stride(form, p, role, axis) : 0;
+    outer.stride_bytes = gcd(outer.steps[axis], outer.stride_bytes);
+  }
+  outer.stride_bytes = kiln_max(outer.stride_bytes, MAP_ALIGNMENT);
+  for (int axis = 1; axis < KILN_GEMM_BATCH_RANK; axis++) {
+    outer.steps[axis] /= outer.stride_bytes;
+    outer.size += (matrices_of(form, role, axis) - 1) * outer.steps[axis];
+  }
+  return outer;
+}
+
+static inline kiln_tiling tiling_of(const kiln_gemm_form *form, const kiln_params *p, int role,
+                                    const map_batch *outer) {
+  const int axis = axis_of(p, role), size = kiln_type_size(form->tensor[role].type);
   const int lines = axis == OUTER ? p->tile.k : role == A ? p->tile.m : p->tile.n;
-  const int sharers = role == A ? p->cluster.n : p->cluster.m;
-  kiln_tiling tiling = {
+  const int peers = role == A ? p->cluster.n : p->cluster.m;
+  return (kiln_tiling){
       .shape = {axis_size(form, role, axis), lines_of(form, p, role), matrices_of(form, role, 0),
-                matrices_of(form, role, 1)},
-      .box = {role == D ? p->chunk : LINE_BYTES / size, role == D ? 16 : lines / sharers},
+                outer->size},
+      .stride_bytes = {map_stride(form, p, role, -1), map_stride(form, p, role, 0),
+                       outer->stride_bytes},
+      .box = {role == D ? p->chunk : LINE_BYTES / size, role == D ? 16 : lines / peers},
       .element_bytes = size,
-      .rank = 2 + BATCH_RANK};
-  const int64_t strides[] = {tensor->strides[!axis], tensor->batch_strides[0],
-                             tensor->batch_strides[1]};
-  int64_t packed = realigned_pitch(form, p, role);
-  for (int i = 0; i < 1 + BATCH_RANK; packed *= (int64_t)tiling.shape[++i])
-    tiling.stride_bytes[i] =
-        is_mappable(form, p, role) ? kiln_max(strides[i] * size, MAP_ALIGNMENT) : packed;
-  return tiling;
+      .rank = MAP_RANK};
 }
 
 /* With each map as for a plain matrix. */
 static inline void fill_hopper_args(const kiln_request *request, const gpu_design *design,
                                     kiln_schedule *out, hopper_args *args) {
-  const params *p = request->params;
+  const kiln_params *p = request->params;
   const kiln_gemm_form *form = design->form;
   out->tensor_maps = p->store == STORE_TMA ? 3 : 2;
   fill_args(request->machine, design, out, &args->gemm);
   for (int role = 0; role < out->tensor_maps; role++) {
-    args->map[role].tiling = tiling_of(form, p, role);
+    const map_batch outer = outer_batch_of(form, p, role);
+    args->map[role].tiling = tiling_of(form, p, role, &outer);
+    for (int axis = 1; axis < KILN_GEMM_BATCH_RANK; axis++)
+      args->batch_steps[role][axis - 1] = (int)outer.steps[axis];
     if (is_mappable(form, p, role))
       rely_on(out, form, role, MAP_ALIGNMENT);
   }
@@ -150,13 +195,13 @@ static inline void fill_hopper_args(const kiln_request *request, const gpu_desig
       rely_on(out, form, role, 2 * kiln_type_size(p->d_type));
 }
 
-/* A cluster along K takes only one job. */
+/* A cluster along K takes only one work tile. */
 static inline void add_persistent_launches(const kiln_request *request, const gpu_design *design,
-                                           int64_t jobs, kiln_schedule *out) {
+                                           int64_t work_tiles, kiln_schedule *out) {
   add_launches(design,
                design->cluster[AXIS_K] > 1
-                   ? jobs
-                   : kiln_min(jobs, clusters_at_once(request->machine, design)),
+                   ? work_tiles
+                   : kiln_min(work_tiles, clusters_at_once(request->machine, design)),
                out);
 }
 

@@ -1,68 +1,82 @@
-/* The one thread that fills the stages. It knows a factor only by `box_of`. */
+/* The one thread that fills the pipeline's stages by TMA. */
 #ifndef KILN_GEMM_HOPPER_PRODUCER_H
 #define KILN_GEMM_HOPPER_PRODUCER_H
 
-#include "gemm/hopper/ring.h"
+#include "gemm/hopper/tiles.h"
 
 /* Blocks that need the same tile each load some of its lines, for all of them. */
-typedef struct sharing {
+typedef struct multicast {
   int blocks, mine;
   uint16_t ranks;
-} sharing;
+} multicast;
 
-static inline sharing sharing_of(int role) {
+static inline multicast multicast_of(int role) {
   const int rank = cluster_rank(), down = rank % CLUSTER_M, across = rank / CLUSTER_M % CLUSTER_N;
-  const int column = (1 << CLUSTER_M) - 1, row = ((1 << SHARERS) - 1) / column;
-  return role == A ? (sharing){CLUSTER_N, across, (uint16_t)(row << (rank - across * CLUSTER_M))}
-                   : (sharing){CLUSTER_M, down, (uint16_t)(column << (rank - down))};
+  const int column = (1 << CLUSTER_M) - 1, row = ((1 << PEERS) - 1) / column;
+  return role == A ? (multicast){CLUSTER_N, across, (uint16_t)(row << (rank - across * CLUSTER_M))}
+                   : (multicast){CLUSTER_M, down, (uint16_t)(column << (rank - down))};
 }
 
-/* With no ring, it only brings the tile into the cache. */
-KILN_GLUE void load_tile(const gemm_args *args, const task *of, int role, int step, const ring *to,
-                         uint64_t policy) {
-  const sharing shared = sharing_of(role);
-  const int line = shared.mine * (panel_lines(role) / shared.blocks);
-  KILN_FOR (panel, tile_side(role) * TILE_K / (panel_lines(role) * LINE)) {
-    const box from = box_of(args, of, role, of->start[role] + (along_k(role) ? line : panel * LINE),
-                            step * TILE_K + (along_k(role) ? panel * LINE : line));
-    const int offset = (panel * panel_lines(role) + line) * LINE_BYTES;
-    if (!to)
-      prefetch_box(from);
+static inline int panels_of(int role) {
+  return tile_side(role) * TILE_K / (panel_lines(role) * LINE);
+}
+
+/* The first of the lines in each panel that this block loads. */
+static inline int first_line(int role) {
+  const multicast among = multicast_of(role);
+  return among.mine * (panel_lines(role) / among.blocks);
+}
+
+KILN_GLUE kiln_tma_box panel_box(const hopper_args *args, const hopper_op *op, const block_tile *of,
+                                 int role, int k_tile, int panel) {
+  const int line = first_line(role);
+  return op->box(args, of, role, of->start[role] + (is_k_major(role) ? line : panel * LINE),
+                 k_tile * TILE_K + (is_k_major(role) ? panel * LINE : line));
+}
+
+KILN_GLUE void load_tile(const hopper_args *args, const hopper_op *op, const block_tile *of,
+                         int role, int k_tile, uint32_t to, uint32_t barrier, uint64_t policy) {
+  const multicast among = multicast_of(role);
+  KILN_FOR (panel, panels_of(role)) {
+    const kiln_tma_box from = panel_box(args, op, of, role, k_tile, panel);
+    const uint32_t lines = to + (panel * panel_lines(role) + first_line(role)) * LINE_BYTES;
+    if (among.blocks > 1)
+      kiln_tma_load_multicast(from, lines, barrier, policy, among.ranks);
     else
-      load_box(from, tile_address(to, role) + offset, full_barrier(to, to->stage), policy,
-               shared.blocks > 1, shared.ranks);
+      kiln_tma_load(from, lines, barrier, policy);
   }
 }
 
-/* While the launch before is still running. The cache is coherent, so this reads nothing early.
- * More than two steps would only delay the real loads. */
-static inline void warm_up(const gemm_args *args) {
-  const task first = task_at(args, first_task());
+/* Warms the cache while the launch before is still running. It is coherent, so this reads nothing
+ * early. More than two tiles along K would only delay the real loads. */
+KILN_GLUE void prefetch_first_tiles(const hopper_args *args, const hopper_op *op) {
+  const block_tile first = block_tile_at(args, op, first_work_tile());
   KILN_FOR (role, STORE_IS_TMA ? 3 : 2)
-    prefetch_map(maps_of_run() + role);
+    kiln_tma_prefetch_map(KILN_TMA_MAPS(run) + role);
   KILN_NO_UNROLL
-  for (int i = 0; i < kiln_min(first.steps.count, 2); i++) {
-    load_tile(args, &first, B, first.steps.first + i, NULL, 0);
-    load_tile(args, &first, A, first.steps.first + i, NULL, 0);
+  for (int i = 0; i < kiln_min(first.k.count, 2); i++) {
+    KILN_FOR (panel, panels_of(B))
+      kiln_tma_prefetch(panel_box(args, op, &first, B, first.k.first + i, panel));
+    KILN_FOR (panel, panels_of(A))
+      kiln_tma_prefetch(panel_box(args, op, &first, A, first.k.first + i, panel));
   }
 }
 
-static inline void produce(const gemm_args *args, const bool streamed[2], ring at) {
-  const uint64_t policies[] = {cache_policy(streamed[A]), cache_policy(streamed[B])};
-  EACH_TASK (index, args) {
-    const task now = task_at(args, index);
+KILN_GLUE void produce(const hopper_args *args, const hopper_op *op, const char *shared) {
+  const uint64_t a_policy = kiln_l2_policy(args->streamed[A]);
+  const uint64_t b_policy = kiln_l2_policy(args->streamed[B]);
+  kiln_pipeline pipe = pipeline_in(shared);
+  EACH_CLUSTER_TILE (index, args) {
+    const block_tile tile = block_tile_at(args, op, index);
     KILN_NO_UNROLL
-    for (int i = 0; i < now.steps.count; i++, advance(&at)) {
-      barrier_await(empty_barrier(&at, at.stage), !at.parity);
-      barrier_expect(full_barrier(&at, at.stage), A_BYTES + B_BYTES);
-      load_tile(args, &now, B, now.steps.first + i, &at, policies[B]);
-      load_tile(args, &now, A, now.steps.first + i, &at, policies[A]);
+    for (int i = 0; i < tile.k.count; i++, kiln_pipeline_advance(&pipe)) {
+      const uint32_t full = kiln_pipeline_acquire(&pipe, A_BYTES + B_BYTES);
+      const int k_tile = tile.k.first + i;
+      load_tile(args, op, &tile, B, k_tile, tile_address(shared, B, pipe.stage), full, b_policy);
+      load_tile(args, op, &tile, A, k_tile, tile_address(shared, A, pipe.stage), full, a_policy);
     }
   }
-  /* The block must outlive the others' arrivals at its barriers. */
-  KILN_NO_UNROLL
-  for (int i = 0; SHARERS > 1 && i < STAGES; i++, advance(&at))
-    barrier_await(empty_barrier(&at, at.stage), !at.parity);
+  kiln_pipeline_tail(&pipe);
 }
 
 #endif

@@ -1,25 +1,27 @@
-/* Copies a factor whose address or strides TMA cannot take, into lines that it can. */
+/* Copies an operand whose address or strides TMA cannot take, into lines that it can. */
 #ifndef KILN_GEMM_HOPPER_REALIGN_H
 #define KILN_GEMM_HOPPER_REALIGN_H
 
-#include "gemm/hopper/ring.h"
+#include "gemm/hopper/tiles.h"
 
 static inline kiln_vector gather_vector(const gemm_data *data, const realignment *plan, int role,
                                         kiln_index index) {
   enum { VECTOR = 16 / SIZE };
   const gemm_tensor *tensor = &data->tensor[role];
-  kiln_index line = take(&index, plan->line_vectors), inner = take(&line, plan->lines);
-  const kiln_index outer = take(&inner, plan->inner_batch), along = index * VECTOR;
-  const gemm_batch batch = {.at = {inner, outer}};
+  kiln_index line = kiln_divmod(&index, plan->line_vectors);
+  gemm_batch batch = {.at = {kiln_divmod(&line, plan->lines)}};
+  KILN_FOR (axis, BATCH_AXES - 1)
+    batch.at[axis + 1] = kiln_divmod(&batch.at[axis], plan->matrices[axis]);
+  const kiln_index along = index * VECTOR;
   const type_t *from =
       (const type_t *)tensor->data +
-      offset_at(tensor, &batch, along_k(role) ? line : along, along_k(role) ? along : line);
-  const kiln_index left = (kiln_index)(along_k(role) ? data->k : data->size[role]) - along;
+      offset_at(tensor, &batch, is_k_major(role) ? line : along, is_k_major(role) ? along : line);
+  const kiln_index left = (kiln_index)(is_k_major(role) ? data->k : data->size[role]) - along;
   kiln_vector vector = {0};
   KILN_FOR (i, VECTOR)
     if (i < left)
       vector = kiln_vector_put(vector, SIZE, i,
-                               kiln_load_bits(from, SIZE, i * tensor->strides[along_k(role)]));
+                               kiln_load_bits(from, SIZE, i * tensor->strides[is_k_major(role)]));
   return vector;
 }
 

@@ -1,13 +1,14 @@
 local common = require("common.parameters")
 local gpu = require("gemm.gpu.parameters")
 local shared = require("gemm.parameters")
+local types = require("kiln.types")
 
---- The stages, or else 16 rows of sums from every wave.
+--- The stages, or else 16 rows of accumulators from every wave.
 ---@param p table<string, any>
 ---@return integer
 local function shared_bytes(p)
   local stages = p.stages * (p.tile.m + p.tile.n) * p.tile.k * shared.size(p)
-  return math.max(stages, p.waves.m * 16 * (p.tile.n + 8) * gpu.sum_bytes(p))
+  return math.max(stages, p.waves.m * 16 * (p.tile.n + 8) * gpu.accumulator_bytes(p))
 end
 
 ---@type table<string, table<string, boolean>>
@@ -38,7 +39,7 @@ return shared.tuned({
       axes = { "m", "n" },
       default = shared.tile_of({ "m", "n" }, 2, 2),
       tag = "w",
-      doc = "The waves that share out the tile.",
+      doc = "The waves that divide the tile.",
     },
     {
       name = "lanes",
@@ -60,6 +61,11 @@ return shared.tuned({
     gpu.vector("b"),
     gpu.split,
     gpu.resident,
+    gpu.batch_axes,
+    gpu.d_vector_dim,
+    common.derived("d_vector", "integer", function(p)
+      return types.bytes[p.d_type] == 2 and 8 or 4
+    end),
     common.index,
     common.derived("block", "integer", function(p)
       return p.waves.m * p.waves.n * p.lanes
@@ -87,14 +93,14 @@ return shared.tuned({
       end,
     },
     {
-      name = "a wave's part is whole steps of 16 x 16, with a byte along K for each lane",
+      name = "a wave's part is whole MMAs of 16 x 16, with a byte along K for each lane",
       holds = function(p)
         return p.tile.m >= 16 * p.waves.m
           and p.tile.n >= 16 * p.waves.n
           and p.tile.k * shared.size(p) >= p.lanes
       end,
     },
-    gpu.sums_rule,
+    gpu.accumulators_rule,
     {
       name = "each vector is a power of two, of at most 16 bytes",
       holds = gpu.for_both(function(p, side)

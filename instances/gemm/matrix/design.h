@@ -1,15 +1,10 @@
-/* The kernel as a planner sees it. The including file defines `params`. */
+/* The kernel as a planner sees it. */
 #ifndef KILN_GEMM_MATRIX_DESIGN_H
 #define KILN_GEMM_MATRIX_DESIGN_H
 
 #include "gemm/gpu/planning.h"
 
-static int vector_of(const kiln_request *request, int role) {
-  const params *p = request->params;
-  return role == A ? p->a_vector : p->b_vector;
-}
-
-static double step_time(const kiln_machine *machine, const params *p) {
+static inline double step_time(const kiln_machine *machine, const kiln_params *p) {
   const int size = kiln_type_size(p->type);
   /* f32 and f64 run at about twice the rate of the ordinary units' f64. */
   const double rate =
@@ -22,8 +17,8 @@ static double step_time(const kiln_machine *machine, const params *p) {
                       (24 * loads + fragments) / machine->instructions_per_us);
 }
 
-static gpu_design design_of(const kiln_request *request) {
-  const params *p = request->params;
+static inline gpu_design matrix_design(const kiln_request *request) {
+  const kiln_params *p = request->params;
   const double step_us = step_time(request->machine, p);
   return (gpu_design){.form = request->form,
                       .tile = {p->tile.m, p->tile.n, p->tile.k},
@@ -32,9 +27,11 @@ static gpu_design design_of(const kiln_request *request) {
                       .shared_bytes = p->shared_bytes,
                       .resident = kiln_resident(request, p->resident),
                       .split = p->split,
-                      .sum_bytes = kiln_type_size(p->sum_type),
-                      .run = kiln_type_size(p->d_type) == 2 ? 8 : 4,
-                      .run_axis = AXIS_N,
+                      .batch_axes = p->batch_axes,
+                      .vector = {p->a_vector, p->b_vector},
+                      .acc_bytes = kiln_type_size(p->sum_type),
+                      .d_vector = p->d_vector,
+                      .d_axis = AXIS_N,
                       .step_us = step_us,
                       .step_latency_us = kiln_overlap(0.8 / (p->stages - 1), 1.2 * step_us),
                       .tile_us = 1.5 + p->tile.m * p->tile.n * 1.5e-4,

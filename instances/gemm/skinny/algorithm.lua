@@ -20,16 +20,16 @@ local function threads_k(p)
   return p.block // math.max(p.tile.n // p.patch.n, 1)
 end
 
---- Two steps of a, or else the sums of a few rows from every thread.
+--- Two steps of a, or else the accumulators of a few rows from every thread.
 ---@param p table<string, any>
 ---@return integer
 local function shared_bytes(p)
   local staged = 2 * p.tile.m * p.step
-  return math.max(staged, p.reduced_rows * p.block * p.patch.n) * gpu.sum_bytes(p)
+  return math.max(staged, p.reduced_rows * p.block * p.patch.n) * gpu.accumulator_bytes(p)
 end
 
 return shared.tuned({
-  doc = "For M or N up to 16. The long factor, which it calls b, streams straight into registers.",
+  doc = "For M or N up to 16. The long operand, which it calls b, streams straight into registers.",
   runs_on = "gpu",
   kernels = { "run", "finish" },
   threads = gpu.threads,
@@ -40,6 +40,7 @@ return shared.tuned({
     return { run = { loads = gpu.loads_wide(p) } }
   end,
   parameters = {
+    gpu.fixed_choice("a_vector_dim", { "m", "k", "none" }, "none"),
     gpu.vector_dim("b"),
     {
       name = "tile",
@@ -61,6 +62,9 @@ return shared.tuned({
     },
     gpu.split,
     gpu.resident,
+    gpu.batch_axes,
+    gpu.d_vector_dim,
+    common.derived("d_vector", "integer", 1),
     common.index,
     {
       name = "patch",
@@ -98,9 +102,10 @@ return shared.tuned({
       end,
     },
     {
-      name = "a thread's sums take at most 512 bytes, and it stages at most 16 elements of a",
+      name = "a thread has at most 512 bytes of accumulators, and stages at most 16 elements of a",
       holds = function(p)
-        return p.tile.m * p.patch.n * gpu.sum_bytes(p) <= 512 and p.tile.m * p.step <= 16 * p.block
+        local bytes = p.tile.m * p.patch.n * gpu.accumulator_bytes(p)
+        return bytes <= 512 and p.tile.m * p.step <= 16 * p.block
       end,
     },
   },

@@ -1,110 +1,125 @@
 /* A few rows of a times a long b. Each element of b is used by one thread, so it skips shared
- * memory. The threads share out N and K, and add up across K at the end. */
-#include "gemm/args.h"
-
-enum { A_AXIS = NO_AXIS, B_AXIS = B_VECTOR_DIM_IS_K, RUN = 1, RUN_AXIS = AXIS_N };
-
-#include "gemm/gpu/loader.h"
-#include "gemm/gpu/output.h"
+ * memory. The threads divide N and K between them, and reduce across K at the end. */
+#include "gemm/gpu/matrices.h"
+#include "gemm/gpu/operand.h"
+#include "gemm/gpu/split_k.h"
+#include "kiln/kernel/swizzle.h"
 
 enum {
+  TILE_K = STEP,
   THREADS_N = TILE_N / PATCH_N,
   THREADS_K = KILN_THREADS / THREADS_N,
-  A_THREADS_K = STEP < KILN_THREADS ? STEP : KILN_THREADS,
-  A_THREADS_M = KILN_THREADS / A_THREADS_K < TILE_M ? KILN_THREADS / A_THREADS_K : TILE_M,
-  A_LOADS = TILE_M * STEP / (A_THREADS_M * A_THREADS_K)
+  A_THREADS_K = TILE_K < KILN_THREADS ? TILE_K : KILN_THREADS,
+  A_THREADS_M = KILN_THREADS / A_THREADS_K < TILE_M ? KILN_THREADS / A_THREADS_K : TILE_M
 };
 
-static const loader a_copy = {.role = A,
-                              .tile = {TILE_M, STEP},
-                              .threads = {A_THREADS_M, A_THREADS_K},
-                              .slice = {1, 1},
-                              .first = DEPTH,
-                              .axis = DEPTH,
-                              .vector = 1};
+typedef acc_t accumulators[TILE_M][PATCH_N];
 
-static const loader b_copy = {.role = B,
-                              .tile = {TILE_N, STEP},
-                              .threads = {THREADS_N, THREADS_K},
-                              .slice = {PATCH_N, PATCH_K},
-                              .first = B_AXIS,
-                              .axis = B_AXIS,
-                              .vector = B_VECTOR};
-
-typedef struct held {
-  kiln_vector a[A_LOADS], b[LOADS];
-} held;
-
-KILN_GLUE void fetch(const source *from, kiln_index step, held *to) {
-  load_tile(b_copy, from, step, to->b);
-  load_tile(a_copy, from, step, to->a);
+static inline kiln_tuple shape_of(int role) {
+  return KILN_TUPLE(role == A ? (int)TILE_M : (int)TILE_N, TILE_K);
 }
 
-static inline void stage_a(const held *from, sum_t *rows) {
-  KILN_FOR (i, A_LOADS) {
-    const spot at = spot_of(a_copy, i, 0);
-    if (takes_part(a_copy))
-      rows[at.at[OUTER] * STEP + at.at[DEPTH]] = widen(kiln_vector_get(from->a[i], SIZE, 0));
+static inline kiln_block_plan copy_of(int role) {
+  if (role == A)
+    return (kiln_block_plan){.threads = KILN_TUPLE(A_THREADS_M, A_THREADS_K),
+                             .slice = KILN_TUPLE(1, 1),
+                             .order = order_from(DEPTH),
+                             .from = whole_vectors(DEPTH, 1)};
+  return (kiln_block_plan){.threads = KILN_TUPLE(THREADS_N, THREADS_K),
+                           .slice = KILN_TUPLE(PATCH_N, PATCH_K),
+                           .order = order_from(B_VECTOR_DIM_IS_K),
+                           .from = whole_vectors(B_VECTOR_DIM_IS_K, B_VECTOR)};
+}
+
+/* Where this thread's patch of b starts in the tile. */
+static inline kiln_tuple patch_start(void) {
+  return kiln_block_coord(shape_of(B), copy_of(B), kiln_thread(), 0);
+}
+
+static inline void load_tiles(const gemm_operand operands[2], const work_tile *work,
+                              kiln_index k_tile, kiln_held held[2]) {
+  const kiln_tensor a = operand_tile(operands, A, shape_of(A), work, k_tile);
+  const kiln_tensor b = operand_tile(operands, B, shape_of(B), work, k_tile);
+  kiln_block_load(&held[B], &b, copy_of(B), kiln_thread());
+  kiln_block_load(&held[A], &a, copy_of(A), kiln_thread());
+}
+
+/* An element of this thread's part of a tile. */
+KILN_GLUE acc_t held_element(const kiln_held held[2], int role, int outer, int k) {
+  const kiln_vector bits = kiln_held_vector(&held[role], shape_of(role), copy_of(role), SIZE,
+                                            whole_vectors(DEPTH, 1), KILN_TUPLE(outer, k));
+  return widen(kiln_vector_get(bits, SIZE, 0));
+}
+
+/* Widened, so that each element is converted once and not by every thread. */
+static inline void store_a(const kiln_held held[2], acc_t *rows) {
+  enum { ALONG = TILE_K / A_THREADS_K };
+  if (!kiln_block_includes(copy_of(A), kiln_thread()))
+    return;
+  const kiln_share mine = kiln_block_share(shape_of(A), copy_of(A), kiln_thread());
+  KILN_FOR (i, TILE_M / A_THREADS_M * ALONG) {
+    const kiln_tuple at = kiln_lift(mine, KILN_TUPLE(i / ALONG, i % ALONG));
+    rows[at.at[OUTER] * TILE_K + at.at[DEPTH]] = held_element(held, A, i / ALONG, i % ALONG);
   }
 }
 
-static inline void multiply(const sum_t *rows, const held *from, sum_t sums[TILE_M][PATCH_N]) {
-  sum_t b[PATCH_N][PATCH_K];
-  KILN_FOR (n, PATCH_N)
-    KILN_FOR (k, PATCH_K)
-      b[n][k] = widen(B_VECTOR_DIM_IS_K ? kiln_vector_get(from->b[n], SIZE, k)
-                                        : kiln_vector_get(from->b[k], SIZE, n));
+static inline void multiply(const acc_t *rows, const kiln_held held[2], accumulators acc) {
+  acc_t b[PATCH_N][PATCH_K];
+  KILN_FOR (i, PATCH_N * PATCH_K)
+    b[i / PATCH_K][i % PATCH_K] = held_element(held, B, i / PATCH_K, i % PATCH_K);
   KILN_FOR (m, TILE_M) {
-    sum_t a[PATCH_K];
-    load_sums(a, rows + m * STEP + spot_of(b_copy, 0, 0).at[DEPTH], PATCH_K);
+    acc_t a[PATCH_K];
+    load_accumulators(a, rows + m * TILE_K + patch_start().at[DEPTH], PATCH_K);
     KILN_FOR (k, PATCH_K)
       KILN_FOR (n, PATCH_N)
-        sums[m][n] += a[k] * b[n][k];
+        acc[m][n] += a[k] * b[n][k];
   }
 }
 
-KILN_GLUE void sum_steps(const gemm_args *args, const gemm_job *job, sum_t *shared,
-                         sum_t sums[TILE_M][PATCH_N]) {
-  const gemm_steps steps = steps_of(&args->walk, SPLIT ? job->split : 0);
-  const source from = source_of(args, job);
-  held next;
-  fetch(&from, steps.first, &next);
+KILN_GLUE void mainloop(const gemm_args *args, const work_tile *work,
+                        const gemm_operand operands[2], acc_t *shared, accumulators acc) {
+  const k_range k = k_range_of(args, SPLIT ? work->split : 0);
+  kiln_held next[2];
+  load_tiles(operands, work, k.first, next);
   KILN_NO_UNROLL
-  for (kiln_index i = 0; i < steps.count; i++) {
-    sum_t *rows = shared + (i & 1) * TILE_M * STEP;
-    const held now = next;
-    if (i + 1 < steps.count)
-      fetch(&from, steps.first + i + 1, &next);
-    stage_a(&now, rows);
+  for (kiln_index i = 0; i < k.count; i++) {
+    acc_t *rows = shared + (i & 1) * TILE_M * TILE_K;
+    const kiln_held now[2] = {next[A], next[B]};
+    if (i + 1 < k.count)
+      load_tiles(operands, work, k.first + i + 1, next);
+    store_a(now, rows);
     kiln_sync();
-    multiply(rows, &now, sums);
+    multiply(rows, now, acc);
   }
 }
 
-/* A few rows at a time, which take turns at the front. */
-KILN_GLUE void emit_sums(const gemm_args *args, const gemm_job *job, sum_t *shared,
-                         sum_t sums[TILE_M][PATCH_N]) {
-  enum { OUTPUTS_A_TURN = REDUCED_ROWS * TILE_N };
-  const spot mine = spot_of(b_copy, 0, 0);
-  const int layer = mine.at[DEPTH] / PATCH_K;
+/* Reduces over the threads along K, a few rows at a time, which are shifted to the front. */
+KILN_GLUE void store_tile(const gemm_args *args, const work_tile *work, acc_t *shared,
+                          accumulators acc) {
+  enum { BAND = REDUCED_ROWS * TILE_N };
+  /* Each of those threads has a row, and the swizzle spreads a wave's rows over the banks. */
+  const kiln_shared_tile partials = {
+      {THREADS_K, BAND}, 1, {.vector = PATCH_N, .rows_per_phase = 1, .phases = THREADS_N}};
+  const kiln_tuple mine = patch_start();
+  const int row = (int)kiln_div(mine.at[DEPTH], PATCH_K);
   KILN_NO_UNROLL
   for (int top = 0; top < (int)args->data.size[AXIS_M]; top += REDUCED_ROWS) {
     kiln_sync();
-    /* The exclusive or spreads a wave's layers over the banks. */
     KILN_FOR (m, REDUCED_ROWS)
-      store_sums(shared + layer * OUTPUTS_A_TURN + m * TILE_N +
-                     (mine.at[OUTER] ^ layer % THREADS_N * PATCH_N),
-                 sums[m], PATCH_N);
+      store_accumulators(shared + m * TILE_N +
+                             kiln_shared_offset(partials, row, (int)mine.at[OUTER]),
+                         acc[m], PATCH_N);
     KILN_FOR (m, TILE_M - REDUCED_ROWS)
       KILN_FOR (n, PATCH_N)
-        sums[m][n] = sums[m + REDUCED_ROWS][n];
+        acc[m][n] = acc[m + REDUCED_ROWS][n];
     kiln_sync();
     KILN_NO_UNROLL
-    for (int i = kiln_thread(); i < OUTPUTS_A_TURN; i += KILN_THREADS) {
-      sum_t total = 0;
+    for (int i = kiln_thread(); i < BAND; i += KILN_THREADS) {
+      acc_t total = 0;
       KILN_FOR (from, THREADS_K)
-        total += shared[from * OUTPUTS_A_TURN + (i ^ from % THREADS_N * PATCH_N)];
-      emit_run(args, job, top + i / TILE_N, job->tile[AXIS_N] * TILE_N + i % TILE_N, &total);
+        total += shared[kiln_shared_offset(partials, from, i)];
+      store_vector(args, plain_result, work, top + i / TILE_N,
+                   work->tile[AXIS_N] * TILE_N + i % TILE_N, &total);
     }
   }
 }
@@ -114,15 +129,17 @@ KILN_KERNEL(run, gemm_args) {
   kiln_await_launch();
   /* Bound by memory, it loses nothing if the next launch's blocks are spread unevenly. */
   kiln_admit_launch();
-  EACH_JOB (index, *args) {
-    const gemm_job job = job_at(args, index);
-    sum_t sums[TILE_M][PATCH_N] = {{0}};
-    sum_steps(args, &job, (sum_t *)shared, sums);
-    emit_sums(args, &job, (sum_t *)shared, sums);
+  EACH_WORK_TILE (index, args) {
+    const work_tile work = work_tile_at(args, index);
+    const gemm_operand operands[] = {plain_operand(&args->data, &work.batch, A),
+                                     plain_operand(&args->data, &work.batch, B)};
+    accumulators acc = {};
+    mainloop(args, &work, operands, (acc_t *)shared, acc);
+    store_tile(args, &work, (acc_t *)shared, acc);
     kiln_sync();
   }
 }
 
 KILN_KERNEL(finish, gemm_args) {
-  finish_splits(args);
+  reduce_splits(args, plain_result);
 }

@@ -1,14 +1,7 @@
-#include "algorithms/gemm_skinny.h"
 #include "gemm/gpu/planner.h"
 
-typedef gemm_skinny_params params;
-
-static int vector_of(const kiln_request *request, int role) {
-  return role == A ? 1 : ((const params *)request->params)->b_vector;
-}
-
-static gpu_design design_of(const kiln_request *request) {
-  const params *p = request->params;
+static gpu_design skinny_design(const kiln_request *request) {
+  const kiln_params *p = request->params;
   const kiln_gemm_form *form = request->form;
   const double patch = p->patch.n * p->patch.k, staged = (double)p->tile.m * p->step;
   const double per_thread =
@@ -22,9 +15,11 @@ static gpu_design design_of(const kiln_request *request) {
                       .shared_bytes = p->shared_bytes,
                       .resident = kiln_resident(request, p->resident),
                       .split = p->split,
-                      .sum_bytes = kiln_type_size(p->sum_type),
-                      .run = 1,
-                      .run_axis = AXIS_N,
+                      .batch_axes = p->batch_axes,
+                      .vector = {1, p->b_vector},
+                      .acc_bytes = kiln_type_size(p->sum_type),
+                      .d_vector = p->d_vector,
+                      .d_axis = AXIS_N,
                       .step_us = step_us,
                       .step_latency_us = kiln_overlap(0.6, step_us),
                       .tile_us = 1 + 0.08 * p->tile.m,
@@ -32,11 +27,11 @@ static gpu_design design_of(const kiln_request *request) {
 }
 
 static bool supports(const kiln_request *request, kiln_why *why) {
-  const params *p = request->params;
+  const kiln_params *p = request->params;
   if (!supports_types(request->form, p->type, p->d_type, p->compute, why))
     return false;
-  const gpu_design design = design_of(request);
-  const bool wide = p->index == GEMM_SKINNY_INDEX_64;
+  const gpu_design design = skinny_design(request);
+  const bool wide = p->index != 0;
   KILN_REQUIRE(design.form->m <= p->tile.m,
                "the short side, %s = %" PRId64 ", is more than its tile's %d", design.form->m_name,
                design.form->m, p->tile.m);
@@ -45,4 +40,4 @@ static bool supports(const kiln_request *request, kiln_why *why) {
          supports_design(request->machine, &design, wide, why);
 }
 
-const kiln_planner gemm_skinny_planner = GPU_PLANNER;
+GEMM_PLANNER(skinny_design, supports);

@@ -180,6 +180,7 @@ return shared.tuned({
     },
     gpu.split,
     gpu.resident,
+    gpu.batch_axes,
     common.index,
     common.derived("padding", "integer", function(p)
       return 16 // shared.size(p)
@@ -208,7 +209,7 @@ return shared.tuned({
           and p.tile.k % (2 * p.thread_tile.k) == 0
       end,
     },
-    gpu.sums_rule,
+    gpu.accumulators_rule,
     {
       name = "each vector is a power of two, of at most 16 bytes",
       holds = gpu.for_both(function(p, side)
@@ -228,7 +229,7 @@ return shared.tuned({
       end),
     },
     {
-      name = "a step of each factor is a multiple of 16 bytes",
+      name = "a step of each operand is a multiple of 16 bytes",
       holds = gpu.for_both(function(p, side)
         return p.tile[gpu.outer[side]] * p.tile.k * shared.size(p) % 16 == 0
       end),

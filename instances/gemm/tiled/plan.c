@@ -1,16 +1,13 @@
-#include "algorithms/gemm_tiled.h"
 #include "gemm/gpu/planner.h"
-
-typedef gemm_tiled_params params;
 #include "gemm/tiled/design.h"
 
 static bool supports(const kiln_request *request, kiln_why *why) {
-  const params *p = request->params;
+  const kiln_params *p = request->params;
   if (!supports_types(request->form, p->type, p->d_type, p->compute, why))
     return false;
-  const gpu_design design = design_of(request);
+  const gpu_design design = tiled_design(request);
   const kiln_gemm_form *form = design.form;
-  const bool wide = p->index == GEMM_TILED_INDEX_64;
+  const bool wide = p->index != 0;
   for (int axis = AXIS_M; p->exact && axis <= AXIS_K; axis++) {
     const int64_t size = axis == AXIS_K ? form->k : axis_size(form, D, axis);
     KILN_REQUIRE(size % design.tile[axis] == 0,
@@ -22,4 +19,4 @@ static bool supports(const kiln_request *request, kiln_why *why) {
          supports_design(request->machine, &design, wide, why);
 }
 
-const kiln_planner gemm_tiled_planner = GPU_PLANNER;
+GEMM_PLANNER(tiled_design, supports);

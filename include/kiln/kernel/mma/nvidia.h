@@ -1,0 +1,110 @@
+/* kiln/kernel/mma.h with mma.sync. */
+#ifndef KILN_KERNEL_MMA_NVIDIA_H
+#define KILN_KERNEL_MMA_NVIDIA_H
+
+#include "kiln/kernel/mma/common.h"
+
+/* Another platform, such as a simulator, supplies the instructions. */
+#ifndef KILN_PLATFORM_HEADER
+#include "kiln/kernel/ldmatrix.h"
+
+#define KILN_MMA_SYNC(type, text, constraint, a, b0, b1, c)                                        \
+  __asm__ volatile(                                                                                \
+      "mma.sync.aligned." text " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"  \
+      : constraint((c)[0]), constraint((c)[1]), constraint((c)[2]), constraint((c)[3])             \
+      : "r"((a)[0]), "r"((a)[1]), "r"((a)[2]), "r"((a)[3]), "r"(b0), "r"(b1))
+
+/* `acc` is two doubles. */
+static inline void kiln_mma_m8n8k4(double a, double b, void *acc) {
+  double *c = acc;
+  __asm__ volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
+                   : "+d"(c[0]), "+d"(c[1])
+                   : "d"(a), "d"(b));
+}
+#endif
+
+enum { KILN_MMA_K_BYTES = 32 };
+
+/* Four matrices of 8 rows and 16 bytes: the upper and lower rows, and then both further along K. Of
+ * f64, one element from the upper rows and one from the lower. */
+typedef struct kiln_mma_fragment {
+  kiln_vector part[1];
+} kiln_mma_fragment;
+
+typedef struct kiln_mma_f32 {
+  float at[KILN_MMA_LANE_ACCUMULATORS];
+} kiln_mma_f32;
+
+typedef struct kiln_mma_i32 {
+  int32_t at[KILN_MMA_LANE_ACCUMULATORS];
+} kiln_mma_i32;
+
+typedef struct kiln_mma_f64 {
+  double at[KILN_MMA_LANE_ACCUMULATORS];
+} kiln_mma_f64;
+
+/* An instruction has 8 columns, and of f64 also only 8 rows. */
+#define KILN_MMA_M16N8(type, constraint, text)                                                     \
+  KILN_FOR (half, 2)                                                                               \
+  KILN_MMA_SYNC(type, text, constraint, a->part[0], b->part[0][half], b->part[0][half + 2],        \
+                &acc->at[4 * half])
+#define KILN_MMA_M8N8(...)                                                                         \
+  KILN_FOR (i, 4)                                                                                  \
+  kiln_mma_m8n8k4(kiln_mma_double(a, i % 2), kiln_mma_double(b, i / 2), &acc->at[2 * i])
+
+static inline double kiln_mma_double(const kiln_mma_fragment *fragment, int i) {
+  return __builtin_bit_cast(double, kiln_vector_get(fragment->part[0], 8, i));
+}
+
+/* A row for each type of A and B: the accumulator, the instruction's shape, the accumulator's
+ * constraint, and the instruction's text. */
+/* clang-format off */
+#define KILN_MMA_TYPES(row)                                                                        \
+  row(KILN_F16,  f32, KILN_MMA_M16N8, "+f", "m16n8k16.row.col.f32.f16.f16.f32")                    \
+  row(KILN_BF16, f32, KILN_MMA_M16N8, "+f", "m16n8k16.row.col.f32.bf16.bf16.f32")                  \
+  row(KILN_I8,   i32, KILN_MMA_M16N8, "+r", "m16n8k32.row.col.s32.s8.s8.s32")                      \
+  row(KILN_F64,  f64, KILN_MMA_M8N8,  "+d", "m8n8k4")
+/* clang-format on */
+
+/* ldmatrix transposes only 16-bit elements, and f64 is read one element at a time. */
+static inline bool kiln_mma_transposes(kiln_type type) {
+  return kiln_type_size(type) == 2 || kiln_type_size(type) == 8;
+}
+
+/* Accumulators go by neighbours, then by 8 rows, then by 8 columns. wgmma's go on in this way. */
+static inline int kiln_mma_row(kiln_type type, int lane, int i) {
+  (void)type;
+  return i / 2 % 2 * 8 + lane / 4;
+}
+
+static inline int kiln_mma_column(int lane, int i) {
+  return i / 4 * 8 + lane % 4 * 2 + i % 2;
+}
+
+static inline kiln_mma_coord kiln_mma_fragment_coord(kiln_type type, int lane, int i) {
+  const int packed = (int)kiln_max(4 / kiln_type_size(type), 1), matrix = i / packed;
+  return (kiln_mma_coord){matrix % 2 * 8 + lane / 4,
+                          (matrix / 2 * 4 + lane % 4) * packed + i % packed};
+}
+
+static inline kiln_mma_coord kiln_mma_piece(kiln_type type, kiln_major major, int piece) {
+  const int lane = kiln_lane(), deeper = lane / 16 * 16 / kiln_type_size(type);
+  if (kiln_type_size(type) == 8)
+    return kiln_mma_fragment_coord(type, lane, piece);
+  return major == KILN_K_MAJOR ? (kiln_mma_coord){lane % 16, deeper}
+                               : (kiln_mma_coord){lane & 8, deeper + lane % 8};
+}
+
+KILN_GLUE kiln_mma_fragment kiln_mma_load_pieces(kiln_type type, kiln_major major,
+                                                 const void *const pieces[KILN_MMA_PIECES]) {
+  if (major != KILN_K_MAJOR && !kiln_mma_transposes(type))
+    __builtin_trap();
+  if (kiln_type_size(type) < 8)
+    return (kiln_mma_fragment){{kiln_ldmatrix(pieces[0], major == KILN_MN_MAJOR)}};
+  kiln_vector doubles = {0};
+  KILN_FOR (i, 2)
+    doubles = kiln_vector_put(doubles, 8, i, kiln_load_bits(pieces[i], 8, 0));
+  return (kiln_mma_fragment){{doubles}};
+}
+
+#endif

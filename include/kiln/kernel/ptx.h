@@ -1,0 +1,33 @@
+/* What the headers of NVIDIA's instructions share. They name shared memory by 32-bit addresses. */
+#ifndef KILN_KERNEL_PTX_H
+#define KILN_KERNEL_PTX_H
+
+#include "kiln/device.h"
+
+/* An instruction that no access to memory may be moved across. */
+#define KILN_PTX(...) __asm__ volatile(__VA_ARGS__ : "memory")
+
+static inline uint32_t kiln_shared_address(const void *pointer) {
+  return (uint32_t)(uintptr_t)(const __gpu_local void *)pointer;
+}
+
+static inline void kiln_sync_warp(void) {
+  KILN_PTX("bar.warp.sync 0xffffffff;" ::);
+}
+
+/* A named barrier, 1 to 15, for `threads` threads in whole warps. kiln_sync has barrier 0. */
+static inline void kiln_sync_named(int barrier, int threads) {
+  KILN_PTX("bar.sync %0, %1;" ::"r"(barrier), "r"(threads));
+}
+
+/* Counts this warp among those threads, and does not wait. */
+static inline void kiln_arrive_named(int barrier, int threads) {
+  KILN_PTX("bar.arrive %0, %1;" ::"r"(barrier), "r"(threads));
+}
+
+/* This thread's warp. The shuffle tells ptxas that all its lanes agree. */
+static inline int kiln_uniform_warp(void) {
+  return (int)kiln_shuffle((uint32_t)kiln_thread() / 32, 0);
+}
+
+#endif

@@ -1,0 +1,82 @@
+/* A persistent, warp-specialised kernel: a producer thread and consumer warpgroups, which meet only
+ * at the pipeline's barriers. */
+#ifndef KILN_GEMM_HOPPER_KERNEL_H
+#define KILN_GEMM_HOPPER_KERNEL_H
+
+#include "gemm/hopper/epilogue_direct.h"
+#include "gemm/hopper/epilogue_tma.h"
+#include "gemm/hopper/producer.h"
+
+/* With OVERLAP, each stage stores a chunk of the tile before while its own wgmmas run. */
+KILN_GLUE void consume(const hopper_args *args, const hopper_op *op, char *shared, int warp) {
+  kiln_pipeline pipe = pipeline_in(shared);
+  results last = {.stored = CHUNKS};
+  EACH_CLUSTER_TILE (index, args) {
+    const block_tile tile = block_tile_at(args, op, index);
+    accumulators acc;
+    KILN_FOR (i, MMAS_M * MMA_ACCUMULATORS)
+      acc[i / MMA_ACCUMULATORS][i % MMA_ACCUMULATORS] =
+          op->k_may_be_empty ? 0 : __builtin_bit_cast(acc_t, kiln_wgmma_undefined());
+    KILN_NO_UNROLL
+    for (int i = 0; i < tile.k.count; i++) {
+      multiply_stage(&pipe, shared, warp, i == 0, acc);
+      if (OVERLAP && last.stored < CHUNKS)
+        store_next_chunk(&last, shared, warp);
+    }
+    if (OVERLAP)
+      store_other_chunks(&last, shared, warp);
+    drain(&pipe, !op->k_may_be_empty || tile.k.count > 0, acc);
+    if (CLUSTER_K > 1)
+      publish_to_cluster(shared, warp, acc);
+    else if (STORE_IS_TMA)
+      round_tile(args, &tile, warp, acc, &last);
+    else
+      store_direct(args, op, &tile, shared, warp, acc);
+    if (STORE_IS_TMA && !OVERLAP)
+      store_other_chunks(&last, shared, warp);
+  }
+  if (OVERLAP)
+    store_other_chunks(&last, shared, warp);
+  if (STORE_IS_TMA && kiln_lane() == 0)
+    KILN_TMA_STORE_WAIT(0);
+}
+
+/* Brings the argument into the constant cache, so that the epilogue does not wait for it. The test
+ * only keeps the reads alive. */
+static inline void prefetch_args(const gemm_args *args) {
+  uint32_t mixed = 0;
+  KILN_FOR (line, (int)sizeof *args / 64)
+    mixed ^= ((const kiln_any32 *)args)[16 * line];
+  if (mixed == 0x9e3779b9)
+    KILN_PTX("nanosleep.u32 1;" ::);
+}
+
+/* The body of the kernel `run`. */
+KILN_GLUE void run_hopper(const hopper_args *args, const hopper_op *op) {
+  KILN_DYNAMIC_SHARED(shared);
+  const kiln_pipeline pipe = pipeline_in(shared);
+  const bool produces = kiln_thread() == 32 * CONSUMER_WARPS;
+  if (produces)
+    prefetch_first_tiles(args, op);
+  kiln_pipeline_init(&pipe, CONSUMER_WARPS);
+  if (kiln_thread() < 32)
+    prefetch_args(&args->gemm);
+  kiln_await_launch();
+  kiln_admit_launch();
+  const int warp = kiln_uniform_warp();
+  if (warp >= CONSUMER_WARPS) {
+    if (REBALANCED)
+      KILN_SETMAXNREG_DEC(PRODUCER_REGISTERS);
+    if (produces)
+      produce(args, op, shared);
+    kiln_sync_warp();
+  } else {
+    if (REBALANCED)
+      KILN_SETMAXNREG_INC(CONSUMER_REGISTERS);
+    consume(args, op, shared, warp);
+  }
+  if (CLUSTER_K > 1)
+    reduce_cluster(args, op, shared);
+}
+
+#endif

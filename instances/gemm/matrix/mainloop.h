@@ -1,0 +1,66 @@
+/* Each wave accumulates its part of the tile on the matrix cores, from a ring of stages. */
+#ifndef KILN_GEMM_MATRIX_MAINLOOP_H
+#define KILN_GEMM_MATRIX_MAINLOOP_H
+
+#include "gemm/matrix/stages.h"
+
+/* A wave's MMAs along M and N. They interleave with the other waves'. */
+enum { MMAS_M = TILE_M / (KILN_MMA_SIDE * WAVES_M), MMAS_N = TILE_N / (KILN_MMA_SIDE * WAVES_N) };
+
+typedef KILN_MMA_ACCUMULATORS(TYPE) accumulators[MMAS_M][MMAS_N];
+
+/* The first row or column of this wave's MMA i. */
+static inline int mma_start(int axis, int i) {
+  return KILN_MMA_SIDE * (int)(axis == AXIS_M ? i * WAVES_M + kiln_div(kiln_wave(), WAVES_N)
+                                              : i * WAVES_N + kiln_mod(kiln_wave(), WAVES_N));
+}
+
+static inline kiln_mma_fragment load_a(char *stage, int i, int k) {
+  return kiln_mma_load(TYPE, tile_in(stage, A), shared_tile_of(A), mma_start(AXIS_M, i), k);
+}
+
+static inline kiln_mma_fragment load_b(char *stage, int j, int k) {
+  return kiln_mma_load(TYPE, tile_in(stage, B), shared_tile_of(B), mma_start(AXIS_N, j), k);
+}
+
+static inline void multiply_stage(char *stage, accumulators acc) {
+  enum { MMA_K = KILN_MMA_K_BYTES / SIZE };
+  KILN_FOR (k, TILE_K / MMA_K) {
+    kiln_mma_fragment a[MMAS_M], b[MMAS_N];
+    KILN_FOR (i, MMAS_M)
+      a[i] = load_a(stage, i, k * MMA_K);
+    KILN_FOR (j, MMAS_N)
+      b[j] = load_b(stage, j, k * MMA_K);
+    KILN_FOR (j, MMAS_N)
+      KILN_FOR (i, MMAS_M)
+        kiln_mma(TYPE, &a[i], &b[j], &acc[i][j]);
+  }
+}
+
+KILN_GLUE void mainloop(const gemm_args *args, const work_tile *work,
+                        const gemm_operand operands[2], char *shared, accumulators acc) {
+  const k_range k = k_range_of(args, SPLIT ? work->split : 0);
+  kiln_multistage ring = {.stages = STAGES, .stage_bytes = STAGE_BYTES};
+  kiln_held held[2];
+  KILN_NO_UNROLL
+  for (int i = 0; i < STAGES - 1; i++, kiln_multistage_prime(&ring)) {
+    if (i < k.count) {
+      begin_stage(operands, work, k.first + i, shared + ring.write, held);
+      end_stage(held, shared + ring.write);
+    }
+    kiln_cp_async_commit();
+  }
+  KILN_NO_UNROLL
+  for (kiln_index i = 0; i < k.count; i++, kiln_multistage_advance(&ring)) {
+    const bool more = i + STAGES - 1 < k.count;
+    KILN_MULTISTAGE_WAIT(STAGES);
+    if (more)
+      begin_stage(operands, work, k.first + i + STAGES - 1, shared + ring.write, held);
+    kiln_cp_async_commit();
+    multiply_stage(shared + ring.read, acc);
+    if (more)
+      end_stage(held, shared + ring.write);
+  }
+}
+
+#endif
