@@ -2,9 +2,6 @@
 import ctypes as c
 import types
 
-TYPES = [None, "f64", "f32", "f16", "bf16", "i32", "i8"]
-SIZES = {"f64": 8, "f32": 4, "f16": 2, "bf16": 2, "i32": 4, "i8": 1}
-
 
 class Operand(c.Structure):
     _fields_ = [("name", c.c_char_p), ("type", c.c_int), ("rank", c.c_int32), ("shape", c.c_int64 * 8),
@@ -37,12 +34,17 @@ class Args(c.Structure):
                 ("reserved", c.c_uint64 * 3)]
 
 
-def tensor_of(operand):
-    kind = TYPES[operand.type]
+class TypeInfo(c.Structure):
+    _fields_ = [("type", c.c_int), ("name", c.c_char_p), ("type_class", c.c_int), ("bits", c.c_int32)]
+
+
+def tensor_of(operand, lib):
+    lib.kiln_type_describe.restype = c.POINTER(TypeInfo)
+    kind = lib.kiln_type_describe(operand.type).contents
     return types.SimpleNamespace(
-        name=operand.name.decode(), type=kind, shape=operand.shape[:operand.rank],
+        name=operand.name.decode(), type=kind.name.decode(), shape=operand.shape[:operand.rank],
         strides=operand.strides[:operand.rank], offset=operand.offset, span=operand.span,
-        bytes=min(operand.elements, operand.span) * SIZES[kind], same_as=operand.same_as)
+        bytes=min(operand.elements, operand.span) * kind.bits // 8, same_as=operand.same_as)
 
 
 class Kiln:
@@ -65,13 +67,17 @@ class Kiln:
         self.call(function, *arguments, c.byref(handle))
         return handle
 
+    def bare(self, line):
+        """Enough of a problem to plan it, in any release."""
+        return types.SimpleNamespace(handle=self.make("kiln_problem_parse", line.encode()))
+
     def parse(self, line):
-        handle = self.make("kiln_problem_parse", line.encode())
+        handle = self.bare(line).handle
         info = self.lib.kiln_problem_describe(handle).contents
         return types.SimpleNamespace(
             handle=handle, line=line, op=info.op.decode(), function=(info.function or b"").decode(),
-            inputs=[tensor_of(each.contents) for each in info.inputs[:info.input_count]],
-            outputs=[tensor_of(each.contents) for each in info.outputs[:info.output_count]],
+            inputs=[tensor_of(each.contents, self.lib) for each in info.inputs[:info.input_count]],
+            outputs=[tensor_of(each.contents, self.lib) for each in info.outputs[:info.output_count]],
             scalars={info.scalar_names[i].decode(): info.scalars[i] for i in range(info.scalar_count)},
             option=lambda key: (self.lib.kiln_problem_option(handle, key.encode()) or b"").decode())
 

@@ -9,6 +9,7 @@ import statistics
 import sys
 
 import binding
+import eager
 import peers
 import platforms
 
@@ -44,14 +45,14 @@ class Trial:
                 shared = each.same_as >= 0 and self.problem.inputs[each.same_as].name
                 tensors[each.name] = tensors[shared] if shared else self.platform.tensor(each)
                 pointers[place] = self.platform.address(tensors[each.name])
-        if "inv_std" in tensors:
-            tensors["inv_std"][...] = abs(tensors["inv_std"]) + 0.5
+        for name in tensors.keys() & {"inv_std", "var"}:
+            tensors[name][...] = abs(tensors[name]) + 0.5
         return tensors, args
 
-    def runner(self, plan):
-        size = max(plan.workspace_bytes, 1)
+    def runner(self, plan, kiln=None):
+        kiln, size = kiln or self.kiln, max(plan.workspace_bytes, 1)
         workspace = self.platform.tensor(argparse.Namespace(type="i8", shape=[size], strides=[1], offset=0, span=size))
-        return lambda _, args: self.kiln.run(plan, args, self.platform.address(workspace), self.platform.stream())
+        return lambda _, args: kiln.run(plan, args, self.platform.address(workspace), self.platform.stream())
 
     def timer(self, run, expected_us):
         # A graph replays the same runs, so it must hold every set. On the CPU the turn goes on.
@@ -89,12 +90,23 @@ def flops_of(problem):
     return 2 * math.prod(shapes["d"]) * shapes["a"][-1] if problem.op == "gemm" else 0
 
 
+def ways_of(trial, options):
+    if options.eager:
+        return eager.peers_of(trial.problem, trial.platform.torch)
+    if not options.against:
+        return peers.peers_of(trial.problem, trial.platform, options.build)
+    other = options.against
+    run = trial.runner(next(other.plans(other.bare(trial.problem.line), 1)), other)
+    args_of = {id(tensors): args for tensors, args in trial.sets}
+    return [lambda tensors: run(tensors, args_of[id(tensors)])]
+
+
 def measure(kiln, platform, line, options, ceiling):
     problem = kiln.parse(line)
     trial, plans = Trial(kiln, platform, problem), list(kiln.plans(problem, options.top))
     # A general convolution can take a thousand times as long as the pick.
     plans = [plan for plan in plans if not problem.op.startswith("conv") or plan.estimate_us <= 4 * plans[0].estimate_us]
-    ways = peers.peers_of(problem, platform, options.build)
+    ways = ways_of(trial, options)
     for peer in ways:
         trial.check_agreement(trial.runner(plans[0]), peer)
     ours = [trial.timer(trial.runner(plan), plan.estimate_us) for plan in plans]
@@ -124,7 +136,9 @@ def ratios(rows, against, which):
 def report(kiln, platform, path, options, ceiling):
     lines = list(filter(None, (text.split("#")[0].strip() for text in path.read_text().splitlines())))
     products = all(line.startswith(("gemm", "conv")) for line in lines)
-    peer_name = peers.products_peer_name(lines[0].split()[0], platform, options.build) if products else platform.peer
+    peer_name = "another build" if options.against else platform.peer
+    if products and not options.against and not options.eager:
+        peer_name = peers.products_peer_name(lines[0].split()[0], platform, options.build)
     print(f"\n{path.name} on {kiln.info.model.decode()}, with {peer_name}\n")
     print(f"| Problem | Tuned µs | Untuned µs | Peer µs | Tuned {'TFLOP/s' if products else '÷ ceiling'} | Peer ÷ tuned |")
     print("|---|--:|--:|--:|--:|--:|")
@@ -137,8 +151,9 @@ def report(kiln, platform, path, options, ceiling):
         shown = line.removeprefix("elementwise ").removeprefix("gemm ")
         print(f"| `{shown}` | {row['tuned']:.1f} | {row['untuned']:.1f} | {peer} |", flush=True)
     print(f"\nThe ceiling was {statistics.median(row['rate'] for row in rows) / 1e3:.1f} GB/s.")
-    for op in sorted({row["op"] for row in rows}, reverse=True):
-        own = [row for row in rows if row["op"] == op]
+    ops = sorted({row["op"] for row in rows}, reverse=True)
+    for op in ops + ["all"] * (len(ops) > 1):
+        own = [row for row in rows if op in (row["op"], "all")]
         for which in ("tuned", "untuned"):
             share = "" if products else f"{ratios(own, 'ceiling', which)} of the ceiling, "
             print(f"{op}, {which}: {share}{ratios(own, 'peer', which)} × the peer")
@@ -151,9 +166,13 @@ def main():
     parser.add_argument("--build", type=pathlib.Path, default=pathlib.Path(__file__).resolve().parents[1] / "build")
     parser.add_argument("--top", type=int, default=64, help="time only so many of the best-ranked instances")
     parser.add_argument("--verbose", action="store_true", help="show each instance's time")
+    peer = parser.add_mutually_exclusive_group()
+    peer.add_argument("--eager", action="store_true", help="the peer is eager PyTorch, with as many calls as it needs")
+    peer.add_argument("--against", type=pathlib.Path, metavar="BUILD", help="the peer is the pick of another build of Kiln")
     options = parser.parse_args()
+    options.against = options.against and binding.Kiln(options.against, options.device)
     kiln = binding.Kiln(options.build, options.device)
-    platform = platforms.Cpu() if kiln.info.level else platforms.Gpu(kiln.info.name.decode())
+    platform = (platforms.TorchCpu if options.eager else platforms.Cpu)() if kiln.info.level else platforms.Gpu(kiln.info.name.decode())
     moved, adds = platform.ceilings(options.build)
     ceiling = moved, [platform.timer(add) for add in adds]
     for path in options.workloads:

@@ -104,3 +104,23 @@ class Cpu:
         arguments = [ctypes.c_void_p(self.address(array)) for array in self.arrays] + [ctypes.c_int64(count)]
         return 12 * count, [lambda: library.ceiling_add(*arguments),
                             lambda: library.ceiling_add_bypassing_cache(*arguments)]
+
+
+class TorchCpu(Cpu):
+    """The same memory, seen as PyTorch's tensors."""
+
+    def __init__(self):
+        import torch
+
+        super().__init__()
+        self.torch, self.peer = torch, f"PyTorch {torch.__version__}"
+
+    def tensor(self, like):
+        flat = self.torch.from_numpy(self.flat(like.type, like.span, like.offset))
+        return (flat.view(self.torch.bfloat16) if like.type == "bf16" else flat).as_strided(like.shape, like.strides)
+
+    def address(self, tensor):
+        return tensor.data_ptr() if self.torch.is_tensor(tensor) else super().address(tensor)
+
+    def to_host(self, tensor):
+        return tensor.double().numpy()

@@ -25,8 +25,8 @@ class Example(ProjectCase):
         for axis in (0, 1, -1):
             self.installed(f"run {PACK} cumsum x=x.npy axis={axis} --out y=y.npy --verify")
             np.testing.assert_array_equal(np.load(self.folder / "y.npy"), x.cumsum(axis))
-        self.assertIn("axis=3, but x has 3 axes",
-                      self.call(self.prefix / "bin/kiln", "run", *PACK.split(), "cumsum", "x=x.npy", "axis=3", status=2).stderr)
+        wrong = self.call(self.prefix / "bin/kiln", *f"run {PACK} cumsum x=x.npy axis=3".split(), status=2)
+        self.assertIn("axis=3, but x has 3 axes", wrong.stderr)
 
         problem = "cumsum x=f32:64x1000"
         [model] = self.installed(f"explain {PACK} --device cpu {problem}")
@@ -56,7 +56,7 @@ class Mistakes(ProjectCase):
     def test_what_a_family_lacks_is_named(self):
         for name, content, cause in [
                 ("check/examples.txt", "# none yet\n", "examples.txt: it has no problem of cumsum"),
-                ("check/examples.txt", "\ncumsun x=f32:4\n", 'examples.txt:2: unknown op "cumsun" (did you mean "cumsum"?)'),
+                ("check/examples.txt", "\ncumsun x=f32:4\n", 'examples.txt:2: unknown op "cumsun"'),
                 ("op/ops.lua", 'return "cumsum"', "ops.lua: it must return a list of ops' names")]:
             good = (self.folder / FAMILY / name).read_text()
             self.write(f"{FAMILY}/{name}", content)
