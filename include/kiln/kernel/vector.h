@@ -15,6 +15,29 @@ static inline kiln_vector kiln_vector_splat(kiln_vector vector, int size) {
   return (kiln_vector){word, word, word, word};
 }
 
+/* Four elements of 8 bits each, the first in the low bits. */
+KILN_GLUE uint32_t kiln_encode_f32x4(kiln_type type, const float values[4]) {
+  uint32_t word = 0;
+#ifdef __NVPTX__
+  /* The conversion rounds, and gives 0 for NaN. cvt.pack saturates two and shifts them in. */
+  if (type == KILN_I8 || type == KILN_U8) {
+    KILN_FOR (pair, 2) {
+      const int high = __nvvm_f2i_rn(values[3 - 2 * pair]),
+                low = __nvvm_f2i_rn(values[2 - 2 * pair]);
+      /* NOLINTNEXTLINE(bugprone-branch-clone): it cannot tell two asm statements apart */
+      if (type == KILN_I8)
+        __asm__("cvt.pack.sat.s8.s32.b32 %0, %1, %2, %0;" : "+r"(word) : "r"(high), "r"(low));
+      else
+        __asm__("cvt.pack.sat.u8.s32.b32 %0, %1, %2, %0;" : "+r"(word) : "r"(high), "r"(low));
+    }
+    return word;
+  }
+#endif
+  KILN_FOR (i, 4)
+    word |= (uint32_t)kiln_encode_f32(type, values[i]) << 8 * i;
+  return word;
+}
+
 /* Each rounds `count` values into a vector of the type. */
 KILN_GLUE kiln_vector kiln_vector_encode_f32(kiln_type type, const float *values, int count) {
   const int size = kiln_type_size(type);
@@ -23,6 +46,9 @@ KILN_GLUE kiln_vector kiln_vector_encode_f32(kiln_type type, const float *values
     if (size == 2 && count > 1) {
       if (i < count && i % 2 == 0)
         vector[i / 2] = kiln_encode_f32x2(type, values[i], values[i + 1]);
+    } else if (size == 1 && count > 2) {
+      if (i < count && i % 4 == 0)
+        vector[i / 4] = kiln_encode_f32x4(type, values + i);
     } else if (i < count) {
       vector = kiln_vector_put(vector, size, i, kiln_encode_f32(type, values[i]));
     }

@@ -1,18 +1,15 @@
 /* The inner loops of all three ops on the CPU. clang vectorises them across the channels of a row,
  * or along a channel's run. */
 #include "batchnorm/cpu/frame.h"
+#include "batchnorm/element.h"
+#include "kiln/kernel/cpu_memory.h"
 
-enum {
-  LANES = KILN_VECTOR_BYTES / sizeof(acc_t),
-};
+enum { LANES = KILN_VECTOR_BYTES / sizeof(acc_t) };
 /* Along M: the rows and the channels that are summed at once, and the elements fetched ahead. */
 enum { ROWS = 8, STRIP = 32, AHEAD = 1024 };
 /* Along K: the values summed in acc_t before they go to the f64 totals. Like terms round the same
  * way, so a lane adds at most 64. Sanitizers leave the loop with one lane. */
 enum { STRETCH = 64 * (__has_feature(address_sanitizer) ? 1 : LANES) };
-
-#include "batchnorm/element.h"
-#include "kiln/kernel/cpu_memory.h"
 
 static inline int64_t offset_in(const piece *of, int role, int64_t m, int64_t k) {
   return VECTOR_DIM_IS_M ? k * of->pitch[role] + m : m * of->pitch[role] + k;

@@ -9,10 +9,10 @@ typedef struct chunks {
   kiln_vector at[MOST_CHUNKS];
 } chunks;
 
-/* Calls `function` with a constant for its first argument: the bytes of an element of `type`. */
-#define WITH_SIZE(kernel, type, function, ...)                                                     \
+/* Calls `function` with a constant for its first argument: the bytes of an element of `tensor`. */
+#define WITH_SIZE(kernel, tensor, function, ...)                                                   \
   do {                                                                                             \
-    const int size = kiln_type_size(type);                                                         \
+    const int size = (tensor)->element_bytes;                                                      \
     if (size == 1)                                                                                 \
       function(1, kernel, __VA_ARGS__);                                                            \
     else if (size == 2)                                                                            \
@@ -75,15 +75,15 @@ KILN_GLUE chunks load_chunks(int kernel, const general_args *args, int t, const 
     for (int c = 0; c < count; c++) {
       shift_down(kernel, &loaded);
       locate_elements(kernel, tensor, mine, c, offsets);
-      WITH_SIZE(kernel, tensor->type, gather, data, offsets, &loaded.at[count - 1]);
+      WITH_SIZE(kernel, tensor, gather, data, offsets, &loaded.at[count - 1]);
     }
     return loaded;
   }
   locate_chunks(kernel, tensor, mine, offsets);
   if (tensor->access == ACCESS_WIDE)
-    WITH_SIZE(kernel, tensor->type, load_wide, data, offsets, &loaded);
+    WITH_SIZE(kernel, tensor, load_wide, data, offsets, &loaded);
   else
-    WITH_SIZE(kernel, tensor->type, load_splat, data, offsets, &loaded);
+    WITH_SIZE(kernel, tensor, load_splat, data, offsets, &loaded);
   return loaded;
 }
 
@@ -96,14 +96,14 @@ KILN_GLUE void store_chunks(int kernel, const general_args *args, int t, const p
     KILN_NO_UNROLL
     for (int c = 0; c < chunks_of(kernel, TENSORS); c++) {
       locate_elements(kernel, tensor, mine, c, offsets);
-      WITH_SIZE(kernel, tensor->type, scatter, data, offsets, mine->valid >> c * chunk_of(kernel),
+      WITH_SIZE(kernel, tensor, scatter, data, offsets, mine->valid >> c * chunk_of(kernel),
                 results.at[0]);
       shift_down(kernel, &results);
     }
     return;
   }
   locate_chunks(kernel, tensor, mine, offsets);
-  WITH_SIZE(kernel, tensor->type, store_wide, data, offsets, mine->valid, &results);
+  WITH_SIZE(kernel, tensor, store_wide, data, offsets, mine->valid, &results);
 }
 
 #endif

@@ -24,11 +24,12 @@ static inline int chunks_of(int kernel, int tensors) {
 
 typedef struct general_tensor {
   kiln_type type;
+  int32_t element_bytes;     /* to ask the type would be one more load before the tensor's own */
   elementwise_access access; /* of a chunk: wide, splat or gather */
-  int32_t transposed;
+  int16_t transposed;
   /* Its own axes, with those merged that it can merge. An element's offset is the sum over them of
    * `step` times the element's number divided by the sizes before: no remainder is needed. */
-  int32_t rank;
+  int16_t rank;
   struct general_axis {
     int64_t step;
     kiln_extent extent;

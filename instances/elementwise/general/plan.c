@@ -163,18 +163,17 @@ static double cost(const kiln_request *request) {
   double per_element = arithmetic_of(request) + (80 + 60.0 * form->tensors) / by.thread_elements;
   for (int t = 0; t < form->tensors; t++)
     per_element += access_instructions(form, &by, t);
-  const double threads = (double)by.tiles * threads_of(request), bytes = traffic_of(form, &by);
-  /* Even one block must wait for its long, branching code, and for one input after another. */
-  const double start_us = 1 + 0.4 * form->inputs, slowdown = 1.1;
-  describe_problem(request, bytes);
-  return start_us +
-         slowdown *
-             kiln_gpu_time(request, (kiln_gpu_work){.bytes = bytes,
-                                                    .instructions =
-                                                        threads * by.thread_elements * per_element,
-                                                    .blocks = (double)by.tiles,
-                                                    .threads = threads_of(request),
-                                                    .shared_bytes = staged_bytes(&by)});
+  const int threads = threads_of(request);
+  const kiln_gpu_work work = {.bytes = traffic_of(form, &by),
+                              .instructions =
+                                  (double)by.tiles * threads * by.thread_elements * per_element,
+                              .blocks = (double)by.tiles,
+                              .threads = threads,
+                              .shared_bytes = staged_bytes(&by)};
+  /* It waits for one input after another, so it never quite matches a tuned instance. */
+  const double input_us = 0.3, slowdown = 1.1;
+  describe_problem(request, work.bytes);
+  return input_us * form->inputs + slowdown * kiln_gpu_time(request, work);
 }
 
 static void schedule(const kiln_request *request, kiln_schedule *out) {
@@ -192,9 +191,10 @@ static void schedule(const kiln_request *request, kiln_schedule *out) {
   for (int t = 0; t < form->tensors; t++) {
     const merged_axes axes = axes_of(form, &by, t);
     args->tensor[t] = (general_tensor){.type = form->tensor[t].type,
+                                       .element_bytes = element_size(form, t),
                                        .access = access_of(form, &by, t),
                                        .transposed = reads_along_a(form, &by, t),
-                                       .rank = axes.rank};
+                                       .rank = (int16_t)axes.rank};
     for (int i = 0; i < axes.rank; i++)
       args->tensor[t].axis[i] = (struct general_axis){axes.step[i], kiln_extent_of(axes.size[i])};
   }
