@@ -10,6 +10,7 @@ set(KILN_TYPES "" CACHE STRING "Build tuned instances of these types only. Empty
 set(KILN_FUNCTIONS "" CACHE STRING "Build these fused functions only, and copy. Empty: all")
 set(KILN_CATALOGUE full CACHE STRING "full, or sample: a subset with every parameter value")
 set(KILN_EXTRA_SPECS "" CACHE STRING "More folders of specs")
+option(KILN_KEEP_PTX "Embed PTX beside what ptxas makes, for drivers too old to load that" OFF)
 option(KILN_WERROR "Treat warnings as errors" OFF)
 option(KILN_STRICT_AUDIT "Fail the build on a GPU image that spills, is narrow or is a duplicate" OFF)
 option(KILN_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})

@@ -40,11 +40,14 @@ function(kiln_find_ptxas result)
     DOC "NVIDIA's assembler. Without it, the driver compiles PTX when an instance is first planned")
   set(options "")
   if(KILN_PTXAS AND usable)
-    # Any driver from 525 on loads a cubin of CUDA 12, but one of CUDA 13 needs 580.
     kiln_ptxas_release(release "${KILN_PTXAS}")
     set(options --cubins)
-    if(KILN_KEEP_PTX OR (NOT DEFINED KILN_KEEP_PTX AND release VERSION_GREATER_EQUAL 13.0))
+    if(KILN_KEEP_PTX)
       list(APPEND options --keep-ptx)
+    elseif(release VERSION_GREATER_EQUAL 13.0)
+      # Any driver from 525 on loads a cubin of CUDA 12.
+      message(STATUS "Kiln: what the ptxas of CUDA ${release} makes needs driver 580 or later. "
+        "-DKILN_KEEP_PTX=ON also serves older ones")
     endif()
   endif()
   kiln_command_words(ptxas "${KILN_PTXAS}")

@@ -22,7 +22,7 @@ class Ptxas(ToolCase):
         return self.tool(f"{release}/ptxas", f"echo 'Cuda compilation tools, release {release}, V{release}.1'")
 
     def configure(self, *options: str) -> tuple[list[str], str]:
-        """The generator's options for NVIDIA's images, and CMake's warnings."""
+        """The generator's options for NVIDIA's images, and CMake's messages."""
         self.write("CMakeLists.txt", f'''cmake_minimum_required(VERSION 3.25)
             project(probe NONE)
             include("{programs.ROOT}/cmake/instances.cmake")
@@ -34,7 +34,7 @@ class Ptxas(ToolCase):
         done = self.call("cmake", "-B", "build", "-G", "Ninja", *options,
                          *(f"-DKILN_{key}={shutil.which(name)}" for key, name in tools.items()))
         words = self.call("ninja", "-C", "build", "-t", "commands", "images").stdout.split()
-        return [word for word in words if word in ("--cubins", "--keep-ptx")], " ".join(done.stderr.split())
+        return [word for word in words if word in ("--cubins", "--keep-ptx")], " ".join((done.stdout + done.stderr).split())
 
     def test_an_old_one_is_passed_over(self) -> None:
         old, new = self.ptxas("11.8"), self.ptxas("12.0")
@@ -49,10 +49,12 @@ class Ptxas(ToolCase):
         self.assertEqual(options, [])
         self.assertIn("gone, which does not tell its version", warnings)
 
-    def test_ptx_is_kept_beside_cubins_that_need_a_new_driver(self) -> None:
-        for release, more, images in (("12.9", [], ["--cubins"]), ("13.0", [], ["--cubins", "--keep-ptx"]),
-                                      ("13.0", ["-DKILN_KEEP_PTX=OFF"], ["--cubins"])):
-            self.assertEqual(self.configure(f"-DKILN_PTXAS={self.ptxas(release)}", *more), (images, ""))
+    def test_cubins_that_need_a_new_driver_say_so_unless_ptx_is_kept(self) -> None:
+        for release, more, images, said in (("12.9", [], ["--cubins"], False), ("13.0", [], ["--cubins"], True),
+                                            ("13.0", ["-DKILN_KEEP_PTX=ON"], ["--cubins", "--keep-ptx"], False)):
+            options, messages = self.configure(f"-DKILN_PTXAS={self.ptxas(release)}", *more)
+            self.assertEqual(options, images)
+            self.assertEqual("needs driver 580 or later. -DKILN_KEEP_PTX=ON" in messages, said)
 
     def test_the_registry_gets_the_kept_ptx(self) -> None:
         self.write("specs/x.yaml", "instances: [{algorithm: elementwise/general, fn: copy}]")
