@@ -71,6 +71,7 @@ typedef struct kiln_type_info {
   case c: return KILN_SPECIALS_##specials;
 /* clang-format on */
 
+/* NOLINTBEGIN(bugprone-branch-clone): rows may share a value */
 KILN_TYPE_COLUMN(kiln_type_class, kiln_type_class_of, KILN_ROW_CLASS)
 KILN_TYPE_COLUMN(int, kiln_type_bits, KILN_ROW_BITS)
 /* Bytes per element. It is 0 too for a type of under 8 bits: see kiln_type_bytes. */
@@ -79,6 +80,7 @@ KILN_TYPE_COLUMN(int, kiln_type_exponent_bits, KILN_ROW_EXPONENT)
 KILN_TYPE_COLUMN(int, kiln_type_mantissa_bits, KILN_ROW_MANTISSA)
 KILN_TYPE_COLUMN(int, kiln_type_bias, KILN_ROW_BIAS)
 KILN_TYPE_COLUMN(kiln_type_specials, kiln_type_specials_of, KILN_ROW_SPECIALS)
+/* NOLINTEND(bugprone-branch-clone) */
 
 static inline bool kiln_type_is_valid(kiln_type type) {
   return kiln_type_class_of(type) != KILN_CLASS_NONE;

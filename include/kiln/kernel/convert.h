@@ -84,15 +84,24 @@ static inline uint64_t kiln_round_integer_f64(kiln_type type, double value) {
   return kiln_narrow_integer(type, fits ? rounded : number > 0 ? INT64_MAX : INT64_MIN);
 }
 
+/* NVIDIA's one instruction rounds, saturates, and gives 0 for NaN. */
+static inline int32_t kiln_round_i32(float value) {
+#ifdef __NVPTX__
+  return __nvvm_f2i_rn(value);
+#else
+  const bool fits = __builtin_fabsf(value) < 0x1p31F;
+  const int32_t beyond = (value > 0 ? INT32_MAX : 0) | (value < 0 ? INT32_MIN : 0);
+  const int32_t rounded = (int32_t)__builtin_rintf(fits ? value : 0);
+  return fits ? rounded : beyond;
+#endif
+}
+
 static inline uint64_t kiln_round_integer_f32(kiln_type type, float value) {
   if (kiln_type_class_of(type) == KILN_CLASS_BOOL)
     return value != 0;
   if (!kiln_fits_i32(type))
     return kiln_round_integer_f64(type, value);
-  const bool fits = __builtin_fabsf(value) < 0x1p31F;
-  const int32_t beyond = (value > 0 ? INT32_MAX : 0) | (value < 0 ? INT32_MIN : 0);
-  const int32_t rounded = (int32_t)__builtin_rintf(fits ? value : 0);
-  return kiln_narrow_integer(type, fits ? rounded : beyond);
+  return kiln_narrow_integer(type, kiln_round_i32(value));
 }
 
 /* Any type ------------------------------------------------------------------------------------ */
