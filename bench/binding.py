@@ -35,16 +35,17 @@ class Args(c.Structure):
 
 
 class TypeInfo(c.Structure):
-    _fields_ = [("type", c.c_int), ("name", c.c_char_p), ("type_class", c.c_int), ("bits", c.c_int32)]
+    _fields_ = [("type", c.c_int), ("type_class", c.c_int), ("bits", c.c_int32)]
 
 
 def tensor_of(operand, lib):
     lib.kiln_type_describe.restype = c.POINTER(TypeInfo)
+    lib.kiln_type_name.restype = c.c_char_p
     kind = lib.kiln_type_describe(operand.type).contents
     return types.SimpleNamespace(
-        name=operand.name.decode(), type=kind.name.decode(), shape=operand.shape[:operand.rank],
-        strides=operand.strides[:operand.rank], offset=operand.offset, span=operand.span,
-        bytes=min(operand.elements, operand.span) * kind.bits // 8, same_as=operand.same_as)
+        name=operand.name.decode(), type=lib.kiln_type_name(operand.type).decode(),
+        shape=operand.shape[:operand.rank], strides=operand.strides[:operand.rank], offset=operand.offset,
+        span=operand.span, bytes=min(operand.elements, operand.span) * kind.bits // 8, same_as=operand.same_as)
 
 
 class Kiln:

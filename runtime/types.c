@@ -3,9 +3,12 @@
 
 #include "kiln/kiln.h"
 
-#define INFO(constant, value, name, kind, bits, exponent, mantissa, bias, specials, ...)           \
-  [constant] = {constant, #name, KILN_CLASS_##kind,        bits,       exponent,                   \
-                mantissa, bias,  KILN_SPECIALS_##specials, __VA_ARGS__},
+/* clang-format off */
+#define INFO(constant, value, name, kind, bits, exponent, mantissa, bias, specials, numpy, dlpack, \
+             aliases)                                                                              \
+  [constant] = {constant, KILN_CLASS_##kind, bits, exponent, mantissa, bias,                       \
+                KILN_SPECIALS_##specials, dlpack, #name, aliases, numpy},
+/* clang-format on */
 /* Its size refuses a table whose values leave a gap. */
 static const kiln_type_info table[1 + KILN_TYPE_COUNT] = {KILN_TYPE_TABLE(INFO)};
 

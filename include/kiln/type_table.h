@@ -1,7 +1,7 @@
 /* The table of element types. C expands it, kiln-gen lends it to Lua, and other languages read it
  * through kiln_type_describe. docs/types.md explains the columns, and how to add a row.
  *
- * Values count up from 1 and never change. The columns after the name are kiln_type_info's. */
+ * Values count up from 1 and never change. kiln_type_info has a field for each column. */
 #ifndef KILN_TYPE_TABLE_H
 #define KILN_TYPE_TABLE_H
 

@@ -41,14 +41,14 @@ typedef enum kiln_type_specials {
 
 typedef struct kiln_type_info {
   kiln_type type;
-  const char *name;
   kiln_type_class type_class;
   int32_t bits;                               /* that an element takes in memory */
   int32_t exponent_bits, mantissa_bits, bias; /* of a float; the mantissa is the stored part */
   kiln_type_specials specials;
-  const char *numpy;   /* its dtype's code, such as "f4", or "" if NumPy lacks it */
-  int32_t dlpack;      /* its DLDataTypeCode, which goes with `bits` */
+  int32_t dlpack; /* its DLDataTypeCode, which goes with `bits` */
+  const char *name;
   const char *aliases; /* other names, with spaces between */
+  const char *numpy;   /* its dtype's code, such as "f4", or "" if NumPy lacks it */
 } kiln_type_info;
 
 /* Defines a query that returns one column. */

@@ -191,7 +191,7 @@ static kiln_range with_activation(kiln_range range, const struct activation *how
                                   kiln_type compute) {
   /* By -1000 each has reached its limit in f64. */
   const double value = (double)how->function(fmax(x, -1000));
-  const double doubt = fabs(x - how->zero) < 0.01 ? 4 * LDBL_EPSILON : 0;
+  const double doubt = fabs(x - how->zero) < 0.01 ? 4 * (double)LDBL_EPSILON : 0;
   /* Further up, a kernel's error lies only in a small term. */
   const double ulps = x < 0.5 ? ACTIVATION_ULPS : FUNCTION_ULPS;
   return with_ulps(with_ulps(range, value - doubt, ulps, compute), value + doubt, ulps, compute);

@@ -1,4 +1,5 @@
 """Every type of the table through .npy files, against exact arithmetic in Python."""
+import json
 import math
 import re
 from fractions import Fraction
@@ -18,6 +19,7 @@ class Type(NamedTuple):
     bias: int
     specials: str
     numpy: str
+    aliases: str
 
     def rounded(self, value: float) -> float:
         """By the rules of docs/types.md. Python's round takes a tie to even."""
@@ -42,9 +44,9 @@ class Type(NamedTuple):
         return np.dtype(self.numpy or ("f4" if self.kind == "FLOAT" else "i1"))
 
 
-ROW = r'ROW\(KILN_\w+, +\d+, +(\w+), +(\w+), +(\d+), +(\d+), +(\d+), +(\d+), +(\w+), +"(\w*)"'
-TYPES = [Type(name, kind, int(bits), int(exponent), int(mantissa), int(bias), specials, numpy)
-         for name, kind, bits, exponent, mantissa, bias, specials, numpy
+ROW = r'ROW\(KILN_\w+, +\d+, +(\w+), +(\w+), +(\d+), +(\d+), +(\d+), +(\d+), +(\w+), +"(\w*)", +\d+, +"(.*)"'
+TYPES = [Type(name, kind, int(bits), int(exponent), int(mantissa), int(bias), specials, numpy, aliases)
+         for name, kind, bits, exponent, mantissa, bias, specials, numpy, aliases
          in re.findall(ROW, (programs.ROOT / "include/kiln/type_table.h").read_text())]
 # Beside each type's ties, at several sizes.
 INTEGERS = [sign * ((1 << top) + (odd << top - digits) + step)
@@ -69,9 +71,19 @@ class Types(programs.Case):
         self.assertEqual(re.findall(r"^\| `(\w+)` \| `KILN_", manual, re.M), names)
         self.refused("run elementwise fn=copy x=f33:2", ", ".join(names))
 
+    def test_specs_and_their_schema_take_every_name(self) -> None:
+        schema = json.loads((programs.BUILD / "generated/spec.schema.json").read_text())
+        listed, pattern = schema["definitions"]["type"]["anyOf"]
+        self.assertEqual(listed["enum"], [each.name for each in TYPES])
+        for each in TYPES:
+            for word in (each.name, *each.aliases.upper().split()):
+                self.assertRegex(word, pattern["pattern"])
+                self.write("specs/x.yaml", f"instances: [{{algorithm: elementwise/cpu_stream, fn: add, type: {word}}}]")
+                self.assertIn(f"elementwise_cpu_stream_add_{each.name}_", self.generate("--dry-run").stdout)
+
     def test_every_cast_rounds_once(self) -> None:
         for source in TYPES:
-            values = np.float64(FLOATS) if source.kind == "FLOAT" else np.int64(INTEGERS)
+            values = np.array(FLOATS, "f8") if source.kind == "FLOAT" else np.array(INTEGERS, "i8")
             stored = [source.rounded(value) for value in values.tolist()]
             for target in TYPES:
                 got, _ = self.run_with(f"fn=copy x={source.name}:x.npy y={target.name}", x=values)
@@ -91,21 +103,21 @@ class Types(programs.Case):
         for words, meaning in (("add", lambda a, b: a + b),
                                ("fma c=a.npy", lambda a, b: limit(a * b) + a),
                                ("axpby alpha=3 beta=-1", lambda a, b: limit(3 * a) + limit(-b))):
-            got, _ = self.run_with(f"fn={words} a=a.npy b=b.npy", a=np.int64(a), b=np.int64(b))
-            self.assertEqual(got.tolist(), [limit(meaning(*pair)) for pair in zip(a, b)], words)
+            got, _ = self.run_with(f"fn={words} a=a.npy b=b.npy", a=np.array(a, "i8"), b=np.array(b, "i8"))
+            self.assertEqual(got.tolist(), [limit(meaning(*pair)) for pair in zip(a, b, strict=True)], words)
 
     def test_values_out_of_range_are_reported(self) -> None:
         for array, name, warning in (
-            (np.uint8([5, 200]), "i8", "1 of 2 values is out of range for i8: the first, 200, becomes 127"),
-            (np.int8([-1, 0, -2]), "u8", "2 of 3 values are out of range for u8: the first, -1, becomes 0"),
-            (np.uint64([2**63]), "i64", "out of range for i64"),
-            (np.float32([math.nan]), "i32", "the first, nan, becomes 0"),
-            (np.float32([1e5]), "f16", "the first, 100000, becomes inf"),
-            (np.float64([-1e39]), "f32", "becomes -inf"),
+            (np.array([5, 200], "u1"), "i8", "1 of 2 values is out of range for i8: the first, 200, becomes 127"),
+            (np.array([-1, 0, -2], "i1"), "u8", "2 of 3 values are out of range for u8: the first, -1, becomes 0"),
+            (np.array([2**63], "u8"), "i64", "out of range for i64"),
+            (np.array([math.nan], "f4"), "i32", "the first, nan, becomes 0"),
+            (np.array([1e5], "f4"), "f16", "the first, 100000, becomes inf"),
+            (np.array([-1e39], "f8"), "f32", "becomes -inf"),
         ):
             self.assertIn(warning, self.run_with(f"fn=copy x={name}:x.npy", x=array)[1])
 
     def test_rounding_is_not_reported(self) -> None:
-        for array, name in ((np.float64([127.4, -128.5]), "i8"), (np.uint8([200]), "bool"),
-                            (np.float64([0.1, 1e-30, math.inf, math.nan]), "f16"), (np.zeros((3, 0)), "u8")):
+        for array, name in ((np.array([127.4, -128.5], "f8"), "i8"), (np.array([200], "u1"), "bool"),
+                            (np.array([0.1, 1e-30, math.inf, math.nan], "f8"), "f16"), (np.zeros((3, 0)), "u8")):
             self.assertEqual(self.run_with(f"fn=copy x={name}:x.npy", x=array)[1], "")

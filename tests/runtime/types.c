@@ -23,6 +23,7 @@ TEST(each_row_is_consistent) {
 }
 
 TEST(a_value_that_is_no_type_has_no_row) {
+  /* NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): that is the test */
   const kiln_type others[] = {KILN_NO_TYPE, (kiln_type)(KILN_TYPE_COUNT + 1), (kiln_type)-1};
   for (int i = 0; i < COUNT(others); i++) {
     CHECK(!kiln_type_describe(others[i]) && kiln_type_size(others[i]) == 0);
@@ -61,10 +62,10 @@ TEST(names_and_aliases_in_any_case) {
 TEST(names_in_turkish) {
   char folder[] = "/tmp/kiln-locale-XXXXXX";
   CHECK(mkdtemp(folder) && setenv("LOCPATH", folder, 1) == 0);
-  /* NOLINTBEGIN(cert-env33-c): fixed commands */
+  /* NOLINTBEGIN(bugprone-command-processor,cert-env33-c): fixed commands */
   CHECK(system("localedef -i tr_TR -f ISO-8859-9 \"$LOCPATH/tr_TR\"") == 0);
   CHECK(setlocale(LC_ALL, "tr_TR") && system("rm -r \"$LOCPATH\"") == 0);
-  /* NOLINTEND(cert-env33-c) */
+  /* NOLINTEND(bugprone-command-processor,cert-env33-c) */
   check_names();
 }
 
