@@ -141,12 +141,12 @@ TEST(mismatches_and_bad_ids_are_faults) {
 }
 
 TEST(bad_copies_are_faults) {
-  const kiln_tensor tile = tensor_of("(16,8)"), turned = tensor_of("(8,16)"),
+  const kiln_tensor tile = tensor_of("(16,8)"), transposed = tensor_of("(8,16)"),
                     small = tensor_of("12");
   const kiln_vectors four = {.axis = 0, .width = 4};
   CHECK_MENTIONS(kiln_copy_fault(&tile, &small), "sizes differ");
-  CHECK(!kiln_copy_fault(&tile, &turned));
-  CHECK_MENTIONS(kiln_vectors_fault(&tile, &turned, four), "shapes differ");
+  CHECK(!kiln_copy_fault(&tile, &transposed));
+  CHECK_MENTIONS(kiln_vectors_fault(&tile, &transposed, four), "shapes differ");
   CHECK_MENTIONS(kiln_vectors_fault(&tile, &tile, (kiln_vectors){.axis = 2, .width = 4}), "axis");
   CHECK_MENTIONS(kiln_vectors_fault(&tile, &tile, (kiln_vectors){.axis = 0, .width = 8}),
                  "16 bytes");

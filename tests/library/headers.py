@@ -72,7 +72,8 @@ class Headers(programs.Case):
     def check(self, contexts: dict[pathlib.Path, list[Context]]) -> None:
         self.assertGreater(len(contexts), 20)
         with concurrent.futures.ThreadPoolExecutor(os.cpu_count()) as pool:
-            for header, errors in zip(contexts, pool.map(self.errors, contexts, contexts.values())):
+            said = pool.map(self.errors, contexts, contexts.values())
+            for header, errors in zip(contexts, said, strict=True):
                 with self.subTest(header=str(header.relative_to(programs.ROOT))):
                     self.assertFalse(errors, errors[:1500])
 

@@ -36,7 +36,7 @@ static inline kiln_fault kiln_copy_fault(const kiln_tensor *to, const kiln_tenso
   for (kiln_index i##_inner = kiln_in_registers(to, from) ? (count) : 1, i##_outer = 0, i = 0;     \
        i##_outer < (kiln_in_registers(to, from) ? 1 : (count)); i##_outer++)                       \
     KILN_UNROLL                                                                                    \
-  for (kiln_index i##_turn = 0; i##_turn < i##_inner; i##_turn++, i++)
+  for (kiln_index i##_step = 0; i##_step < i##_inner; i##_step++, i++)
 
 static inline bool kiln_in_registers(const kiln_tensor *a, const kiln_tensor *b) {
   return a->space == KILN_REGISTERS || b->space == KILN_REGISTERS;

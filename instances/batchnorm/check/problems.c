@@ -42,15 +42,15 @@ static void offer_variant(kiln_suite *to, const char *shape, const char *variant
   kiln_offer(to, "%s", line.text);
 }
 
-/* The op's variants take turns. */
+/* The op's variants alternate. */
 static void offer_shape(kiln_suite *to, const char *shape, const char *more) {
   static const char *const forward[] = {"", "running_variance=biased momentum=0.3", "step=stats",
                                         "save=no eps=0.25", "step=apply"};
   static const char *const backward[] = {"stats=saved", "stats=recompute", "step=sums",
                                          "stats=frozen", "step=dx"};
-  const int turn = (int)((to->random.seed % 5 + (uint64_t)to->count) % 5);
+  const int which = (int)((to->random.seed % 5 + (uint64_t)to->count) % 5);
   const char *variant =
-      is_op(to, "infer") ? "eps=0.01" : (is_op(to, "fwd") ? forward : backward)[turn];
+      is_op(to, "infer") ? "eps=0.01" : (is_op(to, "fwd") ? forward : backward)[which];
   /* That step has no y to fuse a function on. */
   if (strcmp(variant, "step=stats") == 0 && strcmp(to->of.function, "copy") != 0)
     variant = "";

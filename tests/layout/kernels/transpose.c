@@ -1,4 +1,4 @@
-/* A transpose through shared memory. Each thread turns a 4 x 4 square in its registers. */
+/* A transpose through shared memory. Each thread transposes 4 x 4 elements in registers. */
 #define KILN_INSTANCE transpose
 #define KILN_THREADS 256
 #define KILN_INDEX_BITS 32
@@ -16,7 +16,7 @@ KILN_KERNEL(run, transpose_args) {
   const kiln_tensor middle =
       KILN_TENSOR(staged, KILN_SHARED_MEMORY, kiln_layout_of(tile, KILN_TUPLE(1, PITCH)));
   const kiln_vectors along_x = {1, 4, true}, along_y = {0, 4, true};
-  const kiln_block_plan turning = {KILN_TUPLE(16, 16), KILN_TUPLE(4, 4), KILN_TUPLE(1, 0), along_x,
+  const kiln_block_plan staging = {KILN_TUPLE(16, 16), KILN_TUPLE(4, 4), KILN_TUPLE(1, 0), along_x,
                                    along_y};
   const kiln_block_plan writing = {KILN_TUPLE(16, 16), KILN_TUPLE(4, 1), KILN_TUPLE(0, 1), along_y,
                                    along_y};
@@ -26,7 +26,7 @@ KILN_KERNEL(run, transpose_args) {
     const kiln_tuple block = KILN_TUPLE(row, id - row * (int)args->across.size);
     const kiln_tensor from = kiln_local_tile(x, tile, block, KILN_PACKED),
                       to = kiln_local_tile(y, tile, block, KILN_PACKED);
-    kiln_block_copy(&middle, &from, turning, kiln_thread());
+    kiln_block_copy(&middle, &from, staging, kiln_thread());
     kiln_sync();
     kiln_block_copy(&to, &middle, writing, kiln_thread());
     kiln_sync();
