@@ -30,6 +30,7 @@ typedef struct search {
   const kiln_device *device;
   const char *function; /* the one that `own` leaves out, or NULL */
   problem_words own;
+  int odd_output; /* the output's word, if that function has an input unlike it; or -1 */
   neighbour nearest;
 } search;
 
@@ -167,15 +168,34 @@ static char *list_changes(const search *of, const problem_words *shown, const ch
   return text;
 }
 
+/* The models were chosen without the function's inputs, and may refuse one that is unlike the
+ * output. An instance that can store a misaligned output reads such inputs too. */
+static const kiln_instance_info *lenient_model(const search *from) {
+  if (from->odd_output < 0)
+    return NULL;
+  problem_words words = from->nearest.words;
+  words.word[from->odd_output].misaligned = true;
+  const ranking models = rank_models(from->device, &words);
+  const kiln_instance_info *found = NULL;
+  for (size_t i = 0; i < models.count && !found; i++)
+    found = can_set_all(from, &words, info_at(&models, i)) ? info_at(&models, i) : NULL;
+  free(models.best);
+  return found;
+}
+
 static void add_entries(const search *from, advice *to) {
-  const ranking *models = &from->nearest.models;
+  const ranking *ranked = &from->nearest.models;
+  const kiln_instance_info *models[MOST_ENTRIES] = {info_at(ranked, 0), lenient_model(from)};
+  if (!models[1] || models[1] == models[0]) {
+    const bool close = ranked->count > 1 &&
+                       ranked->best[1].estimate_us <= worth_trying * ranked->best[0].estimate_us;
+    models[1] = close ? info_at(ranked, 1) : NULL;
+  }
   char *types = list_changes(from, &from->own, ", ", "_type: ");
-  for (size_t i = 0; i < models->count; i++)
-    if (models->best[i].estimate_us <= worth_trying * models->best[0].estimate_us)
-      to->entries[to->entry_count++] =
-          format_text("{like: %s%s%s%s, targets: %s}", info_at(models, i)->name,
-                      from->function ? ", fuse: " : "", from->function ? from->function : "", types,
-                      info_at(models, i)->target);
+  for (int i = 0; i < MOST_ENTRIES && models[i]; i++)
+    to->entries[to->entry_count++] = format_text(
+        "{like: %s%s%s%s, targets: %s}", models[i]->name, from->function ? ", fuse: " : "",
+        from->function ? from->function : "", types, models[i]->target);
   free(types);
 }
 
@@ -275,15 +295,49 @@ static advice advise_on_tile(const search *from, const ranking *fused) {
   return made;
 }
 
+/* Whether the input is aligned, of the output's type or f32, and contiguous where the output is. */
+static bool is_like_output(const kiln_operand *input, const kiln_operand *output) {
+  bool like = input->offset == 0 && (input->type == output->type || input->type == KILN_F32);
+  for (int axis = 0; axis < output->rank; axis++) {
+    const int own = axis - (output->rank - input->rank);
+    if (output->strides[axis] == 1 && output->shape[axis] > 1)
+      like &= own >= 0 && input->shape[own] > 1 && input->strides[own] == 1;
+  }
+  return like;
+}
+
+static int word_at(const problem_words *words, const char *key) {
+  for (int i = 0; i < words->count; i++)
+    if (strcmp(words->word[i].key, key) == 0 && words->word[i].type != KILN_NO_TYPE)
+      return i;
+  return -1;
+}
+
+static int find_odd_output(const kiln_problem_info *info, const problem_words *with,
+                           const problem_words *without) {
+  kiln_type shared = KILN_NO_TYPE;
+  for (int i = 0; i < info->input_count; i++) {
+    const kiln_operand *input = info->inputs[i];
+    if (word_at(with, input->name) < 0 || word_at(without, input->name) >= 0)
+      continue;
+    if (!is_like_output(input, info->outputs[0]) ||
+        (shared != KILN_NO_TYPE && input->type != shared))
+      return word_at(without, info->outputs[0]->name);
+    shared = input->type;
+  }
+  return -1;
+}
+
 /* The function stays where the op cannot do without one. */
 static search begin_search(const kiln_device *device, const kiln_problem *problem) {
   const char *function = kiln_problem_describe(problem)->function;
-  search made = {.device = device, .own = words_of(problem)};
+  search made = {.device = device, .own = words_of(problem), .odd_output = -1};
   problem_words without = made.own;
   words_drop_function(&without, function);
   kiln_problem *plain = words_parse(&without);
   if (plain && strcmp(kiln_problem_describe(plain)->function, function) != 0) {
     made.function = function;
+    made.odd_output = find_odd_output(kiln_problem_describe(problem), &made.own, &without);
     made.own = without;
     consider(&made, &without);
   }

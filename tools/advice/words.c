@@ -62,6 +62,7 @@ kiln_problem *words_parse(const problem_words *words) {
     const size_t shown = word->packed ? 1 + strcspn(word->value + 1, ":@+") : strlen(word->value);
     fprintf(line, " %s=%s%.*s", word->key,
             word->type == KILN_NO_TYPE ? "" : kiln_type_name(word->type), (int)shown, word->value);
+    fputs(word->misaligned && !strchr(word->value, '+') ? "+1" : "", line);
   }
   fclose(line);
   kiln_problem *problem = NULL;

@@ -1,5 +1,5 @@
 /* A problem's line as words, from which nearby problems are made: the same one without its
- * function, with other types, or with a packed tensor. */
+ * function, with other types, or with another layout. */
 #ifndef KILN_TOOLS_WORDS_H
 #define KILN_TOOLS_WORDS_H
 
@@ -11,6 +11,7 @@ typedef struct problem_word {
   const char *key, *value; /* a tensor's value is what follows its type */
   kiln_type type;          /* KILN_NO_TYPE unless it describes a tensor */
   bool packed;             /* leave out the tensor's strides and offset */
+  bool misaligned; /* start it one element past an aligned address, unless it has an offset */
 } problem_word;
 
 /* A copy may be changed freely. All copies share `text`, which the caller frees once. */
