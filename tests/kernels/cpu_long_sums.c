@@ -45,6 +45,7 @@ static void check_every_instance(long_sum sum) {
   for (int o = 0; o < info->output_count; o++)
     CHECK_OK(kiln_alloc(device, (size_t)info->outputs[o]->span * sizeof(float), &args.outputs[o]));
   float *result = args.outputs[sum.output];
+  CHECK(result);
 
   kiln_candidate ranked[64];
   size_t count = 0;

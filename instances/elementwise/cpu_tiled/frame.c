@@ -11,7 +11,8 @@ enum { BUFFER_BYTES = KILN_CPU_STACK_BYTES - (9 << 10), LEAST_SIDE = 16 };
 typedef struct buffers {
   int64_t slice_a, slice_b;
   int64_t most_rows; /* that are computed at a time */
-  char *of[KILN_ELEMENTWISE_TENSORS];
+  char *memory;
+  int64_t at[KILN_ELEMENTWISE_TENSORS]; /* each tensor's, in bytes */
 } buffers;
 
 /* Or a slice of one. */
@@ -103,7 +104,7 @@ static inline void compute_rows(const sided_args *args, const inner_loop *loop,
     const elementwise_access access = args->tensor[t].access;
     const int64_t size = size_of(args, t), row_bytes = at->count_b * size;
     const int64_t pitch = args->tensor[t].a[0] * size;
-    todo.first[t] = buffer->of[t];
+    todo.first[t] = buffer->memory + buffer->at[t];
     todo.pitch[t] = row_bytes;
     if (access == ACCESS_TRANSPOSED) {
       todo.first[t] += a * row_bytes;
@@ -147,8 +148,7 @@ static inline void compute_tile(const sided_args *args, const inner_loop *loop,
 
 /* Lays out a slice's buffers, if they fit. A broadcast input, or an output that bypasses the cache,
  * passes through a few rows that stay in the first-level cache. */
-static inline bool lay_out(const sided_args *args, const inner_loop *loop, char *memory,
-                           buffers *made) {
+static inline bool lay_out(const sided_args *args, const inner_loop *loop, buffers *made) {
   const int64_t few = kiln_min(kiln_round_up(kiln_ceil_div(512, made->slice_b), 4), made->slice_a);
   made->most_rows = made->slice_a;
   int64_t used = 0;
@@ -156,7 +156,7 @@ static inline bool lay_out(const sided_args *args, const inner_loop *loop, char 
     const elementwise_access access = args->tensor[t].access;
     const bool staged = access == ACCESS_SPLAT || (loop->bypass_cache && t >= loop->inputs);
     const int64_t rows = access == ACCESS_TRANSPOSED ? made->slice_a : staged ? few : 0;
-    made->of[t] = memory + used;
+    made->at[t] = used;
     made->most_rows = staged ? few : made->most_rows;
     /* A transpose overwrites up to a vector past its end. */
     used +=
@@ -172,8 +172,9 @@ static __attribute__((noinline)) buffers choose_slices(const sided_args *args,
                      BUFFER_BYTES,
                  "the smallest slice always fits");
   buffers made = {.slice_a = kiln_min(args->tile_a, args->size_a),
-                  .slice_b = kiln_min(args->tile_b, args->size_b)};
-  while (!lay_out(args, loop, memory, &made)) {
+                  .slice_b = kiln_min(args->tile_b, args->size_b),
+                  .memory = memory};
+  while (!lay_out(args, loop, &made)) {
     int64_t *longer = made.slice_a >= made.slice_b ? &made.slice_a : &made.slice_b;
     *longer = kiln_round_up(kiln_ceil_div(*longer, 2), LEAST_SIDE);
   }
@@ -218,7 +219,7 @@ void KILN_FRAME(elementwise_tiles)(const sided_args *args, const inner_loop *loo
     more = next_slice(args, loop->tensors, &buffer, &mine, &next);
     for (int t = 0; t < loop->inputs; t++)
       if (args->tensor[t].access == ACCESS_TRANSPOSED)
-        transpose_tile(args, &at, &next, t, buffer.of[t]);
+        transpose_tile(args, &at, &next, t, memory + buffer.at[t]);
     compute_tile(args, loop, &buffer, &at);
   }
   if (loop->bypass_cache)

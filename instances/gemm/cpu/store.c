@@ -69,11 +69,12 @@ __attribute__((noinline)) static void store_line(const result_tensors *of, const
     }
     const gemm_tensor *d = &data->tensor[D];
     char *to = d->data + (offsets[D] + (skip + done) * of->stride[D]) * of->size[D];
-    of->epilogue(data, in, of->in_place[D] ? to : buffers[0], length);
+    char *results = of->in_place[D] ? to : buffers[0];
+    of->epilogue(data, in, results, length);
     if (data->atomic)
-      add_atomically(to, d->type, of->stride[D], buffers[0], compute, length);
+      add_atomically(to, d->type, of->stride[D], results, compute, length);
     else if (!of->in_place[D])
-      kiln_write_run(to, d->type, of->stride[D], buffers[0], compute, length);
+      kiln_write_run(to, d->type, of->stride[D], results, compute, length);
   }
 }
 
@@ -92,7 +93,7 @@ static inline void advance(const result_tensors *of, int axis, int64_t *offsets)
 
 static void store_rows(const result_tensors *of, const region *part, const char *acc,
                        int64_t pitch) {
-  int64_t offsets[KILN_GEMM_ROLES];
+  int64_t offsets[KILN_GEMM_ROLES] = {0};
   locate(of, &part->batch, part->start[AXIS_M], part->start[AXIS_N], offsets);
   for (int64_t row = 0; row < part->size[AXIS_M]; row++, advance(of, AXIS_M, offsets))
     store_line(of, offsets, 0, acc + row * pitch * of->acc_size, part->size[AXIS_N]);
@@ -100,7 +101,7 @@ static void store_rows(const result_tensors *of, const region *part, const char 
 
 static void store_implicit_rows(const result_tensors *of, const implicit_gemm *implicit,
                                 const region *part, const char *acc, int64_t pitch) {
-  int64_t offsets[KILN_GEMM_ROLES];
+  int64_t offsets[KILN_GEMM_ROLES] = {0};
   for (int64_t row = 0; row < part->size[AXIS_M]; row++)
     if (implicit->locate_row(of->args, &part->batch, part->start[AXIS_M] + row, offsets))
       store_line(of, offsets, part->start[AXIS_N], acc + row * pitch * of->acc_size,
@@ -116,7 +117,7 @@ __attribute__((noinline)) static void store_columns(const result_tensors *of, co
   const int64_t height = COLUMN_BYTES / of->acc_size;
   const packing to = packed_rows(columns, type, height);
   for (int64_t top = 0; top < part->size[AXIS_M]; top += height) {
-    int64_t offsets[KILN_GEMM_ROLES];
+    int64_t offsets[KILN_GEMM_ROLES] = {0};
     locate(of, &part->batch, part->start[AXIS_M] + top, part->start[AXIS_N], offsets);
     for (int64_t left = 0; left < part->size[AXIS_N]; left += COLUMNS) {
       const matrix_view block = {.first = acc + (top * pitch + left) * of->acc_size,
