@@ -54,4 +54,5 @@ TEST(backward_is_right_or_nan) {
     check_size("batchnorm_bwd x=f32:64x16 stats=saved", sizes[i], 0);
     check_size("batchnorm_bwd x=f32:4x2x512 stats=recompute", sizes[i], 0);
   }
+  check_size("batchnorm_bwd x=f64:64x16 stats=saved", 1e170, 0);
 }
