@@ -9,6 +9,7 @@
 typedef struct conv_args {
   cpu_args gemm; /* first, so that a pointer to it is one to the whole */
   kiln_conv_direction direction;
+  int axes; /* along any further spatial axis, every coordinate is 0 */
   conv_geometry geometry;
 } conv_args;
 

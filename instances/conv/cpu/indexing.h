@@ -11,14 +11,19 @@
 typedef struct conv_product {
   const conv_geometry *geometry;
   kiln_conv_direction direction;
+  int axes;
   int64_t group;
   axis_map map[KILN_CONV_RANK];
 } conv_product;
 
+#define EACH_AXIS(i, product)                                                                      \
+  KILN_FOR (i, KILN_CONV_RANK)                                                                     \
+    if ((i) == 0 || (i) < (product)->axes)
+
 /* Returns the index's fastest coordinate, and leaves the rest. */
 static inline int64_t peel_extent(int64_t *index, kiln_extent extent) {
-  const int64_t rest = kiln_divide(*index, extent), coordinate = *index - rest * extent.size;
-  *index = rest;
+  int64_t coordinate = *index;
+  *index = kiln_divmod(&coordinate, extent);
   return coordinate;
 }
 
@@ -27,11 +32,11 @@ static inline axis_map map_of_phase(const conv_axis *axis, int64_t phase) {
 }
 
 static inline conv_product product_of(const conv_args *args, const gemm_batch *batch) {
-  conv_product of = {&args->geometry, args->direction, .group = batch->at[1]};
+  conv_product of = {&args->geometry, args->direction, args->axes, .group = batch->at[1]};
   int64_t phases = batch->at[0];
-  KILN_FOR (i, KILN_CONV_RANK) {
+  EACH_AXIS (i, &of) {
     const conv_axis *axis = &args->geometry.axis[i];
-    of.map[i] = map_of_phase(axis, peel_extent(&phases, axis->phases));
+    of.map[i] = map_of_phase(axis, phases ? peel_extent(&phases, axis->phases) : 0);
   }
   return of;
 }
@@ -47,7 +52,7 @@ static inline kiln_place place_of(const conv_product *of, int role, const conv_c
   const kiln_conv_strides *strides = &of->geometry->strides[role];
   int64_t offset = of->group * strides->group + channel * strides->channel +
                    at->image * strides->image + at->tap_channel * strides->tap_channel;
-  KILN_FOR (i, KILN_CONV_RANK)
+  EACH_AXIS (i, of)
     offset += at->spatial[i] * strides->spatial[i];
   return (kiln_place){offset, at->valid};
 }
@@ -55,7 +60,7 @@ static inline kiln_place place_of(const conv_product *of, int role, const conv_c
 /* A tap, in w or dw. */
 static inline conv_coord filter_coord(const conv_product *of, int64_t tap) {
   conv_coord at = {.tap_channel = peel_extent(&tap, of->geometry->window_channels), .valid = true};
-  KILN_FOR (i, KILN_CONV_RANK) {
+  EACH_AXIS (i, of) {
     const conv_axis *axis = &of->geometry->axis[i];
     at.spatial[i] = of->map[i].first_tap + peel_extent(&tap, axis->taps) * axis->is.tap_step;
     at.valid &= at.spatial[i] < axis->is.filter;
@@ -66,7 +71,7 @@ static inline conv_coord filter_coord(const conv_product *of, int64_t tap) {
 /* A position, in y, dy or dx. A phase of dx has positions that are a stride apart. */
 static inline conv_coord image_coord(const conv_product *of, int64_t position) {
   conv_coord at = {.valid = true};
-  KILN_FOR (i, KILN_CONV_RANK) {
+  EACH_AXIS (i, of) {
     const conv_axis *axis = &of->geometry->axis[i];
     at.spatial[i] = peel_extent(&position, axis->positions);
     if (of->direction == KILN_CONV_DATA) {
@@ -82,7 +87,7 @@ static inline conv_coord image_coord(const conv_product *of, int64_t position) {
 static inline kiln_place window_place(const conv_product *of, int64_t position, int64_t tap) {
   const int64_t channel = peel_extent(&tap, of->geometry->window_channels);
   conv_coord at = {.valid = true};
-  KILN_FOR (i, KILN_CONV_RANK) {
+  EACH_AXIS (i, of) {
     const conv_axis *axis = &of->geometry->axis[i];
     const axis_map *map = &of->map[i];
     const int64_t along = peel_extent(&tap, axis->taps);

@@ -12,6 +12,7 @@ static inline void conv_schedule(const kiln_request *request, cpu_design design,
   conv_args *args = (conv_args *)out->args;
   cpu_schedule(request, design, out);
   args->direction = form->direction;
+  args->axes = spatial_axes(form);
   args->geometry = geometry_of(form);
   /* Only a run of channels is evenly spaced. */
   args->gemm.store_axis = AXIS_N;

@@ -13,7 +13,8 @@ typedef struct result_tensors {
   int roles;   /* those from here on are absent */
   int64_t run; /* in elements */
   int64_t acc_size, size[KILN_GEMM_ROLES], stride[KILN_GEMM_ROLES];
-  bool in_place[KILN_GEMM_ROLES]; /* the epilogue can use the tensor's own memory */
+  /* The epilogue can use d's own memory; and that of every tensor, and the accumulators'. */
+  bool d_in_place, all_in_place;
 } result_tensors;
 
 static inline void describe(const cpu_args *args, epilogue_loop *epilogue, result_tensors *of) {
@@ -24,14 +25,16 @@ static inline void describe(const cpu_args *args, epilogue_loop *epilogue, resul
   of->roles = KILN_GEMM_ROLES;
   while (of->roles > D + 1 && !data->tensor[of->roles - 1].data)
     of->roles--;
+  const gemm_tensor *d = &data->tensor[D];
+  of->d_in_place = d->type == data->compute && d->strides[args->store_axis] == 1 && !data->atomic;
+  of->all_in_place = of->d_in_place && args->acc_type == data->compute;
   KILN_NO_UNROLL
   for (int role = D; role < of->roles; role++) {
     const gemm_tensor *tensor = &data->tensor[role];
     of->size[role] = kiln_type_size(tensor->type);
     of->stride[role] = tensor->strides[args->store_axis];
-    of->in_place[role] = tensor->type == data->compute && of->stride[role] == 1;
+    of->all_in_place &= !tensor->data || (tensor->type == data->compute && of->stride[role] == 1);
   }
-  of->in_place[D] &= !data->atomic;
 }
 
 __attribute__((noinline)) static void add_atomically(char *to, kiln_type type, int64_t stride,
@@ -48,9 +51,9 @@ __attribute__((noinline)) static void add_atomically(char *to, kiln_type type, i
   }
 }
 
-/* `count` accumulators along the store axis, whose results are `skip` such steps past `offsets`. */
-__attribute__((noinline)) static void store_line(const result_tensors *of, const int64_t *offsets,
-                                                 int64_t skip, const char *acc, int64_t count) {
+__attribute__((noinline)) static void store_converted(const result_tensors *of,
+                                                      const int64_t *offsets, int64_t skip,
+                                                      const char *acc, int64_t count) {
   _Alignas(KILN_CACHE_LINE) char buffers[KILN_GEMM_ROLES - D][RUN_BYTES];
   const gemm_data *data = &of->args->data;
   const kiln_type compute = data->compute, acc_type = of->args->acc_type;
@@ -69,13 +72,30 @@ __attribute__((noinline)) static void store_line(const result_tensors *of, const
     }
     const gemm_tensor *d = &data->tensor[D];
     char *to = d->data + (offsets[D] + (skip + done) * of->stride[D]) * of->size[D];
-    char *results = of->in_place[D] ? to : buffers[0];
+    char *results = of->d_in_place ? to : buffers[0];
     of->epilogue(data, in, results, length);
     if (data->atomic)
       add_atomically(to, d->type, of->stride[D], results, compute, length);
-    else if (!of->in_place[D])
+    else if (!of->d_in_place)
       kiln_write_run(to, d->type, of->stride[D], results, compute, length);
   }
+}
+
+/* `count` accumulators along the store axis, whose results are `skip` such steps past `offsets`. */
+static inline void store_line(const result_tensors *of, const int64_t *offsets, int64_t skip,
+                              const char *acc, int64_t count) {
+  if (!of->all_in_place) {
+    store_converted(of, offsets, skip, acc, count);
+    return;
+  }
+  const gemm_data *data = &of->args->data;
+  const void *in[KILN_GEMM_ROLES];
+  in[D] = acc, in[C] = NULL;
+  KILN_NO_UNROLL
+  for (int role = C; role < of->roles; role++)
+    if (data->tensor[role].data)
+      in[role] = data->tensor[role].data + (offsets[role] + skip) * of->acc_size;
+  of->epilogue(data, in, data->tensor[D].data + (offsets[D] + skip) * of->acc_size, count);
 }
 
 static inline void locate(const result_tensors *of, const gemm_batch *batch, int64_t row,
