@@ -24,13 +24,6 @@ KILN_GLUE int every(kiln_view *view, int axis, int64_t step, int64_t first, kiln
   return kiln_embed(view, frame, kiln_layout_of(kiln_int(size), kiln_int((kiln_index)step)));
 }
 
-KILN_GLUE kiln_place place_through(const places *of, int role, const kiln_view *view,
-                                   kiln_tuple coord) {
-  const kiln_place place = kiln_through_view(view, coord);
-  return (kiln_place){place.offset + of->group * (kiln_index)of->geometry->strides[role].group,
-                      place.valid};
-}
-
 /* Each spatial axis is padded, and then becomes a position and a tap. A phase's taps go down dy,
  * and it may have fewer than the most. */
 static inline kiln_place in_windows(const places *of, kiln_index position, kiln_index tap) {
@@ -61,7 +54,7 @@ static inline kiln_place in_windows(const places *of, kiln_index position, kiln_
   }
   kiln_merge(&view, positions);
   kiln_merge(&view, taps);
-  return place_through(of, A, &view, KILN_TUPLE(position, tap));
+  return kiln_through_view(&view, KILN_TUPLE(position, tap));
 }
 
 /* A phase has every so manyth tap. */
@@ -86,7 +79,7 @@ static inline kiln_place in_filters(const places *of, int role, kiln_index chann
     taps.at[1 + i] = within;
   }
   kiln_merge(&view, taps);
-  return place_through(of, role, &view, KILN_TUPLE(channel, tap));
+  return kiln_through_view(&view, KILN_TUPLE(channel, tap));
 }
 
 /* A phase has every so manyth position of dx. */
@@ -110,17 +103,27 @@ static inline kiln_place in_images(const places *of, int role, kiln_index channe
     positions.at[i] = along;
   }
   kiln_merge(&view, positions);
-  return place_through(of, role, &view, KILN_TUPLE(channel, position));
+  return kiln_through_view(&view, KILN_TUPLE(channel, position));
 }
 
 /* The coordinate is within the product's sizes, so the views need no sizes for the images and for
  * N. Padding is not valid. */
-static inline kiln_place place_in(const places *of, int role, kiln_index row, kiln_index column) {
+static inline kiln_place place_in_group(const places *of, int role, kiln_index row,
+                                        kiln_index column) {
   if (role == A)
     return in_windows(of, OVER_POSITIONS ? column : row, OVER_POSITIONS ? row : column);
   const kiln_index merged = role == B ? column : row, channel = role == B ? row : column;
   return (role == B) == OVER_POSITIONS ? in_images(of, role, channel, merged)
                                        : in_filters(of, role, channel, merged);
+}
+
+static inline kiln_index group_offset(const places *of, int role) {
+  return of->group * (kiln_index)of->geometry->strides[role].group;
+}
+
+static inline kiln_place place_in(const places *of, int role, kiln_index row, kiln_index column) {
+  const kiln_place place = place_in_group(of, role, row, column);
+  return (kiln_place){place.offset + group_offset(of, role), place.valid};
 }
 
 #endif

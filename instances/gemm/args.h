@@ -37,6 +37,12 @@ typedef struct gemm_data {
   gemm_tensor tensor[KILN_GEMM_ROLES];
 } gemm_data;
 
+/* Beside a d of one of these types, a tuned GPU instance takes c, a bias and the epilogue's inputs
+ * in any of them. */
+static inline bool mixes_freely(kiln_type type) {
+  return type == KILN_F32 || type == KILN_F16 || type == KILN_BF16;
+}
+
 /* One product of the batch. */
 typedef struct gemm_batch {
   kiln_index index, at[BATCH_AXES];

@@ -8,6 +8,11 @@
 /* The epilogue's inputs after the product. */
 enum { EXTRA_INPUTS = INPUTS - 1 };
 
+/* An input that is f16 or bf16, by a selection and no branch. */
+static inline float widen_half(kiln_type type, uint64_t bits) {
+  return type == KILN_F16 ? kiln_decode_f32(KILN_F16, bits) : kiln_decode_f32(KILN_BF16, bits);
+}
+
 #define GEMM_PRODUCT(a, b) ((a) * (b))
 #define GEMM_SUM(a, b) ((a) + (b))
 

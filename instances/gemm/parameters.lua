@@ -57,7 +57,7 @@ shared.head = {
       return types.is_integer(p.type) and "i32" or p.type
     end,
     default_doc = "`type`; i32 for i8",
-    doc = "The type of d, c and the epilogue's inputs. Beside a 16-bit d, those may be f32 too.",
+    doc = "The type of d, c and the epilogue's inputs. Those may be any mix of f32, f16 and bf16.",
   },
   shared.sum_type,
   common.derived("compute", "type", function(p)

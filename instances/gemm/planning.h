@@ -48,17 +48,13 @@ static inline bool supports_types(const kiln_gemm_form *form, kiln_type type, ki
   for (int role = 0; role < KILN_GEMM_ROLES; role++) {
     const kiln_gemm_tensor *tensor = &form->tensor[role];
     const kiln_type wanted = role <= B ? type : d_type;
-    const bool may_be_f32 = role > D && kiln_type_size(d_type) == 2;
-    KILN_REQUIRE(!tensor->name || tensor->type == wanted ||
-                     (may_be_f32 && tensor->type == KILN_F32),
-                 "%s is %s, not %s%s", tensor->name, kiln_type_name(tensor->type),
-                 kiln_type_name(wanted), may_be_f32 ? " or f32" : "");
+    const bool may_mix = role > D && mixes_freely(d_type);
+    KILN_REQUIRE(!tensor->name || (may_mix ? mixes_freely(tensor->type) : tensor->type == wanted),
+                 "%s is %s, not %s", tensor->name, kiln_type_name(tensor->type),
+                 may_mix ? "f32, f16 or bf16" : kiln_type_name(wanted));
   }
   KILN_REQUIRE(form->compute == compute, "the scalars make the problem compute in %s, not %s",
                kiln_type_name(form->compute), kiln_type_name(compute));
-  KILN_REQUIRE(kiln_type_is_float(type) || form->k <= most_integer_terms(type),
-               "K = %" PRId64 " is more than the %d terms that cannot overflow an i32", form->k,
-               most_integer_terms(type));
   return true;
 }
 

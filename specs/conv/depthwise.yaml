@@ -24,6 +24,16 @@ instances:
   - {algorithm: conv_bwd_data/depthwise, <<: [*f32, *wide]}
   - {algorithm: conv_bwd_weight/depthwise, <<: *f32, resident: 3, variants: [{<<: *wide, block: 128}, *strided]}
 
+  # An f32 result: dw in mixed-precision training, or what a chain's last pass reads.
+  - algorithm: conv_fwd/depthwise
+    <<: &widened {type: *halves, d_type: f32}
+    variants: &few
+      - {vector: 4, strip: 8, taps: 5, resident: 2}
+      - {vector: 4, strip: 4, taps: 1, resident: 4}
+      - {vector: 1, strip: 8, taps: 1, resident: 4}
+  - {algorithm: conv_bwd_data/depthwise, <<: *widened, variants: *few}
+  - {algorithm: conv_bwd_weight/depthwise, <<: *widened, variants: *few}
+
   - {algorithm: conv_fwd/cpu_depthwise, epilogue: [copy, relu], groups: &groups [32, 128]}
   - {algorithm: conv_bwd_data/cpu_depthwise, groups: *groups}
   - {algorithm: conv_bwd_weight/cpu_depthwise, groups: *groups}

@@ -43,3 +43,22 @@ instances:
       - {tile: [128x256x64, 128x192x64], cluster: 2x1x1, split: true}
       - {tile: 64x192x64, resident: 2, split: true}
       - {tile: [128x128x64, 128x192x64]}
+
+  # An f32 result: dw in mixed-precision training, or what a chain's last pass reads.
+  - algorithm: conv_fwd/hopper
+    <<: &f32 {type: *halves, d_type: f32}
+    variants:
+      - {tile: 128x256x64, cluster: 2x1x1}
+      - {tile: 128x128x64, axes: [2, 3]}
+      - {tile: 128x64x64, resident: 2, store: direct}
+  - algorithm: conv_bwd_data/hopper
+    <<: *f32
+    variants:
+      - {tile: 128x256x64, cluster: 2x1x1}
+      - {tile: 128x64x64, resident: 2, store: direct, axes: [2, 3]}
+  - algorithm: conv_bwd_weight/hopper
+    <<: *f32
+    variants:
+      - {tile: [128x256x64, 128x192x64], split: true}
+      - {tile: 64x192x64, split: true, axes: [2, 3]}
+      - {tile: 128x128x64}

@@ -53,3 +53,10 @@ instances:
       - {a_vector_dim: k, b_vector_dim: k, a_vector: 1, b_vector: 1, tile: 64x64x32}
       - {<<: *huge_data, a_vector_dim: k, b_vector_dim: k}
       - {<<: *huge_data, a_vector_dim: k, b_vector_dim: k, targets: rdna, waves: 2x4}
+
+  # An f32 result: dw in mixed-precision training, or what a chain's last pass reads.
+  - algorithm: conv_fwd/matrix
+    <<: &f32 {<<: *halves, d_type: f32, axes: 3, tile: 128x64x32, a_vector_dim: k}
+    b_vector_dim: k
+  - {algorithm: conv_bwd_data/matrix, <<: *f32, b_vector_dim: n}
+  - {algorithm: conv_bwd_weight/matrix, <<: *f32, a_vector_dim: m, b_vector_dim: n, tile: 64x64x32, split: [false, true]}

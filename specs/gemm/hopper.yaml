@@ -30,6 +30,16 @@ instances:
     d_type: f32
     variants: [{tile: 128x256x64, cluster: 2x1x1}, *square, *direct, *split]
   - {algorithm: gemm/hopper, <<: *halves, d_type: f32, epilogue: [bias, bias_relu, bias_gelu], tile: 128x128x64, store: direct}
+  - {algorithm: gemm/hopper, <<: *halves, d_type: f32, a_vector_dim: k, tile: 32x64x128}
+
+  # More than two batch axes that do not merge.
+  - algorithm: gemm/hopper
+    <<: *halves
+    batch_axes: 6
+    variants:
+      - *square
+      - *direct
+      - {<<: *direct, d_type: f32}
 
   # A row-major a of few rows: b streams from memory, so every SM needs a share of it.
   - algorithm: gemm/hopper
@@ -73,3 +83,4 @@ instances:
       - {tile: 128x256x128, cluster: 2x1x1}
       - {tile: 128x128x128, split: [false, true]}
       - {tile: 32x64x128, cluster: 1x1x2, resident: 2}
+      - {tile: 128x256x128, cluster: 2x1x1, d_type: f32}

@@ -41,7 +41,11 @@ instances:
       - {type: i8, tile: 64x64x64, a_vector: 1, b_vector: 1, targets: rdna, waves: 2x4}
       - {tile: 128x64x32, index: 64, a_vector_dim: k, targets: [nvidia, cdna]}
       - {tile: 128x64x32, index: 64, a_vector_dim: k, targets: rdna, waves: 4x2}
+      - {tile: 64x64x32, a_vector: 1, b_vector: 1, d_type: f32, targets: [amd, ampere]}
+      - {tile: 64x64x32, split: true, d_type: f32, targets: [amd, ampere]}
+      - {tile: 64x64x32, batch_axes: 6, targets: [amd, ampere]}
       - {type: i8, tile: 128x128x64, waves: 2x4}
+      - {type: i8, tile: 128x128x64, waves: 2x4, d_type: f32, a_vector_dim: k, targets: [amd, ampere]}
       - {type: i8, tile: 64x64x64, split: true}
       - {type: f64, tile: 64x64x16, split: [false, true]}
       - {type: f32, tile: 128x128x16, lanes: 64}

@@ -24,6 +24,7 @@ instances:
       - {<<: *elements, epilogue: &fused [bias, bias_relu, bias_gelu], targets: [amd, hopper]}
       - {<<: *elements, epilogue: *fused, targets: ampere, tile: 128x64x8} # where the larger one spills
       - {tile: 64x64x16, block: 128, resident: 4, a_vector: 1, b_vector: 1, split: [false, true]}
+      - {tile: 64x64x16, block: 128, resident: 4, a_vector: 1, b_vector: 1, batch_axes: 6}
 
   # The other types are mostly for GPUs whose matrix cores lack them.
   - algorithm: gemm/tiled

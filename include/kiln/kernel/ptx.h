@@ -25,6 +25,22 @@ static inline void kiln_arrive_named(int barrier, int threads) {
   KILN_PTX("bar.arrive %0, %1;" ::"r"(barrier), "r"(threads));
 }
 
+/* 4 or 8 bytes of global memory, or zeros unless `valid`. It is a predicated load and no branch, so
+ * ptxas is free to spread many of them among the instructions that use them. */
+static inline kiln_vector kiln_load_if(bool valid, const void *from, int bytes) {
+  const __gpu_global void *global = (const __gpu_global void *)from;
+  uint32_t low = 0, high = 0;
+  if (bytes == 8)
+    __asm__ volatile("{ .reg .pred p; setp.ne.b32 p, %3, 0; @p ld.global.v2.b32 {%0, %1}, [%2]; }"
+                     : "+r"(low), "+r"(high)
+                     : "l"(global), "r"((int)valid));
+  else
+    __asm__ volatile("{ .reg .pred p; setp.ne.b32 p, %2, 0; @p ld.global.b32 %0, [%1]; }"
+                     : "+r"(low)
+                     : "l"(global), "r"((int)valid));
+  return (kiln_vector){low, high};
+}
+
 /* This thread's warp. The shuffle tells ptxas that all its lanes agree. */
 static inline int kiln_uniform_warp(void) {
   return (int)kiln_shuffle((uint32_t)kiln_thread() / 32, 0);

@@ -16,8 +16,13 @@ static kiln_string draw_type(kiln_suite *to) {
   return *type.text ? type : kiln_format("%s", types[kiln_draw(to, 0, to->of.general ? 3 : 2)]);
 }
 
-/* The forward pass gets the instance's epilogue, and a bias of some type or none. */
+/* The result gets the instance's type. The forward pass also gets its epilogue, and a bias of some
+ * type or none. */
 static void offer_layer(kiln_suite *to, layer made, const char *bias) {
+  const kiln_string d_type = kiln_parameter(&to->of, "d_type", 0);
+  kiln_string *result = &made.tensor[sought_by(&to->of)];
+  if (*d_type.text)
+    *result = kiln_format("%s%s", d_type.text, strchr(result->text, ':'));
   const kiln_string line = layer_line(&made, sought_by(&to->of));
   if (sought_by(&to->of) == Y)
     kiln_offer(to, "%s epilogue=%s %s%s", line.text, to->of.function, bias ? "bias=" : "",
@@ -69,7 +74,7 @@ static void make_layers(kiln_suite *to) {
     offer_layer(to,
                 small_layer(&to->random, type.text, (int)kiln_parameter_number(of, "axes", 0, 3),
                             by_vectors && i % 2 == 0),
-                i % 2 ? "f32" : NULL);
+                i % 2 ? types[kiln_draw(to, 0, 2)] : NULL);
   }
   if (!rare)
     offer_large(to);
@@ -102,7 +107,7 @@ static void make_hopper(kiln_suite *to) {
                   : copies ? kiln_draw(to, 33, 80)
                            : unit * kiln_draw(to, 1, 128 / unit);
     of.filters = copies && i % 7 == 0 ? kiln_draw(to, 33, 80) : unit * kiln_draw(to, 1, 128 / unit);
-    offer_layer(to, layer_of(&to->random, &of), i % 4 ? NULL : type.text);
+    offer_layer(to, layer_of(&to->random, &of), i % 4 ? NULL : types[i / 4 % 3]);
   }
   /* It must refuse these, or else get them right. */
   for (int i = 0; i < 8; i++)
@@ -133,7 +138,7 @@ static void make_depthwise(kiln_suite *to) {
     of.groups = vector * (large || i == 1 ? kiln_draw(to, 25, 40) : kiln_draw(to, 1, 5));
     of.channels = narrow ? kiln_draw(to, 1, 3) : 1;
     of.filters = narrow ? kiln_draw(to, 1, 3) : 1;
-    offer_layer(to, layer_of(&to->random, &of), i % 3 ? NULL : i % 2 ? "f32" : of.type);
+    offer_layer(to, layer_of(&to->random, &of), i % 3 ? NULL : types[kiln_draw(to, 0, 2)]);
   }
   /* It must refuse these, or else get them right. */
   for (int i = 0; i < 2; i++) {

@@ -74,7 +74,7 @@ return function(op)
       {
         name = "it computes in f32, and stores floats",
         holds = function(p)
-          return p.compute == "f32" and types.is_float(p.d_type)
+          return p.compute == "f32" and types.is_float(p.d_type) and types.bits[p.d_type] >= 16
         end,
       },
       {

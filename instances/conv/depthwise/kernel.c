@@ -65,8 +65,9 @@ KILN_GLUE void sum_strip(const depthwise_args *args, const places *in, const typ
 }
 
 static inline float read_value(const gemm_tensor *tensor, kiln_index offset) {
-  return tensor->type == KILN_F32 ? ((const float *)tensor->data)[offset]
-                                  : kiln_load_f32(D_TYPE, tensor->data, offset);
+  return tensor->type == KILN_F32
+             ? ((const float *)tensor->data)[offset]
+             : widen_half(tensor->type, kiln_load_bits(tensor->data, 2, offset));
 }
 
 KILN_GLUE void apply_epilogue(const depthwise_args *args, const places *in, const strip *of,

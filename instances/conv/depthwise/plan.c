@@ -71,6 +71,9 @@ static void partition_problem(const kiln_request *request, partition *of) {
   const int64_t blocks =
       (int64_t)request->machine->units * p->resident * (each > request->machine->units / 4 ? 4 : 1);
   of->parts = kiln_ceil_div(iterations, kiln_ceil_div(iterations, kiln_max(blocks / each, 1)));
+  /* In backward weight, a thread adds all its strips to one f32. */
+  if (form->direction == KILN_CONV_WEIGHT)
+    of->parts = kiln_max(of->parts, kiln_ceil_div(iterations, MOST_F32_TERMS / p->strip));
   of->work_tiles = each * of->parts;
 }
 
@@ -122,6 +125,8 @@ static bool supports(const kiln_request *request, kiln_why *why) {
   KILN_REQUIRE(weight || filter_bytes(&of, p) <= MOST_FILTER_BYTES,
                "a vector of filters has %" PRId64 " bytes, more than %d", filter_bytes(&of, p),
                MOST_FILTER_BYTES);
+  KILN_REQUIRE(!weight || (of.parts <= MOST_F32_TERMS && of.work_tiles <= MOST_IN_32_BITS / 2),
+               "%" PRId64 " strips are too many to sum safely in two levels", of.strips);
   const double longest =
       fmax(2 * (double)of.strips,
            (double)of.channels * (double)(of.rows * p->taps + form->gemm.batch_shape[0]));

@@ -19,8 +19,9 @@ static inline conv_product product_at(const gemm_data *data, const gemm_batch *b
 
 /* Clamping keeps the offset of what lies past an edge from overflowing. */
 static inline kiln_place operand_place(const conv_product *of, int role, kiln_tuple coord) {
-  return place_in(&of->in, role, kiln_min(coord.at[OUTER], (kiln_index)of->data->size[role] - 1),
-                  kiln_min(coord.at[DEPTH], (kiln_index)of->data->k - 1));
+  return place_in_group(&of->in, role,
+                        kiln_min(coord.at[OUTER], (kiln_index)of->data->size[role] - 1),
+                        kiln_min(coord.at[DEPTH], (kiln_index)of->data->k - 1));
 }
 
 static inline kiln_place place_in_a(const void *product, kiln_tuple coord) {
@@ -31,9 +32,10 @@ static inline kiln_place place_in_b(const void *product, kiln_tuple coord) {
   return operand_place(product, B, coord);
 }
 
-/* The product must outlive it. */
+/* The product must outlive it. Its group's offset is added once, here, and not to each element. */
 static inline gemm_operand conv_operand(const conv_product *of, int role) {
-  return (gemm_operand){.data = (const type_t *)of->data->tensor[role].data,
+  return (gemm_operand){.data = (const type_t *)of->data->tensor[role].data +
+                                group_offset(&of->in, role),
                         .gemm = of->data,
                         .locate = role == A ? place_in_a : place_in_b,
                         .context = of};

@@ -66,6 +66,10 @@ static bool supports_result(const lowering *of, const kiln_params *p, kiln_why *
   KILN_REQUIRE(form->direction != KILN_CONV_DATA || !strided ||
                    (spreads(form, p) && p->cluster.k == 1),
                "with a stride, only store = direct with a whole K can write dx");
+  /* The design has the mean of the phases. */
+  KILN_REQUIRE(form->direction != KILN_CONV_DATA || !strided || form->gemm.k <= of->design.most_k,
+               "a phase has %" PRId64 " terms, more than the %" PRId64 " that it sums safely",
+               form->gemm.k, of->design.most_k);
   for (const kiln_gemm_tensor *t = &of->gemm.tensor[C]; t < of->gemm.tensor + KILN_GEMM_ROLES; t++)
     KILN_REQUIRE(t->strides[AXIS_M] != UNEVEN, "%s's positions are not evenly spaced", t->name);
   return p->store != STORE_TMA || supports_tma_store(&of->gemm, p, why);

@@ -12,6 +12,8 @@ typedef struct product {
   bool transposed;                /* every tensor: the same work for the instance, mirrored */
   const char *c;                  /* "whole", "row", "column" or NULL */
   const char *more;
+  int outer_axes;         /* further axes of size 2 before the batch's own */
+  const char *input_type; /* of c and the epilogue's inputs, if not d's */
 } product;
 
 typedef struct design {
@@ -68,38 +70,47 @@ static int64_t rounded_up(int64_t size, int64_t multiple) {
 }
 
 /* A batch of matrices. The inner batch axis is the outer one in memory, so that they never merge.
- */
+ * A tensor lacks the outer axes whose bit `broadcast` has. */
 static kiln_string tensor_text(const product *of, const char *type, const int64_t batch[2],
-                               int64_t rows, int64_t columns, bool row_major) {
+                               unsigned broadcast, int64_t rows, int64_t columns, bool row_major) {
   const int64_t pitch = (row_major ? columns : rows) + of->padding;
-  const int64_t matrix = pitch * (row_major ? rows : columns);
-  int64_t shape[] = {batch[0], batch[1], rows, columns};
-  int64_t strides[] = {matrix, matrix * (batch[0] ? batch[0] : 1), row_major ? pitch : 1,
-                       row_major ? 1 : pitch};
-  if (of->transposed) {
-    const int64_t stride = strides[2];
-    shape[2] = columns, shape[3] = rows, strides[2] = strides[3], strides[3] = stride;
+  int64_t shape[KILN_MAX_RANK], strides[KILN_MAX_RANK],
+      stride = pitch * (row_major ? rows : columns);
+  int rank = 0;
+  for (int i = 0; i < of->outer_axes + 2; i++) {
+    const int64_t size = i >= of->outer_axes  ? batch[i - of->outer_axes]
+                         : broadcast >> i & 1 ? 1
+                                              : 2;
+    if (size == 0)
+      continue;
+    shape[rank] = size, strides[rank++] = stride;
+    stride *= size;
   }
-  const int skipped = !batch[0] + !batch[1];
-  return kiln_format("%s:%s:%s+%d", type, kiln_join(shape + skipped, 4 - skipped, 'x').text,
-                     kiln_join(strides + skipped, 4 - skipped, ',').text, of->offset);
+  shape[rank + of->transposed] = rows, strides[rank + of->transposed] = row_major ? pitch : 1;
+  shape[rank + !of->transposed] = columns, strides[rank + !of->transposed] = row_major ? 1 : pitch;
+  return kiln_format("%s:%s:%s+%d", type, kiln_join(shape, rank + 2, 'x').text,
+                     kiln_join(strides, rank + 2, ',').text, of->offset);
 }
 
 static void offer_as_is(kiln_suite *to, const design *by, product p) {
   int64_t batch[2], none[2] = {0};
   for (int i = 0; i < 2; i++)
     batch[i] = p.a_batch[i] > p.b_batch[i] ? p.a_batch[i] : p.b_batch[i];
-  const kiln_string a = tensor_text(&p, by->type.text, p.a_batch, p.m, p.k, by->a_along_k);
-  const kiln_string b = tensor_text(&p, by->type.text, p.b_batch, p.k, p.n, !by->b_along_k);
-  const kiln_string d = tensor_text(&p, by->d_type.text, batch, p.m, p.n, !by->mirrored);
-  const kiln_string row = tensor_text(&p, by->d_type.text, none, 1, p.n, true);
-  const kiln_string column = tensor_text(&p, by->d_type.text, none, p.m, 1, false);
-  const char *c = !p.c ? "" : *p.c == 'w' ? d.text : *p.c == 'r' ? row.text : column.text;
-  const bool in_place = p.c && *p.c == 'w' && !p.more;
+  if (kiln_parameter_number(&to->of, "batch_axes", 0, 2) > 2)
+    p.outer_axes = p.a_batch[0] ? 4 : 3;
+  const char *input = p.input_type ? p.input_type : by->d_type.text;
+  const kiln_string a = tensor_text(&p, by->type.text, p.a_batch, 0, p.m, p.k, by->a_along_k);
+  const kiln_string b = tensor_text(&p, by->type.text, p.b_batch, 0xa, p.k, p.n, !by->b_along_k);
+  const kiln_string d = tensor_text(&p, by->d_type.text, batch, 0, p.m, p.n, !by->mirrored);
+  const kiln_string whole = tensor_text(&p, input, batch, 0, p.m, p.n, !by->mirrored);
+  const kiln_string row = tensor_text(&p, input, none, ~0U, 1, p.n, true);
+  const kiln_string column = tensor_text(&p, input, none, ~0U, p.m, 1, false);
+  const char *c = !p.c ? "" : *p.c == 'w' ? whole.text : *p.c == 'r' ? row.text : column.text;
+  const bool in_place = p.c && *p.c == 'w' && !p.more && !p.input_type;
   const kiln_function *function = to->function;
   kiln_string inputs = kiln_format("epilogue=%s", function->name);
   for (int i = 1; i < function->input_count; i++)
-    kiln_extend(&inputs, " epilogue.%s=%s", function->inputs[i], i % 2 ? row.text : d.text);
+    kiln_extend(&inputs, " epilogue.%s=%s", function->inputs[i], i % 2 ? row.text : whole.text);
   kiln_offer(to, "gemm a=%s b=%s %s%s d=%s %s %s", p.transposed ? b.text : a.text,
              p.transposed ? a.text : b.text, p.c ? "c=" : "", c, in_place ? "same:c" : d.text,
              inputs.text, p.more ? p.more : "");
@@ -166,6 +177,9 @@ static void make_fitted(kiln_suite *to) {
                              .c = "row",
                              .more = "store=atomic_add"});
   /* It must refuse these, or else get them right. */
+  for (int i = 0; i < 3; i++)
+    if (strcmp(types[i], by.d_type.text) != 0)
+      offer_fitted(to, (product){.m = few, .n = 40, .k = k, .c = "whole", .input_type = types[i]});
   offer_as_is(to, &by, (product){.m = few, .n = 19, .k = k + 3, .padding = 1});
   offer_as_is(
       to, &by,
@@ -173,8 +187,9 @@ static void make_fitted(kiln_suite *to) {
   offer_as_is(to, &by, (product){.m = few, .n = 16, .k = 0, .c = "whole"});
   offer_as_is(to, &by, (product){.m = 0, .n = 16, .k = k});
   /* Several bands of tiles. */
-  const bool wide =
-      to->size == KILN_SUITE_WIDE && k == kiln_parameter_number(&to->of, "tile", 2, k);
+  const bool wide = to->size == KILN_SUITE_WIDE &&
+                    k == kiln_parameter_number(&to->of, "tile", 2, k) &&
+                    kiln_parameter_number(&to->of, "batch_axes", 0, 2) == 2;
   if (wide && !skinny && !to->of.general)
     offer_wide(to);
   else

@@ -9,6 +9,7 @@ static inline gpu_design general_design(const kiln_request *request) {
   return (gpu_design){.form = request->form,
                       .tile = {TILE, TILE, TILE_K},
                       .cluster = {1, 1, 1},
+                      .most_k = INT64_MAX,
                       .threads = THREADS_SIDE * THREADS_SIDE,
                       .resident = kiln_resident(request, 3),
                       .d_vector = 1,

@@ -9,7 +9,7 @@ enum { SIZE = sizeof(type_t) };
 
 typedef sum_t acc_t;
 
-/* The type whose conversions serve an accumulator. */
+/* The compute type that holds an accumulator: itself, or int64_t for an int32_t. */
 typedef __typeof__(_Generic((acc_t)0, int32_t: (int64_t)0, default: (acc_t)0)) acc_value;
 
 static inline acc_t widen(uint64_t bits) {
@@ -26,10 +26,11 @@ static inline acc_t multiply_add(acc_t a, acc_t b, acc_t c) {
 
 /* `count` elements of a or b, from an address that is aligned to them or to 16 bytes. */
 KILN_GLUE void load_widened(acc_t *to, const void *from, int count) {
-  acc_value values[TILE_M > TILE_N ? TILE_M : TILE_N];
-  kiln_load_values(TYPE, from, values, count);
-  KILN_FOR (i, count)
-    to[i] = (acc_t)values[i];
+  const int width = (int)kiln_min(count, 16 / SIZE);
+  KILN_FOR (i, count) {
+    const kiln_vector vector = kiln_vector_load((const char *)from + i / width * 16, width * SIZE);
+    to[i] = widen(kiln_vector_get(vector, SIZE, i % width));
+  }
 }
 
 typedef union acc_vector {

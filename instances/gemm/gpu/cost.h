@@ -6,12 +6,30 @@
 
 enum { AXIS_K = 2, MOST_SPLITS = 1024 };
 
+/* A long run of terms in one f32 loses the later ones, and stops growing at 2^24 of them. */
+enum { MOST_F32_TERMS = 1 << 16 };
+
+/* The most products of a type that one accumulator may take in a row. */
+static inline int64_t most_terms(kiln_type type) {
+  if (kiln_type_is_integer(type))
+    return most_integer_terms(type);
+  return kiln_type_holds(KILN_F32, type) ? MOST_F32_TERMS : INT64_MAX;
+}
+
+/* An MMA of 16-bit floats adds 16 products with one rounding. Four times as many terms is still
+ * fewer roundings, and lets a K as long as a language model's vocabulary stay whole. */
+static inline int64_t most_mma_terms(kiln_type type) {
+  return kiln_type_is_float(type) && kiln_type_bits(type) == 16 ? 4 * most_terms(type)
+                                                                : most_terms(type);
+}
+
 typedef struct gpu_design {
   const kiln_gemm_form *form; /* with M and N as the instance takes them */
   int tile[3], cluster[3];    /* along M, N and K */
   int threads, shared_bytes;
   int resident; /* blocks on one SM or CU at a time */
   bool split;
+  int64_t most_k; /* of one split, so that no accumulator takes too many terms */
   int batch_axes;
   int vector[2];        /* the elements in one load of a and of b, where threads load them */
   int d_vector, d_axis; /* of the epilogue */
@@ -35,6 +53,14 @@ static inline int64_t tiles_of(const gpu_design *design) {
 
 static inline int64_t steps_in_all(const gpu_design *design) {
   return kiln_ceil_div(design->form->k, design->tile[AXIS_K]);
+}
+
+/* What most_k demands. */
+static inline int64_t least_splits(const gpu_design *design) {
+  if (design->form->k <= design->most_k)
+    return 1;
+  const int parts = design->cluster[AXIS_K];
+  return kiln_ceil_div(steps_in_all(design), design->most_k / parts / design->tile[AXIS_K] * parts);
 }
 
 static inline int cluster_size(const gpu_design *design) {
@@ -86,7 +112,8 @@ static inline gpu_time time_with(const gpu_design *design, const gpu_load *load,
                     splits};
 }
 
-/* With the best of the splits that just fill the device once, or a few times. */
+/* With the best of the splits that just fill the device once, or a few times, if K allows so few.
+ */
 static inline gpu_time time_of(const kiln_machine *machine, const gpu_design *design) {
   const double usable_bandwidth = 0.83, bandwidth = usable_bandwidth * machine->bytes_per_us;
   gpu_load load = {tiles_of(design), clusters_at_once(machine, design), steps_in_all(design),
@@ -95,8 +122,8 @@ static inline gpu_time time_of(const kiln_machine *machine, const gpu_design *de
     return time_with(design, &load, 1);
   load.split_us = 0.04 + (double)split_size(design) * design->acc_bytes / bandwidth;
   const int64_t most = kiln_min(MOST_SPLITS, load.steps / design->cluster[AXIS_K]);
-  gpu_time best = time_with(design, &load, 2);
-  for (int fills = 1, tried = 2; fills <= 2 * design->resident + 1; fills++) {
+  gpu_time best = time_with(design, &load, (int)kiln_max(least_splits(design), 2));
+  for (int fills = 1, tried = best.splits; fills <= 2 * design->resident + 1; fills++) {
     const int splits =
         (int)kiln_min(most, fills * load.slots / design->resident / kiln_max(load.tiles, 1));
     if (splits <= tried)

@@ -26,38 +26,56 @@ static inline vector_coord vector_at(const gemm_data *data, gemm_batch batch, ki
   return (vector_coord){batch, row, column, (int)kiln_min(left, D_VECTOR)};
 }
 
-static inline char *address_of(const gemm_data *data, result_locator *locate, int role,
-                               kiln_type type, const vector_coord *at) {
+static inline char *address_of(const gemm_data *data, result_locator *locate, int role, int size,
+                               const vector_coord *at) {
   int64_t offset = 0;
   locate(data, role, &at->batch, at->row, at->column, &offset);
-  return data->tensor[role].data + offset * kiln_type_size(type);
+  return data->tensor[role].data + offset * size;
 }
 
-KILN_GLUE void load_input_as(kiln_type type, const gemm_data *data, result_locator *locate,
-                             int role, const vector_coord *at, compute_t values[D_VECTOR]) {
+/* An input's elements, as bits of a constant size. */
+KILN_GLUE void load_bits(int size, const gemm_data *data, result_locator *locate, int role,
+                         const vector_coord *at, uint64_t bits[D_VECTOR]) {
   const gemm_tensor *tensor = &data->tensor[role];
-  const char *from = address_of(data, locate, role, type, at);
+  const char *from = address_of(data, locate, role, size, at);
+  const int width = (int)kiln_min(D_VECTOR, 16 / size);
   if (D_VECTOR > 1 && tensor->vectorised && at->count == D_VECTOR)
-    kiln_load_values(type, from, values, D_VECTOR);
+    KILN_FOR (i, D_VECTOR)
+      bits[i] =
+          kiln_vector_get(kiln_vector_load(from + i / width * 16, width * size), size, i % width);
   else
     KILN_FOR (i, D_VECTOR)
-      values[i] = KILN_TYPED(kiln_load, compute_t)(
-          type, from, (i < at->count ? i : 0) * tensor->strides[D_AXIS]);
+      bits[i] = kiln_load_bits(from, size, (i < at->count ? i : 0) * tensor->strides[D_AXIS]);
 }
 
+KILN_GLUE void decode_input(kiln_type type, const uint64_t bits[D_VECTOR],
+                            compute_t values[D_VECTOR]) {
+  KILN_FOR (i, D_VECTOR)
+    values[i] = KILN_TYPED(kiln_decode, compute_t)(type, bits[i]);
+}
+
+/* The planner has checked that the input has d's type, or that both are floats of 16 or 32 bits. */
 KILN_GLUE void load_input(const gemm_data *data, result_locator *locate, int role,
                           const vector_coord *at, compute_t values[D_VECTOR]) {
-  /* NOLINTNEXTLINE(bugprone-branch-clone): they are alike where d is f32 */
-  if (sizeof(d_t) == 2 && data->tensor[role].type == KILN_F32)
-    load_input_as(KILN_F32, data, locate, role, at, values);
-  else
-    load_input_as(D_TYPE, data, locate, role, at, values);
+  const kiln_type type = data->tensor[role].type;
+  uint64_t bits[D_VECTOR];
+  if (!mixes_freely(D_TYPE)) {
+    load_bits(sizeof(d_t), data, locate, role, at, bits);
+    decode_input(D_TYPE, bits, values);
+  } else if (type == KILN_F32) {
+    load_bits(4, data, locate, role, at, bits);
+    decode_input(KILN_F32, bits, values);
+  } else {
+    load_bits(2, data, locate, role, at, bits);
+    KILN_FOR (i, D_VECTOR)
+      values[i] = (compute_t)widen_half(type, bits[i]);
+  }
 }
 
 static inline void store_result(const gemm_data *data, result_locator *locate,
                                 const vector_coord *at, compute_t values[D_VECTOR]) {
   const gemm_tensor *d = &data->tensor[D];
-  d_t *to = (d_t *)address_of(data, locate, D, D_TYPE, at);
+  d_t *to = (d_t *)address_of(data, locate, D, sizeof(d_t), at);
   if (data->atomic) {
     /* Shifting the values to the front keeps this rare path short. */
     KILN_NO_UNROLL
@@ -76,7 +94,7 @@ static inline void store_result(const gemm_data *data, result_locator *locate,
 }
 
 static inline void finish_vector(const gemm_data *data, result_locator *locate,
-                                 const vector_coord *at, const acc_t acc[D_VECTOR]) {
+                                 const vector_coord *at, const acc_value acc[D_VECTOR]) {
   if (!locate(data, D, &at->batch, at->row, at->column, &(int64_t){0}))
     return;
   compute_t values[D_VECTOR], others[INPUTS][D_VECTOR];

@@ -16,6 +16,22 @@ static inline int64_t safe_blocks(int64_t items, int per_block) {
   return kiln_min(kiln_ceil_div(items, per_block), (INT32_MAX - MOST_IN_32_BITS) / per_block);
 }
 
+static inline bool supports_long_k(const gpu_design *design, kiln_why *why) {
+  const int64_t k = design->form->k, splits = least_splits(design);
+  if (splits == 1)
+    return true;
+  KILN_REQUIRE(design->split,
+               "K = %" PRId64 " is more than the %" PRId64
+               " terms that it sums safely without split-K",
+               k, design->most_k);
+  KILN_REQUIRE(splits <= MOST_F32_TERMS, "K = %" PRId64 " needs %" PRId64 " splits, more than %d",
+               k, splits, MOST_F32_TERMS);
+  KILN_REQUIRE((double)tiles_of(design) * (double)splits <= MOST_IN_32_BITS / 2.0 &&
+                   split_size(design) / design->d_vector <= MOST_IN_32_BITS,
+               "K = %" PRId64 " needs split-K, and d is too large for that", k);
+  return true;
+}
+
 static inline bool supports_design(const kiln_machine *machine, const gpu_design *design,
                                    bool wide_index, kiln_why *why) {
   const kiln_gemm_form *form = design->form;
@@ -36,10 +52,10 @@ static inline bool supports_design(const kiln_machine *machine, const gpu_design
                "K = %" PRId64 " is too short to split into %d parts, in steps of %d", form->k,
                parts, design->tile[AXIS_K]);
   const int64_t most_tiles = 4 * (int64_t)machine->units * design->resident + 64;
-  KILN_REQUIRE(parts == 1 || tiles_of(design) <= most_tiles,
+  KILN_REQUIRE(parts == 1 || tiles_of(design) <= most_tiles || least_splits(design) > 1,
                "it splits K, which is for at most %" PRId64 " tiles, and there are %" PRId64,
                most_tiles, tiles_of(design));
-  return true;
+  return supports_long_k(design, why);
 }
 
 /* An operand that is read by vectors of `width` along an axis, or with NO_AXIS by any strides. */
@@ -131,10 +147,10 @@ static inline void add_launches(const gpu_design *design, int64_t clusters, kiln
                                                      .awaits_all = true,
                                                      .cluster = cluster_size(design)};
   if (design->split)
-    out->launches[out->launch_count++] = (kiln_launch){
-        .kernel = FINISH_KERNEL,
-        .blocks = kiln_ceil_div(split_size(design) / design->d_vector, design->threads),
-        .awaits_all = true};
+    out->launches[out->launch_count++] =
+        (kiln_launch){.kernel = FINISH_KERNEL,
+                      .blocks = safe_blocks(split_size(design) / design->d_vector, design->threads),
+                      .awaits_all = true};
 }
 
 #endif

@@ -30,11 +30,16 @@ static inline void store_vector(const gemm_args *args, result_locator *locate,
                        acc, D_VECTOR);
   } else {
     const vector_coord at = vector_at(&args->data, work->batch, row, column);
-    finish_vector(&args->data, locate, &at, acc);
+    acc_value values[D_VECTOR];
+    KILN_FOR (i, D_VECTOR)
+      values[i] = acc[i];
+    finish_vector(&args->data, locate, &at, values);
   }
 }
 
-static inline void add_splits(const gemm_partials *from, kiln_index vector, acc_t acc[D_VECTOR]) {
+/* Integers are added in 64 bits, so only each split has to fit an i32. */
+static inline void add_splits(const gemm_partials *from, kiln_index vector,
+                              acc_value acc[D_VECTOR]) {
   enum { IN_FLIGHT = D_VECTOR * sizeof(acc_t) > 16 ? 4 : 8 };
   const acc_t *first = (const acc_t *)from->data + (int64_t)vector * D_VECTOR;
   KILN_NO_UNROLL
@@ -59,7 +64,7 @@ static inline void reduce_splits(const gemm_args *args, result_locator *locate) 
   for (kiln_index vector = (kiln_index)kiln_block() * KILN_THREADS + kiln_thread();
        vector < (kiln_index)(from->split_size / D_VECTOR);
        vector += (kiln_index)kiln_blocks() * KILN_THREADS) {
-    acc_t acc[D_VECTOR] = {0};
+    acc_value acc[D_VECTOR] = {0};
     add_splits(from, vector, acc);
     kiln_index along = vector, line = kiln_divmod(&along, from->line_vectors);
     const gemm_batch batch = batch_at(&args->data, kiln_divmod(&line, from->lines));

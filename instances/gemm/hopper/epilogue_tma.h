@@ -9,42 +9,68 @@
 enum {
   D_SIZE = sizeof(d_t),
   PAIR_WORDS = D_SIZE < 4 ? 1 : 2,
-  CHUNK_PAIRS = CHUNK_ACCUMULATORS / 2,
-  CHUNK_WORDS = CHUNK_PAIRS * PAIR_WORDS,
+  CHUNK_WORDS = CHUNK_ACCUMULATORS / 2 * PAIR_WORDS,
   ROW_BYTES = CHUNK * D_SIZE
 };
 
 /* A tile that is rounded but not yet stored. */
 typedef struct results {
-  uint32_t words[CHUNKS][CHUNK_WORDS];
+  uint32_t words[CHUNKS * CHUNK_WORDS];
   kiln_tma_box corner;
   int stored; /* chunks */
   int buffer;
 } results;
 
+/* The type that inputs have if not d's. The planner has checked that the function's all agree. */
+#define OTHER_TYPE (D_SIZE == 2 ? KILN_F32 : TYPE)
+
+/* Keeps a value's arithmetic where it is written. LLVM would move it out of the paths for the two
+ * types, before or after them, where it holds registers that the accumulators need. */
+static inline uint32_t pinned(uint32_t bits) {
+  __asm__ volatile("" : "+r"(bits));
+  return bits;
+}
+
 /* This thread's first element in each of its two rows of a wgmma. A row past the edge reads the
  * last one, and TMA drops its results. */
 typedef struct pair_source {
-  const d_t *row[2];
+  const char *row[2];
   int columns_left;
 } pair_source;
 
-static inline pair_source pairs_of(const gemm_data *data, int role, const block_tile *of, int top) {
+static inline pair_source pairs_of(const gemm_data *data, int role, kiln_type type,
+                                   const block_tile *of, int top) {
   const gemm_tensor *tensor = &data->tensor[role];
-  const int column = of->start[AXIS_N] + column_of(0);
+  const int lane = (int)(pinned((uint32_t)kiln_thread()) % 32);
+  const int column = of->start[AXIS_N] + kiln_mma_column(lane, 0);
   pair_source source = {.columns_left = (int)data->size[AXIS_N] - column};
   KILN_FOR (h, 2) {
-    const int row = kiln_min(of->start[AXIS_M] + top + row_of(2 * h), (int)data->size[AXIS_M] - 1);
-    source.row[h] = (const d_t *)tensor->data + offset_at(tensor, &of->work.batch, row, 0) + column;
+    const int row = kiln_min(of->start[AXIS_M] + top + kiln_mma_row(TYPE, lane, 2 * h),
+                             (int)data->size[AXIS_M] - 1);
+    source.row[h] =
+        tensor->data + kiln_type_bytes(type, offset_at(tensor, &of->work.batch, row, 0) + column);
   }
   return source;
 }
 
-static inline void load_pair(const pair_source *from, int pair, float values[2]) {
-  kiln_vector bits = {0};
-  if (pair / 2 * 8 < from->columns_left)
-    bits = kiln_vector_load(from->row[pair % 2] + pair / 2 * 8, 2 * D_SIZE);
-  kiln_vector_decode(D_TYPE, bits, values, 2);
+KILN_GLUE void load_pair(const pair_source *from, kiln_type type, int pair, float values[2]) {
+  const int size = kiln_type_size(type), column = pair / 2 * 8;
+  const kiln_vector bits =
+      kiln_load_if(column < from->columns_left, from->row[pair % 2] + column * size, 2 * size);
+  KILN_FOR (i, 2)
+    values[i] = kiln_decode_f32(type, kiln_vector_get(bits, size, i));
+}
+
+KILN_GLUE void add_c(const gemm_data *data, kiln_type type, const block_tile *of, int top,
+                     acc_t *acc) {
+  const pair_source source = pairs_of(data, C, type, of, top);
+  KILN_FOR (pair, MMA_ACCUMULATORS / 2) {
+    float c[2];
+    load_pair(&source, type, pair, c);
+    KILN_FOR (i, 2)
+      acc[2 * pair + i] = (acc_t)kiln_as_f32(
+          pinned(kiln_bits_f32(plus_beta_c_f32(data->scalar, (float)acc[2 * pair + i], c[i]))));
+  }
 }
 
 KILN_GLUE void scale_rows(const gemm_data *data, const block_tile *of, int top, acc_t *acc) {
@@ -53,33 +79,53 @@ KILN_GLUE void scale_rows(const gemm_data *data, const block_tile *of, int top, 
       acc[i] = (acc_t)times_alpha_f32(data->scalar, (float)acc[i]);
   if (!data->tensor[C].data)
     return;
-  const pair_source source = pairs_of(data, C, of, top);
-  KILN_FOR (pair, MMA_ACCUMULATORS / 2) {
-    float c[2];
-    load_pair(&source, pair, c);
-    KILN_FOR (i, 2)
-      acc[2 * pair + i] = (acc_t)plus_beta_c_f32(data->scalar, (float)acc[2 * pair + i], c[i]);
-  }
+  if (data->tensor[C].type == D_TYPE)
+    add_c(data, D_TYPE, of, top, acc);
+  else
+    add_c(data, OTHER_TYPE, of, top, acc);
 }
 
-KILN_GLUE void round_rows(const gemm_data *data, const block_tile *of, int top, const acc_t *acc,
-                          uint32_t words[MMA_CHUNKS][CHUNK_WORDS]) {
+KILN_GLUE kiln_vector round_pair(const gemm_data *data, const pair_source sources[INPUTS],
+                                 kiln_type type, int pair, const acc_t *acc) {
+  float others[INPUTS][2], values[2];
+  KILN_FOR (t, EXTRA_INPUTS)
+    load_pair(&sources[t], type, pair, others[t]);
+  KILN_FOR (i, 2) {
+    float in[INPUTS] = {(float)acc[2 * pair + i]};
+    KILN_FOR (t, EXTRA_INPUTS)
+      in[1 + t] = others[t][i];
+    values[i] = epilogue_f32(data->scalar, in);
+  }
+  kiln_vector rounded = kiln_vector_encode(D_TYPE, values, 2);
+  KILN_FOR (i, EXTRA_INPUTS > 0 ? PAIR_WORDS : 0)
+    rounded[i] = pinned(rounded[i]);
+  return rounded;
+}
+
+/* `type` is that of the fused function's further inputs. ptxas starts all the loads between two
+ * branches at once, even if it must spill. So pairs go in groups whose inputs take at most 32
+ * registers, each after a test of whether it is past d's edge. One word for each pair needs no
+ * groups, since it can wait in the register of its result. */
+KILN_GLUE void round_rows(const gemm_data *data, kiln_type type, const block_tile *of, int top,
+                          const acc_t *acc, uint32_t *words) {
+  enum { PAIRS = MMA_ACCUMULATORS / 2 };
+  const int pair_words = EXTRA_INPUTS * kiln_type_size(type) / 2;
+  const int group = pair_words > 1 ? 32 / pair_words & ~1 : PAIRS;
   pair_source sources[INPUTS];
   KILN_FOR (t, EXTRA_INPUTS)
-    sources[t] = pairs_of(data, KILN_GEMM_OPERAND + t, of, top);
-  KILN_FOR (pair, MMA_ACCUMULATORS / 2) {
-    float others[INPUTS][2], values[2];
-    KILN_FOR (t, EXTRA_INPUTS)
-      load_pair(&sources[t], pair, others[t]);
-    KILN_FOR (i, 2) {
-      float in[INPUTS] = {(float)acc[2 * pair + i]};
-      KILN_FOR (t, EXTRA_INPUTS)
-        in[1 + t] = others[t][i];
-      values[i] = epilogue_f32(data->scalar, in);
+    sources[t] = pairs_of(data, KILN_GEMM_OPERAND + t, type, of, top);
+  KILN_FOR (g, (PAIRS + group - 1) / group) {
+    const int first = g * group, count = (int)kiln_min(group, PAIRS - first);
+    if (g > 0 && of->start[AXIS_N] + first / 2 * 8 >= (int)data->size[AXIS_N]) {
+      KILN_FOR (i, count * PAIR_WORDS)
+        words[first * PAIR_WORDS + i] = 0;
+      continue;
     }
-    const kiln_vector rounded = kiln_vector_encode(D_TYPE, values, 2);
-    KILN_FOR (i, PAIR_WORDS)
-      words[pair / CHUNK_PAIRS][pair % CHUNK_PAIRS * PAIR_WORDS + i] = rounded[i];
+    KILN_FOR (i, count) {
+      const kiln_vector rounded = round_pair(data, sources, type, first + i, acc);
+      KILN_FOR (w, PAIR_WORDS)
+        words[(first + i) * PAIR_WORDS + w] = rounded[w];
+    }
   }
 }
 
@@ -88,7 +134,12 @@ KILN_GLUE void round_tile(const hopper_args *args, const block_tile *of, int war
   const gemm_data *data = &args->gemm.data;
   KILN_FOR (m, MMAS_M) {
     scale_rows(data, of, top_row(warp, m), acc[m]);
-    round_rows(data, of, top_row(warp, m), acc[m], &to->words[m * MMA_CHUNKS]);
+    if (EXTRA_INPUTS == 0 || data->tensor[KILN_GEMM_OPERAND].type == D_TYPE)
+      round_rows(data, D_TYPE, of, top_row(warp, m), acc[m],
+                 &to->words[m * MMA_CHUNKS * CHUNK_WORDS]);
+    else
+      round_rows(data, OTHER_TYPE, of, top_row(warp, m), acc[m],
+                 &to->words[m * MMA_CHUNKS * CHUNK_WORDS]);
   }
   const gemm_batch *batch = &of->work.batch;
   to->corner = (kiln_tma_box){
@@ -122,7 +173,7 @@ KILN_GLUE void store_next_chunk(results *from, char *shared, int warp) {
   kiln_sync_warp();
   KILN_FOR (c, CHUNKS)
     if (c == chunk)
-      write_chunk(buffer, from->words[c]);
+      write_chunk(buffer, &from->words[c * CHUNK_WORDS]);
   kiln_fence_proxy_async();
   kiln_sync_warp();
   kiln_tma_box to = from->corner;

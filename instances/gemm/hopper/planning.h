@@ -69,6 +69,8 @@ static inline gpu_design outline_of(const kiln_params *p, const kiln_gemm_form *
                       .shared_bytes = p->shared_bytes,
                       .resident = p->resident,
                       .split = p->split,
+                      .most_k = most_mma_terms(p->type) *
+                                (kiln_type_is_float(p->type) ? p->cluster.k : 1),
                       .batch_axes = p->batch_axes,
                       .acc_bytes = kiln_type_size(p->sum_type),
                       .d_vector = p->d_vector,
@@ -115,11 +117,19 @@ static inline bool supports_tma_store(const kiln_gemm_form *form, const kiln_par
                ", to be 1, and its lines' alignment, %d bytes, to be %d",
                form->n_name, form->tensor[D].strides[AXIS_N],
                line_alignment(&form->tensor[D], AXIS_N), MAP_ALIGNMENT);
-  for (const kiln_gemm_tensor *t = &form->tensor[C]; t < form->tensor + KILN_GEMM_ROLES; t++)
-    KILN_REQUIRE(!t->name || (t->type == p->d_type && t->strides[AXIS_N] == 1 &&
-                              line_alignment(t, AXIS_N) >= 2 * size),
-                 "store = tma needs %s to be aligned pairs of %s along %s", t->name,
-                 kiln_type_name(p->d_type), form->n_name);
+  const kiln_type other = size == 2 ? KILN_F32 : p->type;
+  const kiln_gemm_tensor *first = &form->tensor[KILN_GEMM_OPERAND];
+  for (const kiln_gemm_tensor *t = &form->tensor[C]; t < form->tensor + KILN_GEMM_ROLES; t++) {
+    if (!t->name)
+      continue;
+    KILN_REQUIRE(t->type == p->d_type || t->type == other, "store = tma needs %s to be %s or %s",
+                 t->name, kiln_type_name(p->d_type), kiln_type_name(other));
+    KILN_REQUIRE(t <= first || t->type == first->type,
+                 "store = tma needs %s to have the type of %s", t->name, first->name);
+    KILN_REQUIRE(t->strides[AXIS_N] == 1 &&
+                     line_alignment(t, AXIS_N) >= 2 * kiln_type_size(t->type),
+                 "store = tma needs %s to be aligned pairs along %s", t->name, form->n_name);
+  }
   return true;
 }
 
@@ -192,7 +202,7 @@ static inline void fill_hopper_args(const kiln_request *request, const gpu_desig
   }
   for (int role = C; p->store == STORE_TMA && role < KILN_GEMM_ROLES; role++)
     if (form->tensor[role].name)
-      rely_on(out, form, role, 2 * kiln_type_size(p->d_type));
+      rely_on(out, form, role, 2 * kiln_type_size(form->tensor[role].type));
 }
 
 /* A cluster along K takes only one work tile. */

@@ -27,6 +27,7 @@ static inline gpu_design matrix_design(const kiln_request *request) {
                       .shared_bytes = p->shared_bytes,
                       .resident = kiln_resident(request, p->resident),
                       .split = p->split,
+                      .most_k = most_mma_terms(p->type),
                       .batch_axes = p->batch_axes,
                       .vector = {p->a_vector, p->b_vector},
                       .acc_bytes = kiln_type_size(p->sum_type),

@@ -10,7 +10,8 @@ enum {
   THREADS_N = TILE_N / PATCH_N,
   THREADS_K = KILN_THREADS / THREADS_N,
   A_THREADS_K = TILE_K < KILN_THREADS ? TILE_K : KILN_THREADS,
-  A_THREADS_M = KILN_THREADS / A_THREADS_K < TILE_M ? KILN_THREADS / A_THREADS_K : TILE_M
+  A_THREADS_M = KILN_THREADS / A_THREADS_K < TILE_M ? KILN_THREADS / A_THREADS_K : TILE_M,
+  A_LOADS = TILE_M * TILE_K / (A_THREADS_M * A_THREADS_K)
 };
 
 typedef acc_t accumulators[TILE_M][PATCH_N];
@@ -31,45 +32,52 @@ static inline kiln_block_plan copy_of(int role) {
                            .from = whole_vectors(B_VECTOR_DIM_IS_K, B_VECTOR)};
 }
 
-/* Where this thread's patch of b starts in the tile. */
-static inline kiln_tuple patch_start(void) {
-  return kiln_block_coord(shape_of(B), copy_of(B), kiln_thread(), 0);
+/* Where in the tile one of this thread's loads starts. */
+KILN_GLUE kiln_tuple load_coord(int role, int i) {
+  return kiln_block_coord(shape_of(role), copy_of(role), kiln_thread(), i);
 }
 
-static inline void load_tiles(const gemm_operand operands[2], const work_tile *work,
-                              kiln_index k_tile, kiln_held held[2]) {
-  const kiln_tensor a = operand_tile(operands, A, shape_of(A), work, k_tile);
-  const kiln_tensor b = operand_tile(operands, B, shape_of(B), work, k_tile);
-  kiln_block_load(&held[B], &b, copy_of(B), kiln_thread());
-  kiln_block_load(&held[A], &a, copy_of(A), kiln_thread());
-}
+/* A thread's loads of one tile along K. Unlike a kiln_held's words, whole vectors are copied at the
+ * top of the loop, which keeps the wait for them as late as it can be. */
+typedef struct loads {
+  kiln_vector a[A_LOADS], b[LOADS];
+} loads;
 
-/* An element of this thread's part of a tile. */
-KILN_GLUE acc_t held_element(const kiln_held held[2], int role, int outer, int k) {
-  const kiln_vector bits = kiln_held_vector(&held[role], shape_of(role), copy_of(role), SIZE,
-                                            whole_vectors(DEPTH, 1), KILN_TUPLE(outer, k));
-  return widen(kiln_vector_get(bits, SIZE, 0));
-}
-
-/* Widened, so that each element is converted once and not by every thread. */
-static inline void store_a(const kiln_held held[2], acc_t *rows) {
-  enum { ALONG = TILE_K / A_THREADS_K };
-  if (!kiln_block_includes(copy_of(A), kiln_thread()))
-    return;
-  const kiln_share mine = kiln_block_share(shape_of(A), copy_of(A), kiln_thread());
-  KILN_FOR (i, TILE_M / A_THREADS_M * ALONG) {
-    const kiln_tuple at = kiln_lift(mine, KILN_TUPLE(i / ALONG, i % ALONG));
-    rows[at.at[OUTER] * TILE_K + at.at[DEPTH]] = held_element(held, A, i / ALONG, i % ALONG);
+KILN_GLUE void load_operand(const gemm_operand operands[2], int role, const work_tile *work,
+                            kiln_index k_tile, kiln_vector *to) {
+  const kiln_tensor tile = operand_tile(operands, role, shape_of(role), work, k_tile);
+  const kiln_block_plan plan = copy_of(role);
+  KILN_FOR (i, role == A ? (int)A_LOADS : (int)LOADS) {
+    to[i] = (kiln_vector){0};
+    if (kiln_block_includes(plan, kiln_thread()))
+      to[i] = kiln_read_vector(&tile, plan.from, load_coord(role, i));
   }
 }
 
-static inline void multiply(const acc_t *rows, const kiln_held held[2], accumulators acc) {
+static inline void load_tiles(const gemm_operand operands[2], const work_tile *work,
+                              kiln_index k_tile, loads *to) {
+  load_operand(operands, B, work, k_tile, to->b);
+  load_operand(operands, A, work, k_tile, to->a);
+}
+
+/* Widened, so that each element is converted once and not by every thread. */
+static inline void store_a(const loads *from, acc_t *rows) {
+  KILN_FOR (i, A_LOADS) {
+    const kiln_tuple at = load_coord(A, i);
+    if (kiln_block_includes(copy_of(A), kiln_thread()))
+      rows[at.at[OUTER] * TILE_K + at.at[DEPTH]] = widen(kiln_vector_get(from->a[i], SIZE, 0));
+  }
+}
+
+static inline void multiply(const acc_t *rows, const loads *from, accumulators acc) {
   acc_t b[PATCH_N][PATCH_K];
-  KILN_FOR (i, PATCH_N * PATCH_K)
-    b[i / PATCH_K][i % PATCH_K] = held_element(held, B, i / PATCH_K, i % PATCH_K);
+  KILN_FOR (n, PATCH_N)
+    KILN_FOR (k, PATCH_K)
+      b[n][k] = widen(B_VECTOR_DIM_IS_K ? kiln_vector_get(from->b[n], SIZE, k)
+                                        : kiln_vector_get(from->b[k], SIZE, n));
   KILN_FOR (m, TILE_M) {
     acc_t a[PATCH_K];
-    load_accumulators(a, rows + m * TILE_K + patch_start().at[DEPTH], PATCH_K);
+    load_accumulators(a, rows + m * TILE_K + load_coord(B, 0).at[DEPTH], PATCH_K);
     KILN_FOR (k, PATCH_K)
       KILN_FOR (n, PATCH_N)
         acc[m][n] += a[k] * b[n][k];
@@ -79,17 +87,17 @@ static inline void multiply(const acc_t *rows, const kiln_held held[2], accumula
 KILN_GLUE void mainloop(const gemm_args *args, const work_tile *work,
                         const gemm_operand operands[2], acc_t *shared, accumulators acc) {
   const k_range k = k_range_of(args, SPLIT ? work->split : 0);
-  kiln_held next[2];
-  load_tiles(operands, work, k.first, next);
+  loads next;
+  load_tiles(operands, work, k.first, &next);
   KILN_NO_UNROLL
   for (kiln_index i = 0; i < k.count; i++) {
     acc_t *rows = shared + (i & 1) * TILE_M * TILE_K;
-    const kiln_held now[2] = {next[A], next[B]};
+    const loads now = next;
     if (i + 1 < k.count)
-      load_tiles(operands, work, k.first + i + 1, next);
-    store_a(now, rows);
+      load_tiles(operands, work, k.first + i + 1, &next);
+    store_a(&now, rows);
     kiln_sync();
-    multiply(rows, now, acc);
+    multiply(rows, &now, acc);
   }
 }
 
@@ -100,7 +108,7 @@ KILN_GLUE void store_tile(const gemm_args *args, const work_tile *work, acc_t *s
   /* Each of those threads has a row, and the swizzle spreads a wave's rows over the banks. */
   const kiln_shared_tile partials = {
       {THREADS_K, BAND}, 1, {.vector = PATCH_N, .rows_per_phase = 1, .phases = THREADS_N}};
-  const kiln_tuple mine = patch_start();
+  const kiln_tuple mine = load_coord(B, 0);
   const int row = (int)kiln_div(mine.at[DEPTH], PATCH_K);
   KILN_NO_UNROLL
   for (int top = 0; top < (int)args->data.size[AXIS_M]; top += REDUCED_ROWS) {

@@ -8,6 +8,7 @@ static gpu_design skinny_design(const kiln_request *request) {
       patch * (1.3 * p->tile.m * kiln_type_size(p->sum_type) / 4 + 1) + 10 * p->loads + 20;
   const double step_us =
       (per_thread * p->block + 12 * staged) / request->machine->instructions_per_us;
+  /* Each thread along K has its own floats. Integers must also fit once they are added up. */
   return (gpu_design){.form = form->m <= form->n ? form : form->transposed,
                       .tile = {p->tile.m, p->tile.n, p->step},
                       .cluster = {1, 1, 1},
@@ -15,6 +16,8 @@ static gpu_design skinny_design(const kiln_request *request) {
                       .shared_bytes = p->shared_bytes,
                       .resident = kiln_resident(request, p->resident),
                       .split = p->split,
+                      .most_k = most_terms(p->type) *
+                                (p->sum_type == KILN_F32 ? p->step / p->patch.k : 1),
                       .batch_axes = p->batch_axes,
                       .vector = {1, p->b_vector},
                       .acc_bytes = kiln_type_size(p->sum_type),
