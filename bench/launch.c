@@ -6,6 +6,7 @@
 #include "check/trial.h"
 #include "gpu/gpu.h"
 #include "plan.h"
+#include "sparse.h"
 
 /* A batch is short enough never to fill the driver's queue. */
 enum { LAUNCHES = 200, SAMPLES = 201 };
@@ -22,10 +23,12 @@ static int compare(const void *a, const void *b) {
 
 static outcome time_both(const trial *data, const kiln_plan *plan) {
   const kiln_gpu *gpu = data->device->gpu;
-  const kiln_ready_launch *launch = &plan->launches[0];
-  kiln_schedule bound = plan->schedule;
+  const kiln_planned_pass *pass = kiln_pass_at(plan, 0);
+  const kiln_ready_launch *launch = &pass->launches[0];
+  kiln_schedule bound;
+  kiln_sparse_unpack(pass->args, pass->args_words, bound.args);
   const kiln_binding binding = {data->args.inputs, data->args.outputs, data->info->scalars, NULL};
-  plan->info.instance->algorithm->planner->bind(&plan->request, &binding, bound.args);
+  plan->info.instance->algorithm->planner->bind(&pass->request, &binding, bound.args);
   void *args = bound.args;
 
   /* As in a framework, the device is already current. */

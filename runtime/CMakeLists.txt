@@ -5,7 +5,8 @@ pkg_check_modules(KILN_YAML REQUIRED IMPORTED_TARGET yaml-0.1)
 
 kiln_family_sources(ops op "${PROJECT_SOURCE_DIR}/instances")
 add_library(kiln SHARED ${ops}
-  device.c error.c groups.c log.c model.c open.c plan.c registry.c run.c select.c text.c types.c
+  device.c error.c groups.c log.c model.c open.c plan.c rank.c registry.c run.c select.c text.c types.c
+  chain/chain.c chain/search.c
   choice/autotune.c choice/cache.c choice/choose.c choice/planning.c
   cpu/backend.c cpu/team.c
   gpu/backend.c gpu/cuda.c gpu/driver.c gpu/hip.c gpu/modules.c gpu/open.c gpu/timing.c

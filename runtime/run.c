@@ -7,6 +7,7 @@
 #include "plan.h"
 #include "problem/overlap.h"
 #include "problem/problem.h"
+#include "sparse.h"
 
 static kiln_status check_pointer(const kiln_operand *tensor, const void *pointer, int relied_on) {
   if (tensor->elements == 0)
@@ -72,20 +73,52 @@ static kiln_status check_args(const kiln_plan *plan, const kiln_args *args) {
   const kiln_problem *problem = plan->problem;
   KILN_CHECK_RESERVED(args, "kiln_args");
   for (int i = 0; i < problem->info.input_count; i++)
-    KILN_TRY(
-        check_pointer(&problem->inputs[i], args->inputs[i], plan->schedule.input_alignment[i]));
+    KILN_TRY(check_pointer(&problem->inputs[i], args->inputs[i], plan->alignments[i]));
   for (int o = 0; o < problem->info.output_count; o++)
-    KILN_TRY(
-        check_pointer(&problem->outputs[o], args->outputs[o], plan->schedule.output_alignment[o]));
+    KILN_TRY(check_pointer(&problem->outputs[o], args->outputs[o],
+                           plan->alignments[KILN_FIRST_OUTPUT + o]));
   for (int i = 0; args->scalars && i < problem->info.scalar_count; i++)
     KILN_TRY(kiln_check_scalar(problem, i, args->scalars[i]));
   return check_overlap(problem, args);
 }
 
 /* The launch stays in the caller's mode, which any workers that OpenMP starts for it inherit. */
-static void bind(const kiln_plan *plan, const kiln_binding *binding, void *bound) {
+static void bind(const kiln_planned_pass *pass, const kiln_binding *binding, void *bound) {
   KILN_DEFAULT_FLOAT_MODE();
-  plan->info.instance->algorithm->planner->bind(&plan->request, binding, bound);
+  pass->info.instance->algorithm->planner->bind(&pass->request, binding, bound);
+}
+
+static void *pointer_in(const kiln_plan *plan, const kiln_args *args, char *workspace, int slot) {
+  if (slot < KILN_FIRST_OUTPUT)
+    return (void *)args->inputs[slot];
+  if (slot < KILN_FIRST_TEMPORARY)
+    return args->outputs[slot - KILN_FIRST_OUTPUT];
+  char *rest = workspace + plan->main_workspace_bytes;
+  return rest + -(uintptr_t)rest % KILN_ALIGNMENT + plan->offsets[slot - KILN_FIRST_TEMPORARY];
+}
+
+static kiln_status run_pass(const kiln_plan *plan, const kiln_planned_pass *pass,
+                            const kiln_args *args, void *workspace, void *stream) {
+  const kiln_problem_info *info = &pass->problem->info;
+  const double *given = args->scalars ? args->scalars : plan->problem->scalars;
+  const void *inputs[KILN_MAX_INPUTS] = {0};
+  void *outputs[KILN_MAX_OUTPUTS] = {0};
+  double scalars[KILN_MAX_SCALARS] = {0};
+  for (int i = 0; i < info->input_count; i++)
+    inputs[i] = pointer_in(plan, args, workspace, pass->wiring.inputs[i]);
+  for (int o = 0; o < info->output_count; o++)
+    outputs[o] = pointer_in(plan, args, workspace, pass->wiring.outputs[o]);
+  for (int i = 0; i < info->scalar_count; i++)
+    scalars[i] = pass->wiring.scalars[i] == KILN_OWN_SCALAR ? info->scalars[i]
+                                                            : given[pass->wiring.scalars[i]];
+
+  _Alignas(64) unsigned char bound[KILN_MAX_ARGS_BYTES];
+  kiln_sparse_unpack(pass->args, pass->args_words, bound);
+  bind(pass, &(kiln_binding){inputs, outputs, scalars, workspace}, bound);
+  const kiln_backend *backend = plan->device->backend;
+  if (pass->tensor_maps > 0)
+    KILN_TRY(backend->encode(plan->device, (kiln_tensor_map *)bound, pass->tensor_maps));
+  return backend->launch(plan->device, pass->launches, pass->launch_count, bound, stream);
 }
 
 kiln_status kiln_run(const kiln_plan *plan, const kiln_args *args, void *workspace, void *stream) {
@@ -94,19 +127,10 @@ kiln_status kiln_run(const kiln_plan *plan, const kiln_args *args, void *workspa
   KILN_TRY(kiln_check_real(plan->device));
   KILN_TRY(check_args(plan, args));
   KILN_TRY(check_workspace(plan, args, workspace));
-  if (plan->info.launch_count == 0)
-    return KILN_OK;
-
-  _Alignas(64) unsigned char bound[KILN_MAX_ARGS_BYTES];
-  memcpy(bound, plan->schedule.args, plan->args_bytes);
-  const kiln_binding binding = {args->inputs, args->outputs,
-                                args->scalars ? args->scalars : plan->problem->scalars, workspace};
-  bind(plan, &binding, bound);
-  if (plan->schedule.tensor_maps > 0)
-    KILN_TRY(plan->device->backend->encode(plan->device, (kiln_tensor_map *)bound,
-                                           plan->schedule.tensor_maps));
-  return plan->device->backend->launch(plan->device, plan->launches, plan->info.launch_count, bound,
-                                       stream);
+  for (int p = 0; p < plan->info.pass_count; p++)
+    if (kiln_pass_at(plan, p)->launch_count > 0)
+      KILN_TRY(run_pass(plan, kiln_pass_at(plan, p), args, workspace, stream));
+  return KILN_OK;
 }
 
 typedef struct sample {

@@ -312,21 +312,24 @@ KILN_API kiln_status kiln_instance_find(const kiln_device *device, const char *n
 KILN_API const kiln_instance_info *kiln_instance_describe(const kiln_instance *instance);
 
 typedef struct kiln_options {
-  bool limit_workspace; /* refuse instances that need more than max_workspace bytes */
-  size_t max_workspace;
+  bool limit_workspace; /* refuse plans that need more than max_workspace bytes */
+  size_t max_workspace; /* ignored without limit_workspace */
   bool allow_nondeterministic;
   uint64_t time_top; /* with no tuning record, choose by timing so many of the best estimates */
-  uint64_t reserved[7];
+  bool refuse_slow;  /* refuse what kiln_plan_info would mark as slow */
+  uint64_t reserved[6];
 } kiln_options;
 
-/* KILN_OK, or KILN_UNSUPPORTED with the broken rule as the error. `options` may be NULL. */
+/* KILN_OK if the instance takes the problem, alone or as a chain's main pass; or KILN_UNSUPPORTED
+ * with the broken rule as the error. `options` may be NULL. */
 KILN_API kiln_status kiln_supports(const kiln_device *device, const kiln_problem *problem,
                                    const kiln_options *options, const kiln_instance *instance);
 
 typedef struct kiln_candidate {
   const kiln_instance *instance;
-  double estimate_us;
-  uint64_t reserved[2];
+  double estimate_us; /* of all the passes */
+  int32_t pass_count; /* more than 1 where the instance is a chain's main pass */
+  uint64_t reserved[1];
 } kiln_candidate;
 
 /* Writes the `capacity` best supporting instances by the cost model alone, best first. `count` gets
@@ -431,12 +434,23 @@ typedef struct kiln_launch_info {
   uint32_t shared_bytes; /* dynamic shared memory */
 } kiln_launch_info;
 
-typedef struct kiln_plan_info {
+/* A plan is one instance, or a chain: a tuned instance with elementwise passes around it. */
+typedef struct kiln_pass_info {
   const kiln_instance *instance;
+  const char *line; /* the pass's own problem */
+  double estimate_us;
+  bool main;
+} kiln_pass_info;
+
+typedef struct kiln_plan_info {
+  const kiln_instance *instance; /* the main pass's */
   size_t workspace_bytes;
   int32_t launch_count;
   const kiln_launch_info *const *launches;
   const kiln_choice *choice;
+  int32_t pass_count;
+  const kiln_pass_info *const *passes; /* in the order in which they run */
+  bool slow;                           /* a general main loop on a large product */
 } kiln_plan_info;
 
 KILN_API const kiln_plan_info *kiln_plan_describe(const kiln_plan *plan);

@@ -9,12 +9,31 @@
 /* A problem's keys and their values, from a line or from kiln_problem_create. */
 typedef struct kiln_keys kiln_keys;
 
+/* Which parts of a problem the runtime may move into elementwise passes, to make a chain around a
+ * tuned instance. See docs/selection.md. The masks have a bit for each input. */
+typedef struct kiln_split {
+  uint16_t operands;   /* what the main loop reads. They are converted to one common type */
+  uint16_t parameters; /* such as a bias. They are converted to the result's or the compute type */
+  /* The output that is only rounded from the compute type and stored, or -1. */
+  int result;
+  /* The key that names the fused function and prefixes its own keys, or NULL. */
+  const char *function_key;
+  int function_input; /* that the function is applied to, or -1 for the result */
+  /* Where the function is applied to exact sums times one scalar: a type that holds every sum, or
+   * KILN_NO_TYPE; and that scalar's place. */
+  kiln_type sum_type;
+  int scale;
+  bool is_product; /* so arithmetic bounds it, and a general instance counts as slow */
+} kiln_split;
+
 /* A family's op/ folder defines one for each of its ops, named OP_op. */
 struct kiln_op {
   kiln_status (*parse)(kiln_keys *keys, kiln_problem **problem);
   /* For an op with inputs that may not hold just any value, such as offsets, lengths or labels: see
    * kiln_problem_sample. It may be NULL. */
   bool (*sample)(const kiln_problem *problem, int input, uint64_t seed, void *first);
+  /* It may be NULL, and the op then has no chains. */
+  kiln_split (*split)(const kiln_problem *problem);
 };
 
 /* Keys ---------------------------------------------------------------------------------------- */

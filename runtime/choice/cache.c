@@ -7,7 +7,7 @@
 
 /* All that a choice depends on, but for the text of the problem's key. */
 typedef struct query {
-  uint64_t hash, max_workspace, time_top, allow_nondeterministic;
+  uint64_t hash, max_workspace, time_top, allow_nondeterministic, refuse_slow;
 } query;
 
 typedef struct kiln_cached {
@@ -22,7 +22,7 @@ typedef struct kiln_cached {
 
 static query query_of(const kiln_problem *problem, const kiln_options *options) {
   return (query){problem->hash, options->limit_workspace ? options->max_workspace : SIZE_MAX,
-                 options->time_top, options->allow_nondeterministic};
+                 options->time_top, options->allow_nondeterministic, options->refuse_slow};
 }
 
 static kiln_cached **set_of(kiln_cache *cache, const query *asked) {

@@ -138,6 +138,16 @@ static kiln_status by_model(const kiln_device *device, const kiln_problem *probl
                      "no instance supports the problem, but %s was opened before a pack was "
                      "loaded: open it again",
                      device->name);
+  size_t slow = 0;
+  if (count == 0 && options->refuse_slow) {
+    kiln_options lenient = *options;
+    lenient.refuse_slow = false;
+    KILN_TRY(kiln_rank(device, problem, &lenient, &best, 1, &slow));
+  }
+  if (slow > 0)
+    return KILN_FAIL(
+        KILN_UNSUPPORTED, "only the slow %s supports the problem%s, and refuse_slow is set",
+        best.instance->info.name, options->limit_workspace ? " within max_workspace" : "");
   if (count == 0 && options->limit_workspace)
     return KILN_FAIL(KILN_UNSUPPORTED,
                      "no instance for %s supports the problem within max_workspace = %zu",
@@ -195,12 +205,8 @@ static bool find_cached(kiln_chooser *chooser, const kiln_problem *problem,
   return found;
 }
 
-kiln_status kiln_choose(kiln_device *device, kiln_problem *problem, const kiln_options *options,
-                        kiln_choice *choice) {
-  static const kiln_options defaults;
-  KILN_NOT_NULL(choice);
-  KILN_TRY(kiln_check_query(device, problem, options));
-  options = options ? options : &defaults;
+static kiln_status choose(kiln_device *device, kiln_problem *problem, const kiln_options *options,
+                          kiln_choice *choice) {
   kiln_chooser *chooser = device->chooser;
   if (find_cached(chooser, problem, options, choice))
     return KILN_OK;
@@ -215,4 +221,20 @@ kiln_status kiln_choose(kiln_device *device, kiln_problem *problem, const kiln_o
                                  : decide(device, problem, options, choice);
   pthread_mutex_unlock(&chooser->timing);
   return status;
+}
+
+void kiln_note_options(const kiln_options *options, kiln_choice *choice) {
+  if (options && options->max_workspace > 0 && !options->limit_workspace)
+    ADD_NOTE(choice, "max_workspace = %zu is ignored, since limit_workspace is not set",
+             options->max_workspace);
+}
+
+kiln_status kiln_choose(kiln_device *device, kiln_problem *problem, const kiln_options *options,
+                        kiln_choice *choice) {
+  static const kiln_options defaults;
+  KILN_NOT_NULL(choice);
+  KILN_TRY(kiln_check_query(device, problem, options));
+  KILN_TRY(choose(device, problem, options ? options : &defaults, choice));
+  kiln_note_options(options, choice);
+  return KILN_OK;
 }

@@ -1,4 +1,5 @@
 /* From a choice, or from a name, to a plan. */
+#include "choice/choose.h"
 #include "error.h"
 #include "log.h"
 #include "plan.h"
@@ -13,8 +14,12 @@ static kiln_status plan_choice(kiln_device *device, kiln_problem *problem,
                                          [KILN_LAYER_TIMING] = "timing"};
   KILN_TRY(kiln_plan_make(device, problem, options, choice->instance, plan));
   (*plan)->choice = *choice;
-  kiln_log(problem->info.line, "%s on %s, by %s", choice->instance->info.name, device->name,
-           deciders[choice->layer]);
+  const kiln_plan_info *info = &(*plan)->info;
+  kiln_log(problem->info.line, "%s on %s, by %s%s", choice->instance->info.name, device->name,
+           deciders[choice->layer],
+           info->slow             ? "; SLOW: a general main loop, see `kiln explain`"
+           : info->pass_count > 1 ? ", in a chain"
+                                  : "");
   return KILN_OK;
 }
 
@@ -37,5 +42,7 @@ kiln_status kiln_plan_named(kiln_device *device, kiln_problem *problem, const ki
   if (status == KILN_UNSUPPORTED)
     kiln_set_error("%s does not support the problem: %s", instance, kiln_last_error());
   KILN_TRY(status);
-  return plan_choice(device, problem, options, &(kiln_choice){.instance = found}, plan);
+  kiln_choice choice = {.instance = found};
+  kiln_note_options(options, &choice);
+  return plan_choice(device, problem, options, &choice, plan);
 }

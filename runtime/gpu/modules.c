@@ -30,9 +30,8 @@ static kiln_module *pop(kiln_module **list) {
   return module;
 }
 
-static kiln_status load(kiln_gpu *gpu, const kiln_image *image, const char *name,
-                        kiln_module **result) {
-  const kiln_blob blob = gpu->native && image->native.begin ? image->native : image->portable;
+static kiln_status load_blob(kiln_gpu *gpu, const kiln_image *image, kiln_blob blob,
+                             const char *name, kiln_module **result) {
   const size_t packed = (size_t)(blob.end - blob.begin);
   const unsigned long long size = ZSTD_getFrameContentSize(blob.begin, packed);
   if (size >= ZSTD_CONTENTSIZE_ERROR)
@@ -54,6 +53,24 @@ static kiln_status load(kiln_gpu *gpu, const kiln_image *image, const char *name
   push(&gpu->modules, module);
   *result = module;
   return KILN_OK;
+}
+
+/* A driver that is older than the build's ptxas refuses its cubins, but can still compile PTX. */
+static kiln_status load(kiln_gpu *gpu, const kiln_image *image, const char *name,
+                        kiln_module **result) {
+  if (!gpu->native || !image->native.begin)
+    return load_blob(gpu, image, image->portable, name, result);
+  const kiln_status status = load_blob(gpu, image, image->native, name, result);
+  if (status != KILN_DEVICE_ERROR || gpu->driver->family != KILN_NVIDIA)
+    return status;
+  if (image->portable.begin)
+    return load_blob(gpu, image, image->portable, name, result);
+  return KILN_FAIL(
+      status,
+      "%s. If the driver is older than the build's ptxas (CUDA 12 needs driver 525, and "
+      "CUDA 13 needs 580), update it, or configure with an older -DKILN_PTXAS or with "
+      "-DKILN_KEEP_PTX=ON, which embeds PTX",
+      kiln_last_error());
 }
 
 kiln_status kiln_gpu_function(kiln_gpu *gpu, const kiln_image *image, const char *instance,

@@ -9,7 +9,7 @@
 #include "problem/overlap.h"
 #include "registry.h"
 
-enum { MOST_OPTIONS = 16, MOST_OPTION_BYTES = 176 };
+enum { MOST_OPTION_BYTES = 176 };
 
 typedef struct draft {
   kiln_operand inputs[KILN_MAX_INPUTS], outputs[KILN_MAX_OUTPUTS];
@@ -17,8 +17,8 @@ typedef struct draft {
   double scalars[KILN_MAX_SCALARS];
   const char *scalar_names[KILN_MAX_SCALARS];
   struct kiln_bounds scalar_bounds[KILN_MAX_SCALARS];
-  struct kiln_option options[MOST_OPTIONS];
-  char values[MOST_OPTIONS][MOST_OPTION_BYTES];
+  struct kiln_option options[KILN_MAX_OPTIONS];
+  char values[KILN_MAX_OPTIONS][MOST_OPTION_BYTES];
 } draft;
 
 #define CHECK_ROOM(count, most, what)                                                              \
@@ -99,7 +99,7 @@ kiln_status kiln_problem_add_output(kiln_problem *problem, const char *name,
 }
 
 kiln_status kiln_problem_add_option(kiln_problem *problem, const char *key, const char *value) {
-  CHECK_ROOM(problem->option_count, MOST_OPTIONS, "options");
+  CHECK_ROOM(problem->option_count, KILN_MAX_OPTIONS, "options");
   CHECK_ROOM(strlen(value), MOST_OPTION_BYTES, "bytes in an option");
   char *kept = ((draft *)problem->storage)->values[problem->option_count];
   memcpy(kept, value, strlen(value) + 1);

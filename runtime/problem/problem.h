@@ -5,6 +5,7 @@
 #include "kiln/op.h"
 
 #define KILN_MAX_LINE 8192
+#define KILN_MAX_OPTIONS 16
 #define KILN_MAX_NAME 56
 
 struct kiln_option {

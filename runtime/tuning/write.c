@@ -64,6 +64,15 @@ static void write_plain(writer *w, const char *text) {
   EMIT(w, scalar, NULL, NULL, (const yaml_char_t *)text, -1, 1, 1, YAML_PLAIN_SCALAR_STYLE);
 }
 
+/* libyaml writes surrogates, and numbers past U+10FFFF, but refuses to read them. It finds all
+ * other faults of UTF-8 itself. */
+static bool has_invalid_code_point(const char *text) {
+  for (const unsigned char *at = (const unsigned char *)text; *at; at++)
+    if ((at[0] == 0xed && at[1] >= 0xa0) || (at[0] == 0xf4 && at[1] >= 0x90) || at[0] > 0xf4)
+      return true;
+  return false;
+}
+
 /* Quoted, so that no reader takes it for a number, a comment or a map. NULL leaves the key out. */
 static void write_text(writer *w, const char *key, const char *text) {
   if (!text)
@@ -73,7 +82,7 @@ static void write_text(writer *w, const char *key, const char *text) {
   errno = 0;
   const int made = yaml_scalar_event_initialize(&event, NULL, NULL, (const yaml_char_t *)text, -1,
                                                 1, 1, YAML_DOUBLE_QUOTED_SCALAR_STYLE);
-  if (!made && errno != ENOMEM && w->status == KILN_OK)
+  if ((made ? has_invalid_code_point(text) : errno != ENOMEM) && w->status == KILN_OK)
     w->status = KILN_FAIL(KILN_INVALID, "a record's %s is not UTF-8", key);
   emit(w, &event, made);
 }

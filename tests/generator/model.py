@@ -86,7 +86,7 @@ class Fitting(programs.Case):
         self.generate("--dry-run")
         fitted, shares = corrections_in(self.folder / "specs", "cpu"), []
         for result in self.results("elementwise", "--count", 200, "--seed", 2):
-            candidates = self.library.candidates(result)
+            candidates = [each for each in self.library.candidates(result) if each.algorithm in fitted]
             picks = [min(candidates, key=key) for key in (lambda each: each.planner_us, lambda each: estimate_by(fitted[each.algorithm], each))]
             shares.append([min(map(time_of, candidates)) / time_of(pick) for pick in picks])
         before, after = np.mean(shares, 0)

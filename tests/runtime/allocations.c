@@ -231,3 +231,49 @@ TEST(a_problem_holds_only_what_it_needs) {
   CHECK(bytes_held_by("gemm a=f16:4096x4096 b=f16:4096x4096") < 3072);
   CHECK(bytes_held_by("conv_fwd x=f16:32x64x56x56 w=f16:64x64x3x3 pad=1") < 3072);
 }
+
+TEST(a_plan_holds_under_3_kb_for_each_pass) {
+  enum { PLANS = 64 };
+  for (size_t t = 0; kiln_target_at(t); t++) {
+    kiln_device *device = NULL;
+    CHECK_OK(kiln_device_open_target(kiln_target_at(t), &device));
+    for (int op = 0; op < op_count(); op++) {
+      kiln_problem *problem = problem_of("%s", example_of(op));
+      kiln_candidate ranked[512];
+      size_t count = 0;
+      CHECK_OK(kiln_rank(device, problem, NULL, ranked, COUNT(ranked), &count));
+      for (const kiln_candidate *each = ranked; each < ranked + count; each++) {
+        const char *name = kiln_instance_describe(each->instance)->name;
+        kiln_plan *plans[PLANS];
+        const double before = (double)mallinfo2().uordblks;
+        for (int i = 0; i < PLANS; i++)
+          CHECK_OK(kiln_plan_named(device, problem, NULL, name, &plans[i]));
+        const double bytes = ((double)mallinfo2().uordblks - before) / PLANS;
+        CHECK_THAT(bytes < 3072 * each->pass_count, "%s: %.0f bytes", name, bytes);
+        for (int i = 0; i < PLANS; i++)
+          kiln_plan_destroy(plans[i]);
+      }
+      kiln_problem_destroy(problem);
+    }
+    kiln_device_close(device);
+  }
+}
+
+static kiln_status plan_a_chain(void) {
+  kiln_device *device = NULL;
+  kiln_problem *problem = NULL;
+  kiln_plan *plan = NULL;
+  const char *line = "gemm a=f16:512x512 b=f32:512x512 epilogue=scale";
+  kiln_status status = kiln_device_open("cpu", &device);
+  status = status == KILN_OK ? kiln_problem_parse(line, &problem) : status;
+  status = status == KILN_OK ? kiln_plan_best(device, problem, NULL, &plan) : status;
+  CHECK(status != KILN_OK || kiln_plan_describe(plan)->pass_count > 1);
+  kiln_plan_destroy(plan);
+  kiln_problem_destroy(problem);
+  kiln_device_close(device);
+  return status;
+}
+
+TEST(chaining_survives) {
+  fail_each(plan_a_chain, check_cause);
+}

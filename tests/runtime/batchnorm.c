@@ -91,6 +91,9 @@ TEST(the_workspace_and_the_grid_stay_small) {
       CHECK_OK(kiln_rank(device, problem, NULL, ranked, COUNT(ranked), &count));
       CHECK(count > 0 && count <= COUNT(ranked));
       for (size_t c = 0; c < count; c++) {
+        /* A sample may serve a type only by a chain, which keeps whole tensors there. */
+        if (ranked[c].pass_count > 1)
+          continue;
         const kiln_instance_info *instance = &ranked[c].instance->info;
         kiln_plan *plan = NULL;
         CHECK_OK(kiln_plan_named(device, problem, NULL, instance->name, &plan));

@@ -127,6 +127,15 @@ TEST(options_hold_for_records_and_for_the_cache) {
   kiln_device_close(device);
 }
 
+TEST(a_cap_that_is_not_switched_on_is_noted) {
+  const kiln_options ignored = {.max_workspace = 16};
+  const kiln_choice plain = choose(test_device(), GEMM, NULL);
+  const kiln_choice noted = choose(test_device(), GEMM, &ignored);
+  CHECK(noted.instance == plain.instance);
+  CHECK_TEXT(noted.note, "max_workspace = 16 is ignored, since limit_workspace is not set");
+  CHECK_TEXT(choose(test_device(), GEMM, NULL).note, "");
+}
+
 static kiln_choice choose_with_file(const char *target, const char *path) {
   kiln_device *device = NULL;
   CHECK(setenv("KILN_TUNING", path, 1) == 0);

@@ -6,7 +6,7 @@ from support import programs
 
 RUNTIME = programs.ROOT / "runtime"
 # From the top down. A module is a folder, or a source with its header.
-LAYERS = ["open", "choice", "timing", "run", "plan", "tuning", "select", "model", "gpu", "cpu"]
+LAYERS = ["open", "choice", "timing", "run", "plan", "tuning", "rank", "chain", "select", "model", "gpu", "cpu"]
 # Problems, the registry and what else is not listed lie between those and these.
 FOUNDATION = ["device", "groups", "log", "error"]
 

@@ -38,7 +38,7 @@ TEST(its_instances_run_beside_the_built_in_ones) {
   CHECK(!pack_of("elementwise_cpu_general_add"));
   CHECK(verify_line(SOFTSIGN, NULL, NULL) >= 4);
   CHECK(verify_line("elementwise fn=add a=f32:33 b=f32:33", NULL, NULL) >= 3);
-  CHECK(verify_line("gemm a=f16:5x7 b=f16:7x3 epilogue=softsign_scale", NULL, NULL) == 1);
+  CHECK(verify_line("gemm a=f16:5x7 b=f16:7x3 epilogue=softsign_scale", NULL, NULL) >= 1);
 }
 
 TEST(what_was_open_stays_as_it_was) {

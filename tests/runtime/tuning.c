@@ -172,6 +172,10 @@ TEST(bad_records_are_refused) {
   } cases[] = {{record_of("gem", "a", 1), "unknown op \"gem\""},
                {record_of(RELU, NULL, 1), "has no instance"},
                {record_of(RELU, "\xff", 1), "instance is not UTF-8"},
+               {record_of(RELU, "\xed\xa0\xbd\xed\xb8\x80", 1), "instance is not UTF-8"},
+               {record_of(RELU, "\xf4\x90\x80\x80", 1), "instance is not UTF-8"},
+               {record_of(RELU, "\xf7\xbf\xbf\xbf", 1), "instance is not UTF-8"},
+               {record_of(RELU, "\xc0\x80", 1), "instance is not UTF-8"},
                {record_of(RELU, "a", NAN), "time_us = nan"}};
   for (int i = 0; i < COUNT(cases); i++) {
     const kiln_record both[] = {record_of(RELU, "good", 1), cases[i].record};
@@ -179,6 +183,36 @@ TEST(bad_records_are_refused) {
     CHECK_TEXT(file_text("file"), clean);
   }
   kiln_tuning_close(tuning);
+}
+
+static char *append_utf8(char *to, unsigned code) {
+  const int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+  *to++ = (char)(more ? 0xff80 >> more | code >> 6 * more : code);
+  for (int i = more - 1; i >= 0; i--)
+    *to++ = (char)(0x80 | (code >> 6 * i & 0x3f));
+  return to;
+}
+
+TEST(a_note_is_refused_or_reads_back_for_every_code_point) {
+  enum { PER_NOTE = 1024 };
+  enter_folder();
+  for (unsigned first = 0; first < 0x118000; first += PER_NOTE) {
+    char note[4 * PER_NOTE + 1] = "", *end = note;
+    for (unsigned code = first + !first; code < first + PER_NOTE; code++)
+      end = append_utf8(end, code);
+    kiln_record record = record_of(RELU, "a", 1);
+    record.note = note;
+    kiln_tuning *tuning = NULL;
+    CHECK_OK(kiln_tuning_open("file", true, &tuning));
+    const bool valid = first < 0xd800 || (first >= 0xe000 && first < 0x110000);
+    CHECK_EQUAL(kiln_tuning_add(tuning, &record, 1), valid ? KILN_OK : KILN_INVALID);
+    kiln_tuning_close(tuning);
+    CHECK_OK(kiln_tuning_open("file", false, &tuning));
+    CHECK_EQUAL(strcmp(kiln_tuning_at(tuning, 0)->note, note) == 0, valid);
+    kiln_tuning_close(tuning);
+    /* Planes 2 to 15 are all alike, and each write waits for the disk. */
+    first = first == 0x20000 ? 0x108000 : first;
+  }
 }
 
 /* "instance=time ..." for each record. */

@@ -44,7 +44,7 @@ static ranking rank_tuned(const kiln_device *device, const kiln_problem *problem
   if (!problem || rank_all(device, problem, &found.best, &all) != SUCCEEDED)
     return found;
   for (size_t i = 0; i < all; i++)
-    if (!info_at(&found, i)->general)
+    if (!info_at(&found, i)->general && found.best[i].pass_count == 1)
       found.best[found.count++] = found.best[i];
   return found;
 }

@@ -20,7 +20,7 @@ class InstanceInfo(c.Structure):
 
 
 class Ranked(c.Structure):
-    _fields_ = [("instance", c.c_void_p), ("estimate_us", c.c_double), ("reserved", c.c_uint64 * 2)]
+    _fields_ = [("instance", c.c_void_p), ("estimate_us", c.c_double), ("pass_count", c.c_int32), ("reserved", c.c_uint64)]
 
 
 class Forecast(c.Structure):
@@ -85,11 +85,11 @@ class Library:
                          self.trait_names[algorithm], forecast.traits[:forecast.count])
 
     def candidates(self, result: dict[str, Any]) -> list[Candidate]:
-        """For the result's problem and device, best estimate first."""
+        """For the result's problem and device, best estimate first. A chain's time is not its main instance's, so chains are left out."""
         device, problem, count = self.device_of(result), c.c_void_p(), c.c_size_t()
         self.call("kiln_problem_parse", result["problem"].encode(), c.byref(problem))
         ranked = (Ranked * len(self.algorithms[result["target"]]))()
         self.call("kiln_rank", device, problem, None, ranked, c.c_size_t(len(ranked)), c.byref(count))
-        found = [self.candidate(device, problem, each.instance) for each in ranked[:count.value]]
+        found = [self.candidate(device, problem, each.instance) for each in ranked[:count.value] if each.pass_count <= 1]
         self.lib.kiln_problem_destroy(problem)
         return found

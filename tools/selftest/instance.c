@@ -33,15 +33,6 @@ static outcome try_plan(tester *by, const kiln_problem *problem, const kiln_plan
   return result;
 }
 
-static outcome try_instance(tester *by, const char *name, kiln_problem *problem,
-                            const kiln_test_problem *which) {
-  kiln_plan *plan = NULL;
-  TRY_KILN(kiln_plan_named(by->device, problem, NULL, name, &plan));
-  const outcome result = by->plan_only ? SUCCEEDED : try_plan(by, problem, plan, which);
-  kiln_plan_destroy(plan);
-  return result;
-}
-
 typedef struct tally {
   bool worked;                      /* it accepted a problem that is not empty */
   const kiln_test_problem *refused; /* the first, or NULL */
@@ -51,6 +42,19 @@ typedef struct tally {
 /* An empty problem shows too little of an instance. */
 static bool has_work(const kiln_problem_info *info) {
   return info->inputs[0]->elements > 0 && info->outputs[0]->elements > 0;
+}
+
+/* A chain is verified too, but does not count: it hands the instance an easier problem. */
+static outcome try_instance(tester *by, const char *name, kiln_problem *problem,
+                            const kiln_test_problem *which, test_status *found, tally *seen) {
+  kiln_plan *plan = NULL;
+  TRY_KILN(kiln_plan_named(by->device, problem, NULL, name, &plan));
+  const bool direct = kiln_plan_describe(plan)->pass_count == 1;
+  found->accepted += direct;
+  seen->worked |= direct && has_work(kiln_problem_describe(problem));
+  const outcome result = by->plan_only ? SUCCEEDED : try_plan(by, problem, plan, which);
+  kiln_plan_destroy(plan);
+  return result;
 }
 
 static outcome offer_all(tester *by, const kiln_instance *instance, const kiln_suite *all,
@@ -65,9 +69,7 @@ static outcome offer_all(tester *by, const kiln_instance *instance, const kiln_s
     const kiln_status status = kiln_supports(by->device, problem, NULL, instance);
     outcome result = SUCCEEDED;
     if (status == KILN_OK) {
-      found->accepted++;
-      seen->worked |= has_work(kiln_problem_describe(problem));
-      result = try_instance(by, all->of.name, problem, which);
+      result = try_instance(by, all->of.name, problem, which, found, seen);
     } else if (status != KILN_UNSUPPORTED) {
       result = from_kiln(status);
     } else if (!seen->refused) {

@@ -68,6 +68,25 @@ static kiln_status parse_infer(kiln_keys *keys, kiln_problem **problem) {
   return parse(KILN_BN_INFER, keys, problem);
 }
 
-const kiln_op batchnorm_fwd_op = {.parse = parse_fwd};
-const kiln_op batchnorm_bwd_op = {.parse = parse_bwd};
-const kiln_op batchnorm_infer_op = {.parse = parse_infer};
+static uint16_t input_bit(const kiln_batchnorm_form *form, int role) {
+  const kiln_batchnorm_tensor *tensor = &form->tensor[role];
+  return tensor->name && !tensor->is_output ? 1U << tensor->place : 0;
+}
+
+/* The backward pass fuses its function on dy, and the others on y. */
+static kiln_split split(const kiln_problem *problem) {
+  const kiln_batchnorm_form *form = problem->form;
+  const kiln_batchnorm_tensor *dy = &form->tensor[KILN_BN_DY],
+                              *result = &form->tensor[KILN_BN_RESULT];
+  return (kiln_split){.operands = input_bit(form, KILN_BN_X) | input_bit(form, KILN_BN_DY),
+                      .parameters = input_bit(form, KILN_BN_SCALE) | input_bit(form, KILN_BN_BIAS) |
+                                    input_bit(form, KILN_BN_MEAN) | input_bit(form, KILN_BN_VAR) |
+                                    input_bit(form, KILN_BN_INV_STD),
+                      .result = result->name ? result->place : -1,
+                      .function_key = "fn",
+                      .function_input = dy->name ? dy->place : -1};
+}
+
+const kiln_op batchnorm_fwd_op = {.parse = parse_fwd, .split = split};
+const kiln_op batchnorm_bwd_op = {.parse = parse_bwd, .split = split};
+const kiln_op batchnorm_infer_op = {.parse = parse_infer, .split = split};

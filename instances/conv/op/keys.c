@@ -68,6 +68,17 @@ static kiln_status parse_bwd_weight(kiln_keys *keys, kiln_problem **problem) {
   return parse(KILN_CONV_WEIGHT, keys, problem);
 }
 
-const kiln_op conv_fwd_op = {.parse = parse_fwd};
-const kiln_op conv_bwd_data_op = {.parse = parse_bwd_data};
-const kiln_op conv_bwd_weight_op = {.parse = parse_bwd_weight};
+/* The inputs are two operands, perhaps a bias, and then the epilogue's. */
+static kiln_split split(const kiln_problem *problem) {
+  const bool has_bias = problem->info.input_count > 1 + problem->function->input_count;
+  return (kiln_split){.operands = 3,
+                      .parameters = has_bias ? 1U << 2 : 0,
+                      .result = 0,
+                      .function_key = "epilogue",
+                      .function_input = -1,
+                      .is_product = true};
+}
+
+const kiln_op conv_fwd_op = {.parse = parse_fwd, .split = split};
+const kiln_op conv_bwd_data_op = {.parse = parse_bwd_data, .split = split};
+const kiln_op conv_bwd_weight_op = {.parse = parse_bwd_weight, .split = split};

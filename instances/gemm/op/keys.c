@@ -26,4 +26,26 @@ static kiln_status parse(kiln_keys *keys, kiln_problem **problem) {
   return kiln_problem_gemm(&desc, problem);
 }
 
-const kiln_op gemm_op = {.parse = parse};
+static bool sums_fit_i32(const kiln_gemm_form *form) {
+  const kiln_type a = form->tensor[KILN_GEMM_A].type, b = form->tensor[KILN_GEMM_B].type;
+  const double largest = ((double)kiln_type_highest(a) + 1) * ((double)kiln_type_highest(b) + 1);
+  return kiln_type_is_integer(a) && kiln_type_is_integer(b) &&
+         largest * (double)form->k <= INT32_MAX;
+}
+
+/* No elementwise instance adds atomically, so such a d stays with the main pass. */
+static kiln_split split(const kiln_problem *problem) {
+  const kiln_gemm_form *form = problem->form;
+  const kiln_gemm_tensor *c = &form->tensor[KILN_GEMM_C];
+  return (kiln_split){.operands = 3,
+                      .parameters = c->name ? 1U << c->place : 0,
+                      .result = form->atomic ? -1 : 0,
+                      .function_key = "epilogue",
+                      .function_input = -1,
+                      .sum_type =
+                          !form->atomic && !c->name && sums_fit_i32(form) ? KILN_I32 : KILN_NO_TYPE,
+                      .scale = KILN_GEMM_ALPHA,
+                      .is_product = true};
+}
+
+const kiln_op gemm_op = {.parse = parse, .split = split};
