@@ -147,7 +147,7 @@ class NewAlgorithms(programs.Case):
     def test_one_without_its_correction_is_picked_nearly_as_well(self):
         library, benchmarks = Library(programs.BUILD), []
         # Estimates would flatter the corrections that they came from.
-        for path in (path for path in sweeps.sweeps_in(sweeps.STORED) if "estimates" not in path.name):
+        for path in (path for path in sweeps.sweeps_in(sweeps.STORED) + sweeps.sweeps_in(sweeps.HELD_OUT) if "estimates" not in path.name):
             results = [result for _, result in sweeps.read(path) if result["target"] in library.algorithms]
             for result in results[::5]:
                 # A build may lack the problem's function.
