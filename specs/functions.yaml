@@ -33,14 +33,34 @@ functions:
     inputs: [x]
     outputs: {y: gelu_tanh(x)}
 
+  silu:
+    inputs: [x]
+    outputs: {y: silu(x)}
+
+  sigmoid:
+    inputs: [x]
+    outputs: {y: sigmoid(x)}
+
+  tanh:
+    inputs: [x]
+    outputs: {y: tanh(x)}
+
   add:
     inputs: [a, b]
     outputs: {y: a + b}
     type: [f64, f32, f16, bf16, i32, i8]
 
+  sub:
+    inputs: [a, b]
+    outputs: {y: a - b}
+
   mul:
     inputs: [a, b]
     outputs: {y: a * b}
+
+  div:
+    inputs: [a, b]
+    outputs: {y: a / b}
 
   axpby:
     inputs: [a, b]
@@ -55,11 +75,41 @@ functions:
     inputs: [a, b]
     outputs: {sum: a + b, diff: a - b}
 
+  add_relu:
+    inputs: [a, b]
+    outputs:
+      y: max(a + b, 0)
+
+  # The gates of SwiGLU and GEGLU.
+  silu_mul:
+    inputs: [a, b]
+    outputs: {y: silu(a) * b}
+
+  gelu_mul:
+    inputs: [a, b]
+    outputs: {y: gelu(a) * b}
+
+  # Rotary position embedding: it turns each pair (x0, x1) by an angle.
+  rope:
+    inputs: [x0, x1, cos, sin]
+    outputs:
+      y0: x0 * cos - x1 * sin
+      y1: x0 * sin + x1 * cos
+
   # Fused on BatchNorm's dy, with y the forward pass's result.
   relu_grad:
     inputs: [dy, y]
     outputs:
       dx: where(y > 0, dy, 0)
+
+  # With x the forward pass's input.
+  gelu_grad:
+    inputs: [dy, x]
+    outputs: {dx: dy * dgelu(x)}
+
+  silu_grad:
+    inputs: [dy, x]
+    outputs: {dx: dy * dsilu(x)}
 
   # Epilogues, with x the product. On their own they run on the general instance.
   bias:
@@ -76,4 +126,14 @@ functions:
   bias_gelu:
     inputs: [x, bias]
     outputs: {y: gelu(x + bias)}
+    type: []
+
+  bias_silu:
+    inputs: [x, bias]
+    outputs: {y: silu(x + bias)}
+    type: []
+
+  bias_gelu_tanh:
+    inputs: [x, bias]
+    outputs: {y: gelu_tanh(x + bias)}
     type: []

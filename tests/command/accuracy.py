@@ -37,6 +37,15 @@ def gelu_tanh(x: Real) -> Real:
     return max(x, -2000) * sigmoid(2 * u)
 
 
+def silu(x: Real) -> Real:
+    return max(x, -2000) * sigmoid(x)
+
+
+def slope(function: Callable[[Real], Real], x: Real) -> Real:
+    """By numerical differentiation, so that no formula is shared with the kernels."""
+    return mpmath.diff(function, max(-1000, min(x, 1000)))
+
+
 # Each output is a list of terms. Where they cancel, ulps are those of the sum of their sizes.
 MEANINGS: dict[str, Callable[..., list[list[Real]]]] = {
     "copy": lambda x: [[x]],
@@ -54,6 +63,19 @@ MEANINGS: dict[str, Callable[..., list[list[Real]]]] = {
     "bias": lambda x, bias: [[x + bias]],
     "bias_relu": lambda x, bias: [[max(x + bias, 0)]],
     "bias_gelu": lambda x, bias: [[gelu(x + bias)]],
+    "silu": lambda x: [[silu(x)]],
+    "sigmoid": lambda x: [[sigmoid(x)]],
+    "tanh": lambda x: [[mpmath.tanh(limited(x))]],
+    "sub": lambda a, b: [[a - b]],
+    "div": lambda a, b: [[a / b]],
+    "add_relu": lambda a, b: [[max(a + b, 0)]],
+    "silu_mul": lambda a, b: [[silu(a) * b]],
+    "gelu_mul": lambda a, b: [[gelu(a) * b]],
+    "bias_silu": lambda x, bias: [[silu(x + bias)]],
+    "bias_gelu_tanh": lambda x, bias: [[gelu_tanh(x + bias)]],
+    "gelu_grad": lambda dy, x: [[dy * slope(gelu, x)]],
+    "silu_grad": lambda dy, x: [[dy * slope(silu, x)]],
+    "rope": lambda x0, x1, cos, sin: [[x0 * cos, -x1 * sin], [x0 * sin, x1 * cos]],
 }
 
 

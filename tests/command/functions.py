@@ -15,6 +15,8 @@ class Functions(programs.Case):
         for name, array in zip("abc", (a, b, c)):
             np.save(self.folder / f"{name}.npy", array)
         erf = np.vectorize(math.erf)
+        sigmoid, normal = 1 / (1 + np.exp(-a)), (1 + erf(a / np.sqrt(2))) / 2
+        rope, total = "rope x0=a.npy x1=b.npy cos=c.npy sin=a.npy", a + b
         for words, output, expected in (
             ("square_scale x=a.npy alpha=3", "y", 3 * a * a),
             ("gelu x=a.npy", "y", a / 2 * (1 + erf(a / np.sqrt(2)))),
@@ -23,6 +25,21 @@ class Functions(programs.Case):
             ("fma a=a.npy b=b.npy c=c.npy", "y", a * b + c),
             ("sum_diff a=a.npy b=b.npy", "sum", a + b),
             ("sum_diff a=a.npy b=b.npy", "diff", a - b),
+            ("silu x=a.npy", "y", a * sigmoid),
+            ("sigmoid x=a.npy", "y", sigmoid),
+            ("tanh x=a.npy", "y", np.tanh(a)),
+            ("sub a=a.npy b=b.npy", "y", a - b),
+            ("div a=a.npy b=b.npy", "y", a / b),
+            ("add_relu a=a.npy b=b.npy", "y", np.maximum(total, 0)),
+            ("silu_mul a=a.npy b=b.npy", "y", a * sigmoid * b),
+            ("gelu_mul a=a.npy b=b.npy", "y", a * normal * b),
+            ("bias_silu x=a.npy bias=b.npy", "y", total / (1 + np.exp(-total))),
+            ("bias_gelu_tanh x=a.npy bias=b.npy", "y",
+             total / 2 * (1 + np.tanh(np.sqrt(2 / np.pi) * (total + 0.044715 * total**3)))),
+            ("gelu_grad dy=b.npy x=a.npy", "dx", b * (normal + a * np.exp(-a * a / 2) / np.sqrt(2 * np.pi))),
+            ("silu_grad dy=b.npy x=a.npy", "dx", b * sigmoid * (1 + a * (1 - sigmoid))),
+            (rope, "y0", a * c - b * a),
+            (rope, "y1", a * a + b * c),
         ):
             self.kiln(f"run elementwise fn={words} --out {output}=out.npy")
             np.testing.assert_allclose(np.load(self.folder / "out.npy"), expected, 1e-14, 1e-15)
