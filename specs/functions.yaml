@@ -1,5 +1,7 @@
 # Fused functions. `type` lists what `fn: all` builds tuned instances for (by default f32, f16 and
 # bf16); every other mix of types runs on the function's general instance.
+#
+# A function that an earlier release lacked is `replaceable`: users may have their own of that name.
 functions:
   copy:
     inputs: [x]
@@ -34,14 +36,17 @@ functions:
     outputs: {y: gelu_tanh(x)}
 
   silu:
+    replaceable: true
     inputs: [x]
     outputs: {y: silu(x)}
 
   sigmoid:
+    replaceable: true
     inputs: [x]
     outputs: {y: sigmoid(x)}
 
   tanh:
+    replaceable: true
     inputs: [x]
     outputs: {y: tanh(x)}
 
@@ -51,6 +56,7 @@ functions:
     type: [f64, f32, f16, bf16, i32, i8]
 
   sub:
+    replaceable: true
     inputs: [a, b]
     outputs: {y: a - b}
 
@@ -59,6 +65,7 @@ functions:
     outputs: {y: a * b}
 
   div:
+    replaceable: true
     inputs: [a, b]
     outputs: {y: a / b}
 
@@ -76,21 +83,25 @@ functions:
     outputs: {sum: a + b, diff: a - b}
 
   add_relu:
+    replaceable: true
     inputs: [a, b]
     outputs:
       y: max(a + b, 0)
 
   # The gates of SwiGLU and GEGLU.
   silu_mul:
+    replaceable: true
     inputs: [a, b]
     outputs: {y: silu(a) * b}
 
   gelu_mul:
+    replaceable: true
     inputs: [a, b]
     outputs: {y: gelu(a) * b}
 
   # Rotary position embedding: it turns each pair (x0, x1) by an angle.
   rope:
+    replaceable: true
     inputs: [x0, x1, cos, sin]
     outputs:
       y0: x0 * cos - x1 * sin
@@ -104,10 +115,12 @@ functions:
 
   # With x the forward pass's input.
   gelu_grad:
+    replaceable: true
     inputs: [dy, x]
     outputs: {dx: dy * dgelu(x)}
 
   silu_grad:
+    replaceable: true
     inputs: [dy, x]
     outputs: {dx: dy * dsilu(x)}
 
@@ -129,11 +142,13 @@ functions:
     type: []
 
   bias_silu:
+    replaceable: true
     inputs: [x, bias]
     outputs: {y: silu(x + bias)}
     type: []
 
   bias_gelu_tanh:
+    replaceable: true
     inputs: [x, bias]
     outputs: {y: gelu_tanh(x + bias)}
     type: []

@@ -20,8 +20,9 @@ local functions = {}
 ---@field results integer[] each output's step
 ---@field integral boolean
 ---@field cost integer
+---@field replaceable boolean another function of its name may take its place
 
-local keys = { "inputs", "scalars", "unary", "scale", "outputs", "type" }
+local keys = { "inputs", "scalars", "unary", "scale", "outputs", "type", "replaceable" }
 local default_types = { "f32", "f16", "bf16" }
 -- These already mean something in a problem line, or before `_type` in a spec.
 local reserved = { "fn", "perm", "input", "output" }
@@ -86,6 +87,15 @@ local function compile_steps(fn, fields)
   fn.steps, fn.integral, fn.cost = steps.steps, steps:integral(), steps:cost()
 end
 
+--- Whether a declaration, which may yet prove invalid, gives way to another of its name.
+---@param node kiln.Node
+---@param found kiln.Errors
+---@return boolean
+function functions.gives_way(node, found)
+  local field = node.kind == "map" and node.fields.replaceable
+  return field and found:try(read.boolean, field, "replaceable") or false
+end
+
 ---@param key kiln.Node
 ---@param node kiln.Node
 ---@param found kiln.Errors
@@ -110,6 +120,7 @@ function functions.read(key, node, found)
     types = fields.type and lists.map(read.each(fields.type), function(item)
       return read.type(item, "type")
     end) or default_types,
+    replaceable = fields.replaceable ~= nil and read.boolean(fields.replaceable, "replaceable"),
   }
   fn.tensors = lists.join(fn.inputs, fn.outputs)
   if #fn.inputs == 0 or #fn.outputs == 0 then

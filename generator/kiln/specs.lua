@@ -70,18 +70,19 @@ end
 ---@param what string
 ---@param reader fun(key: kiln.Node, node: kiln.Node, found: kiln.Errors, all: table): any
 ---@param found kiln.Errors
+---@param gives_way? fun(node: kiln.Node, found: kiln.Errors): boolean to another of its name
 ---@return table<string, any> by name
 ---@return string[] names
-local function read_declarations(maps, what, reader, found)
+local function read_declarations(maps, what, reader, found, gives_way)
   local declared, first, nodes = {}, {}, {}
   for _, map in ipairs(maps) do
     for _, key in ipairs(map.keys) do
       local name = key.value
-      if first[name] then
+      if not first[name] or gives_way and gives_way(nodes[name], found) then
+        first[name], nodes[name] = key, map.fields[name]
+      elseif not (gives_way and gives_way(map.fields[name], found)) then
         local other = errors.where(first[name])
         found:add(key, "%s %s is already declared at %s", what, errors.quote(name), other)
-      else
-        first[name], nodes[name] = key, map.fields[name]
       end
     end
   end
@@ -184,7 +185,7 @@ function specs.load(base, sources, algorithms, found)
 
   local function_maps = each_section(documents, "functions", "map", found)
   loaded.functions, loaded.function_names =
-    read_declarations(function_maps, "function", functions.read, found)
+    read_declarations(function_maps, "function", functions.read, found, functions.gives_way)
   local target_maps = each_section(documents, "targets", "map", found)
   loaded.targets = read_declarations(target_maps, "target", targets.read, found)
   loaded.builds = targets.builds(loaded.targets)

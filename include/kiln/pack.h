@@ -59,6 +59,7 @@ typedef struct kiln_function {
   int results[KILN_MAX_OUTPUTS]; /* the step that gives each output */
   const kiln_step *steps;        /* what the float64 reference evaluates */
   bool integral;                 /* integers in give integers out */
+  bool replaceable;              /* a pack's own function of this name takes its place */
   int cost;                      /* roughly, instructions for one element */
 } kiln_function;
 

@@ -28,12 +28,28 @@ static bool same_function(const kiln_function *a, const kiln_function *b) {
          same_names(a->scalars, b->scalars, a->scalar_count);
 }
 
+/* A pack may be older than a function that Kiln ships, and have its own of that name. Kiln's gives
+ * way, unless another pack has instances of it. */
+static bool gives_way(const kiln_pack *old, const kiln_function *known, const kiln_pack *added) {
+  const kiln_function *own = kiln_pack_function(added, known->name);
+  if (!known->replaceable || !own || own->replaceable)
+    return false;
+  for (size_t t = 0; t < old->target_count; t++) {
+    const kiln_instance *rows = old->targets[t]->instances;
+    for (size_t i = 0; i < old->targets[t]->instance_count; i++)
+      if (rows[i].function == known && rows[i].info.pack)
+        return false;
+  }
+  return true;
+}
+
 static kiln_status join_functions(const kiln_pack *old, const kiln_pack *added, kiln_union *both) {
   for (size_t i = 0; i < old->function_count; i++)
-    both->functions[both->pack.function_count++] = old->functions[i];
+    if (!gives_way(old, old->functions[i], added))
+      both->functions[both->pack.function_count++] = old->functions[i];
   for (size_t i = 0; i < added->function_count; i++) {
     const kiln_function *function = added->functions[i];
-    const kiln_function *known = kiln_pack_function(old, function->name);
+    const kiln_function *known = kiln_pack_function(&both->pack, function->name);
     KILN_CHECK(!known || same_function(known, function),
                "its function %s differs from the one that is already loaded: rename it",
                function->name);
@@ -56,6 +72,18 @@ static kiln_status join_ops(const kiln_pack *old, const kiln_pack *added, const 
     both->ops[both->pack.op_count++].info.pack = path;
   }
   return KILN_OK;
+}
+
+/* Gives a target a copy of its rows, less those of functions that gave way. */
+static void drop_replaced_rows(const kiln_union *both, kiln_instance *rows, kiln_target *target) {
+  size_t count = 0;
+  for (size_t i = 0; i < target->instance_count; i++) {
+    const kiln_instance *row = &target->instances[i];
+    if (row->function == kiln_pack_function(&both->pack, row->info.function))
+      rows[count++] = *row;
+  }
+  target->instances = rows;
+  target->instance_count = count;
 }
 
 /* Merges by name. With one of Kiln's algorithms, one name is one instance, so the old row stays,
@@ -113,6 +141,11 @@ kiln_status kiln_union_make(const kiln_pack *old, const kiln_pack *added, const 
   }
   if (row_count == 0)
     return refuse_targets(old, added);
+  bool replaces = false;
+  for (size_t i = 0; i < old->function_count; i++)
+    replaces |= gives_way(old, old->functions[i], added);
+  for (size_t t = 0; replaces && t < old->target_count; t++)
+    row_count += old->targets[t]->instance_count;
   const size_t function_count = old->function_count + added->function_count;
   both->functions = (const kiln_function **)calloc(function_count, sizeof *both->functions);
   both->target_list = (const kiln_target **)calloc(old->target_count, sizeof *both->target_list);
@@ -130,6 +163,10 @@ kiln_status kiln_union_make(const kiln_pack *old, const kiln_pack *added, const 
     kiln_target *target = &both->targets[t];
     *target = *old->targets[t];
     both->target_list[t] = target;
+    if (replaces) {
+      drop_replaced_rows(both, rows, target);
+      rows += target->instance_count;
+    }
     const kiln_target *more = kiln_pack_target(added, target->name);
     if (more) {
       KILN_TRY(join_rows(both, more, path, rows, target));

@@ -69,6 +69,24 @@ TEST(a_name_has_one_meaning) {
   CHECK_MENTIONS(pack_of("elementwise_cpu_tiled_scale_f32_t32x64"), "/same_tile_pack.so");
 }
 
+/* ctest next: needs=cpu,every_function */
+TEST(its_own_function_replaces_one_that_kiln_shipped_later) {
+  CHECK_OK(kiln_pack_load(OWN_SILU_PACK));
+  CHECK_MENTIONS(pack_of("elementwise_cpu_general_silu"), "/own_silu_pack.so");
+  CHECK(verify_line("elementwise fn=silu x=f32:100 beta=2", NULL, NULL) > 0);
+  const kiln_instance *each = NULL;
+  for (size_t i = 0; (each = kiln_instance_at("cpu", i)); i++)
+    CHECK(strcmp(each->info.function, "silu") != 0 || each->info.pack);
+  CHECK(verify_line("elementwise fn=sigmoid x=f32:100", NULL, NULL) > 0);
+  CHECK_FAILS(kiln_pack_load(SHIPPED_SILU_PACK), KILN_INVALID, "its function silu differs");
+}
+
+/* ctest next: needs=cpu,every_function */
+TEST(a_function_that_another_pack_uses_is_not_replaced) {
+  CHECK_OK(kiln_pack_load(SHIPPED_SILU_PACK));
+  CHECK_FAILS(kiln_pack_load(OWN_SILU_PACK), KILN_INVALID, "its function silu differs");
+}
+
 static void copy_start(const char *from, const char *to, size_t bytes) {
   FILE *in = fopen(from, "rb"), *out = fopen(to, "wb");
   char *start = allocate(bytes, 1);

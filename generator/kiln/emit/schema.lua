@@ -149,6 +149,7 @@ local function function_of()
     scale = described(expression, "An expression of the scalars. It then multiplies each input."),
     outputs = described(outputs, "Each output's expression."),
     type = axis(ref("type"), "The types that `fn: all` builds tuned instances for."),
+    replaceable = described(ref("boolean"), "Another function of this name may take its place."),
   })
   declared.anyOf = { { required = { "inputs", "outputs" } }, { required = { "<<" } } }
   return declared

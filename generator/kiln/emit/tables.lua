@@ -171,7 +171,7 @@ local function add_function(out, fn)
     local operation = step.operation:upper()
     out:add("    {KILN_OP_%s, %s, %a},", operation, from_zero(step.of), step.number or 0)
   end
-  out:add("  }, %s, %d};", fn.integral, fn.cost)
+  out:add("  }, %s, %s, %d};", fn.integral, fn.replaceable, fn.cost)
 end
 
 ---@param built kiln.Catalogue
