@@ -38,14 +38,15 @@ KILN_GLUE void load_bits(int size, const gemm_data *data, result_locator *locate
                          const vector_coord *at, uint64_t bits[D_VECTOR]) {
   const gemm_tensor *tensor = &data->tensor[role];
   const char *from = address_of(data, locate, role, size, at);
-  const int width = (int)kiln_min(D_VECTOR, 16 / size);
-  if (D_VECTOR > 1 && tensor->vectorised && at->count == D_VECTOR)
+  if (D_VECTOR > 1 && tensor->vectorised && at->count == D_VECTOR) {
+    const int width = (int)kiln_min(D_VECTOR, 16 / size);
     KILN_FOR (i, D_VECTOR)
       bits[i] =
           kiln_vector_get(kiln_vector_load(from + i / width * 16, width * size), size, i % width);
-  else
+  } else {
     KILN_FOR (i, D_VECTOR)
       bits[i] = kiln_load_bits(from, size, (i < at->count ? i : 0) * tensor->strides[D_AXIS]);
+  }
 }
 
 KILN_GLUE void decode_input(kiln_type type, const uint64_t bits[D_VECTOR],

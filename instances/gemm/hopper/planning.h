@@ -153,7 +153,11 @@ typedef struct map_batch {
 } map_batch;
 
 static inline int64_t gcd(int64_t a, int64_t b) {
-  return b ? gcd(b, a % b) : a;
+  while (b != 0) {
+    const int64_t rest = a % b;
+    a = b, b = rest;
+  }
+  return a;
 }
 
 static inline map_batch outer_batch_of(const kiln_gemm_form *form, const kiln_params *p, int role) {
