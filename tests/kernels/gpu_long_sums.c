@@ -24,6 +24,7 @@ static void check_instances(const char *line, double (*value)(void), double tole
   const kiln_type type = kiln_problem_describe(problem)->inputs[0]->type;
   const int64_t terms = kiln_problem_describe(problem)->inputs[0]->elements;
   const size_t bytes = (size_t)kiln_type_bytes(type, terms);
+  CHECK(bytes > 0);
   void *host = malloc(bytes), *values = NULL, *result = NULL;
   CHECK(host);
   double wanted = 0;

@@ -9,10 +9,10 @@ typedef struct product {
   int64_t m, n, k;
   int64_t a_batch[2], b_batch[2]; /* 0 for none */
   int padding, offset;            /* of every tensor, in elements */
+  int outer_axes;                 /* further axes of size 2 before the batch's own */
   bool transposed;                /* every tensor: the same work for the instance, mirrored */
   const char *c;                  /* "whole", "row", "column" or NULL */
   const char *more;
-  int outer_axes;         /* further axes of size 2 before the batch's own */
   const char *input_type; /* of c and the epilogue's inputs, if not d's */
 } product;
 
