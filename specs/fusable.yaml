@@ -4,8 +4,8 @@ fusable:
   - algorithm: gemm/hopper
     <<: &halves {type: [f16, bf16], a_vector_dim: [m, k], b_vector_dim: [n, k]}
     variants:
-      - {tile: 128x256x64, cluster: 2x1x1}
-      - {tile: 128x128x64}
+      - {tile: 128x192x64, cluster: 2x1x1}
+      - {tile: 128x64x64}
       - {tile: 128x64x64, resident: 2, store: direct} # for any layout of the function's inputs
       - {tile: 64x128x64, resident: 2, split: true}
       - {tile: 32x64x128, a_vector_dim: k}
@@ -24,7 +24,7 @@ fusable:
   - algorithm: conv_fwd/hopper
     type: [f16, bf16]
     variants:
-      - {tile: [128x256x64, 128x128x64], cluster: 2x1x1}
+      - {tile: 128x128x64, cluster: 2x1x1}
       - {tile: 128x64x64, resident: 2, store: direct}
   - algorithm: conv_fwd/matrix
     <<: &channels_last {a_vector_dim: k, b_vector_dim: k, resident: 2}
