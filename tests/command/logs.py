@@ -127,6 +127,15 @@ class Translation(programs.Case):
             self.assertEqual(self.problems(text), clean, text)
 
 
+# ctest next: needs=every_function
+class Activations(programs.Case):
+    def test_hipblaslts_are_the_same_functions(self) -> None:
+        for words, function in (("gelu", "gelu_tanh"), ("gelu --bias_vector", "bias_gelu_tanh"),
+                                ("swish", "silu"), ("swish --bias_vector", "bias_silu")):
+            [row] = self.kiln_json("workload -", stdin=f"hipblaslt-bench --activation_type {words}")
+            self.assertIn(f"epilogue={function}", row["problem"].split())
+
+
 class OddLines(programs.Case):
     def test_what_kiln_cannot_honour_is_named_and_the_rest_is_done(self):
         for command, cause in ((f"{CONV} --pad_val 1", "--pad_val 1"),
@@ -144,7 +153,7 @@ class OddLines(programs.Case):
                                ("rocblas-bench -f gemm --ldc --lda 4", "--ldc: expected"),
                                ("rocblas-bench -m 4", "--function"),
                                ("hipblaslt-bench --scaleA --a_type f8_r", "--scaleA: Kiln cannot honour it; --a_type f8_r"),
-                               ("hipblaslt-bench --activation_type swish", "--activation_type swish"),
+                               ("hipblaslt-bench --activation_type clamp", "--activation_type clamp"),
                                ("gemm a=f32:2x3 b=f3  # kiln: cut short", "b=f3")):
             self.write("app.log", f"{RELU}\n{command}\n")
             done = self.kiln("run -f app.log", status=2)

@@ -55,15 +55,13 @@ static const flag flags[] = {
     {"skip_slow_solution_ratio", 0, FLAG_HARNESS, NULL},
     {0}};
 
-enum { NO_ACTIVATION, RELU, GELU };
-
 /* The bias has an element for each row of D. hipBLASLt's GELU is the one made of tanh. */
 static void write_epilogue(bench_command *line, const blas_gemm *of) {
-  static const char *const functions[][3] = {{"copy", "relu", "gelu_tanh"},
-                                             {"bias", "bias_relu", "bias_gelu"}};
-  const int activation = flag_choice(line, "activation_type", "none|relu|gelu");
+  static const char *const functions[][4] = {{"copy", "relu", "gelu_tanh", "silu"},
+                                             {"bias", "bias_relu", "bias_gelu_tanh", "bias_silu"}};
+  const int activation = flag_choice(line, "activation_type", "none|relu|gelu|swish");
   const bool biased = flag_on(line, "bias_vector");
-  if (biased || activation != NO_ACTIVATION)
+  if (biased || activation > 0)
     fprintf(line->problems, " epilogue=%s", functions[biased][activation]);
   if (!biased)
     return;
@@ -77,8 +75,6 @@ static void write_epilogue(bench_command *line, const blas_gemm *of) {
             stride);
   else
     fprintf(line->problems, "%" PRId64 "x1", of->d.rows);
-  if (activation == GELU)
-    caveat_flag(line, "activation_type", "after a bias, Kiln's GELU uses erf and not tanh");
 }
 
 void translate_hipblaslt(bench_command *line) {
