@@ -34,6 +34,15 @@ class Explain(programs.Case):
         self.assertLess(len(text.splitlines()), 40)
         self.assertLessEqual({row["name"] for row in answer["instances"]}, set(self.kiln(f"explain {problem} --all").stdout.split()))
 
+    def test_a_chain_shows_each_pass(self) -> None:
+        problem = "gemm a=f32:1024x1024 b=f32:1024x1024 epilogue=scale --device cpu"
+        [answer] = self.kiln_json(f"explain {problem}")
+        main, last = answer["passes"]
+        self.assertEqual((main["instance"], main["main"], last["main"], answer["slow"]), (answer["picked"], True, False, False))
+        self.assertTrue(last["problem"].startswith("elementwise fn=scale "), last)
+        head = self.kiln(f"explain {problem}").stdout.split("\n\n")[0]
+        self.assertRegex(head, rf"pass 1 +{main['instance']}: .*\n.*\npass 2 +{last['instance']}: .*\n +{last['problem']}\n")
+
     def test_a_problem_with_a_tuned_instance_gets_no_advice(self) -> None:
         self.assertIsNone(self.kiln_json(f"explain {PLAIN} --device cpu")[0]["advice"])
 

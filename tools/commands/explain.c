@@ -27,9 +27,10 @@ static const char *name_of(const kiln_instance *instance) {
 static json_t *instances_json(const explanation *of) {
   json_t *list = json_array();
   for (const kiln_candidate *one = of->ranked; one < of->ranked + of->count; one++)
-    json_array_append_new(list, json_pack("{s:s, s:b, s:s, s:f}", "name", name_of(one->instance),
-                                          "supported", true, "reason", "", "estimate_us",
-                                          one->estimate_us));
+    json_array_append_new(list,
+                          json_pack("{s:s, s:b, s:s, s:f, s:i}", "name", name_of(one->instance),
+                                    "supported", true, "reason", "", "estimate_us",
+                                    one->estimate_us, "passes", one->pass_count));
   for (const refusal *one = of->refused.all; one < of->refused.all + of->refused.count; one++)
     json_array_append_new(list, json_pack("{s:s, s:b, s:s}", "name", one->instance->name,
                                           "supported", false, "reason", one->reason));
@@ -47,6 +48,17 @@ static json_t *launches_json(const kiln_plan_info *plan) {
   return list;
 }
 
+static json_t *passes_json(const kiln_plan_info *plan) {
+  json_t *list = json_array();
+  for (int i = 0; i < plan->pass_count; i++) {
+    const kiln_pass_info *pass = plan->passes[i];
+    json_array_append_new(list, json_pack("{s:s, s:s, s:f, s:b}", "instance",
+                                          name_of(pass->instance), "problem", pass->line,
+                                          "estimate_us", pass->estimate_us, "main", pass->main));
+  }
+  return list;
+}
+
 static json_t *advice_json(const advice *given) {
   if (!given->reason)
     return json_null();
@@ -60,22 +72,28 @@ static json_t *advice_json(const advice *given) {
 static void show_json(const explanation *of) {
   const kiln_choice *choice = of->plan->choice;
   print_json(json_pack(
-      "{s:s, s:s, s:s, s:s, s:f, s:i, s:o, s:I, s:o, s:o, s:o}", "problem",
+      "{s:s, s:s, s:s, s:s, s:f, s:i, s:o, s:I, s:b, s:o, s:o, s:o, s:o}", "problem",
       kiln_problem_describe(of->problem)->line, "target", kiln_device_describe(of->device)->target,
       "picked", name_of(of->plan->instance), "layer", layer_name(choice), "time_us",
       choice->time_us, "skipped_records", choice->skipped, "note", json_text(choice->note),
-      "workspace_bytes", (json_int_t)of->plan->workspace_bytes, "advice", advice_json(&of->advised),
-      "launches", launches_json(of->plan), "instances", instances_json(of)));
+      "workspace_bytes", (json_int_t)of->plan->workspace_bytes, "slow", of->plan->slow, "advice",
+      advice_json(&of->advised), "passes", passes_json(of->plan), "launches",
+      launches_json(of->plan), "instances", instances_json(of)));
 }
 
-static void show_plan(const explanation *of) {
+static void show_plan(const explanation *of, bool all) {
   const kiln_device_info *device = kiln_device_describe(of->device);
   const kiln_plan_info *plan = of->plan;
   printf("problem    %s\n", kiln_problem_describe(of->problem)->line);
   printf("device     %s: %s\n", device->name, device->model);
   printf("picked     %s\n", name_of(plan->instance));
   printf("layer      %s: %.2f us\n", layer_phrase(plan->choice), plan->choice->time_us);
-  for (int i = 0; i < plan->launch_count; i++)
+  for (int i = 0; plan->pass_count > 1 && i < plan->pass_count; i++) {
+    const kiln_pass_info *pass = plan->passes[i];
+    printf("pass %-5d %s: about %.2f us\n", i + 1, name_of(pass->instance), pass->estimate_us);
+    printf("           %s\n", pass->line);
+  }
+  for (int i = 0; (all || plan->pass_count == 1) && i < plan->launch_count; i++)
     printf("launch     %s: %" PRIu32 " x %" PRIu32 " threads\n", plan->launches[i]->kernel,
            plan->launches[i]->blocks, plan->launches[i]->threads_per_block);
   printf("workspace  %zu bytes\n", plan->workspace_bytes);
@@ -85,6 +103,8 @@ static void show_plan(const explanation *of) {
 
 static void show_advice(const explanation *of) {
   const advice *given = &of->advised;
+  if (of->plan->slow)
+    puts("slow       it runs on a general instance, far below a tuned one's speed");
   if (given->reason)
     printf("reason     %s\n", given->reason);
   if (given->remedy)
@@ -98,9 +118,9 @@ static void show_advice(const explanation *of) {
 static void show_supported(const explanation *of, bool all) {
   const size_t shown = all || of->count < SHOWN_INSTANCES ? of->count : SHOWN_INSTANCES;
   table rows;
-  table_start(&rows, "lr", "\nSUPPORTED\tESTIMATE (us)");
+  table_start(&rows, "lrr", "\nSUPPORTED\tESTIMATE (us)\tPASSES");
   for (const kiln_candidate *one = of->ranked; one < of->ranked + shown; one++)
-    table_add(&rows, "%s\t%.2f", name_of(one->instance), one->estimate_us);
+    table_add(&rows, "%s\t%.2f\t%d", name_of(one->instance), one->estimate_us, one->pass_count);
   table_finish(&rows);
   if (shown < of->count)
     printf("and %zu more\n", of->count - shown);
@@ -132,7 +152,7 @@ static void show_causes(const refusals *of) {
 }
 
 static void show_text(const explanation *of, bool all) {
-  show_plan(of);
+  show_plan(of, all);
   show_advice(of);
   show_supported(of, all);
   if (of->refused.count > 0)
