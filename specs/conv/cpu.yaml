@@ -14,3 +14,11 @@ instances:
   # Few rows, so that the windows are still in the second-level cache when they are multiplied.
   - {algorithm: conv_fwd/cpu_packed, epilogue: [copy, relu], <<: *avx2, tile: 192x128x256}
   - {algorithm: conv_fwd/cpu_packed, epilogue: [copy, relu], <<: *avx512, tile: 384x128x256}
+
+  - algorithm: conv_fwd/cpu_packed
+    <<: &f64
+      sum_type: f64
+      tile: 512x96x256
+      variants: [{targets: [generic, x86-64-v3], micro: 6x2}, {targets: x86-64-v4, micro: 6x4}]
+  - {algorithm: conv_bwd_data/cpu_packed, <<: *f64}
+  - {algorithm: conv_bwd_weight/cpu_packed, <<: *f64}
