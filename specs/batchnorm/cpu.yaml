@@ -4,6 +4,7 @@ instances:
       vector_dim: [m, k]
       variants:
         - {type: [f32, f16, bf16], fn: [copy, relu]}
+        - {type: f32, fn: [silu, add_relu]}
         - {type: f32, bypass_cache: true}
         - {type: f64}
   - {algorithm: batchnorm_infer/cpu_tiled, <<: *forward}

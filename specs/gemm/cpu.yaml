@@ -5,7 +5,6 @@ instances:
     micro: 4x3
     variants: &packed
       - {sum_type: f32, tile: 1024x192x256, epilogue: [copy, bias, bias_relu, bias_gelu]}
-      - {sum_type: f32, tile: 1024x192x256, epilogue: [relu, gelu, add]}
       - {sum_type: f64, tile: 512x96x256, epilogue: bias}
       - {sum_type: f32, tile: 2048x192x256, stream: [a, b]}
       - {sum_type: f64, tile: 512x96x256, stream: [none, a, b]}
