@@ -12,6 +12,8 @@ static int sought_by(const kiln_instance_info *of) {
 
 /* The instance's, or else any that it should take. */
 static kiln_string draw_type(kiln_suite *to) {
+  if (kiln_parameter_is(&to->of, "sum_type", "f64"))
+    return (kiln_string){"f64"};
   const kiln_string type = kiln_parameter(&to->of, "type", 0);
   return *type.text ? type : kiln_format("%s", types[kiln_draw(to, 0, to->of.general ? 3 : 2)]);
 }
