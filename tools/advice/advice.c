@@ -183,6 +183,18 @@ static const kiln_instance_info *lenient_model(const search *from) {
   return found;
 }
 
+/* Whether the registry has the model with the function already. That is its first parameter. */
+static bool is_built(const kiln_instance_info *model, const char *function) {
+  for (size_t i = 0; kiln_instance_at(model->target, i); i++) {
+    const kiln_instance_info *info = kiln_instance_describe(kiln_instance_at(model->target, i));
+    if (strcmp(info->function, function) == 0 && strcmp(info->op, model->op) == 0 &&
+        strcmp(info->algorithm, model->algorithm) == 0 &&
+        strcmp(strchrnul(info->parameters, ' '), strchrnul(model->parameters, ' ')) == 0)
+      return true;
+  }
+  return false;
+}
+
 static void add_entries(const search *from, advice *to) {
   const ranking *ranked = &from->nearest.models;
   const kiln_instance_info *models[MOST_ENTRIES] = {info_at(ranked, 0), lenient_model(from)};
@@ -193,9 +205,10 @@ static void add_entries(const search *from, advice *to) {
   }
   char *types = list_changes(from, &from->own, ", ", "_type: ");
   for (int i = 0; i < MOST_ENTRIES && models[i]; i++)
-    to->entries[to->entry_count++] = format_text(
-        "{like: %s%s%s%s, targets: %s}", models[i]->name, from->function ? ", fuse: " : "",
-        from->function ? from->function : "", types, models[i]->target);
+    if (*types || !from->function || !is_built(models[i], from->function))
+      to->entries[to->entry_count++] = format_text(
+          "{like: %s%s%s%s, targets: %s}", models[i]->name, from->function ? ", fuse: " : "",
+          from->function ? from->function : "", types, models[i]->target);
   free(types);
 }
 
@@ -206,14 +219,17 @@ static advice advise_entries(const search *from) {
                                        from->function ? "fuses " : "",
                                        from->function ? from->function : "")};
   add_entries(from, &made);
+  if (made.entry_count == 0)
+    made.remedy =
+        format_text("those that fuse it refuse its inputs: give them the output's type and layout");
   free(types);
   return made;
 }
 
-/* Having the problem's types counts for most, and then having the model's other parameters. */
+/* The model's algorithm counts for most, then the problem's types, then the model's parameters. */
 static int likeness(const search *from, const kiln_instance_info *info,
                     const kiln_instance_info *model) {
-  int score = 0;
+  int score = strcmp(info->algorithm, model->algorithm) == 0 ? 10000 : 0;
   for (int i = 0; i < from->own.count; i++)
     if (from->own.word[i].type != KILN_NO_TYPE)
       score += 100 * has_word(info->parameters, kiln_type_name(from->own.word[i].type));
@@ -274,21 +290,14 @@ static advice advise_on_layout(const search *from) {
   return made;
 }
 
-/* The function is an instance's first parameter. */
-static bool differ_only_in_function(const kiln_instance_info *a, const kiln_instance_info *b) {
-  return strcmp(a->op, b->op) == 0 && strcmp(a->algorithm, b->algorithm) == 0 &&
-         strcmp(strchrnul(a->parameters, ' '), strchrnul(b->parameters, ' ')) == 0;
-}
-
 /* Tuned instances fuse the function, but perhaps not on the tile that suits the problem. */
 static advice advise_on_tile(const search *from, const ranking *fused) {
   advice made = {0};
   const ranking *models = &from->nearest.models;
   if (models->count == 0 || fused->best[0].estimate_us < noticeable * models->best[0].estimate_us)
     return made;
-  for (size_t i = 0; i < fused->count; i++)
-    if (differ_only_in_function(info_at(fused, i), info_at(models, 0)))
-      return made;
+  if (is_built(info_at(models, 0), from->function))
+    return made;
   made.reason = format_text("%s suits this problem better, but does not fuse %s",
                             info_at(models, 0)->name, from->function);
   add_entries(from, &made);
