@@ -84,7 +84,7 @@ static kiln_status fill(const kiln_buffers *buffers, int t) {
                            ? pitch_of(tensor)
                            : (size_t)kiln_type_bytes(tensor->type, PATTERN_ELEMENTS);
   const size_t pattern_bytes = bytes < whole ? bytes : whole;
-  uint64_t *pattern = malloc(pattern_bytes);
+  uint64_t *pattern = malloc(pattern_bytes); /* NOLINT(*UnixAPI): a pitch is never 0 */
   if (!pattern)
     return KILN_NO_MEMORY();
   draw_pattern(buffers, t, pattern, pattern_bytes);

@@ -47,7 +47,8 @@ static kiln_problem *problem_with(const struct shapes *of, bool large, const cha
   snprintf(line, sizeof line, of->function_key ? "%s %s %s=%s" : "%s %s", of->op, tensors,
            of->function_key, function);
   kiln_problem *problem = NULL;
-  if (of->function_key ? kiln_problem_parse(line, &problem) != KILN_OK : strcmp(function, "copy")) {
+  if (of->function_key ? kiln_problem_parse(line, &problem) != KILN_OK
+                       : strcmp(function, "copy") != 0) {
     CHECK(!of->function_key || strstr(kiln_last_error(), "one output"));
     return NULL;
   }
@@ -272,6 +273,7 @@ TEST(a_record_and_timing_name_the_main_instance) {
   enter_folder();
   kiln_problem *problem = problem_of("gemm a=f16:48x32 b=f16:32x64 epilogue=scale");
   const kiln_instance *main = best_of(test_device(), problem, true).instance;
+  CHECK(main);
   CHECK_TEXT(main->info.function, "copy");
   kiln_choice timed;
   CHECK_OK(kiln_choose(test_device(), problem, &(kiln_options){.time_top = 99}, &timed));

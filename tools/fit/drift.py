@@ -19,7 +19,7 @@ def record(benchmarks: list[sweeps.Benchmark]) -> list[sweeps.Result]:
     for index, benchmark in enumerate(benchmarks):
         for each in benchmark.candidates:
             places[each.algorithm][each.name].append((index, each))
-    chosen = collections.defaultdict(dict)
+    chosen: dict[int, dict[str, dict[str, float]]] = collections.defaultdict(dict)
     for instances in places.values():
         for own in instances.values():
             for index, each in own[::math.ceil(len(own) / max(PER_INSTANCE, PER_ALGORITHM // len(instances)))]:
