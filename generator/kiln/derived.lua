@@ -143,7 +143,7 @@ end
 ---@param specs kiln.Specs
 ---@param found kiln.Errors
 ---@return kiln.Expansion[] one for each algorithm
-function derived.expand(node, specs, found)
+local function expand_one(node, specs, found)
   local before, known, made = #found.list, {}, {}
   local groups = read_models(node, specs, found)
   local builds = entries.read_targets(node, specs.builds)
@@ -170,6 +170,34 @@ function derived.expand(node, specs, found)
   return lists.filter(expansions, function(expansion)
     return #expansion.instances > 0 or next(expansion.dropped)
   end)
+end
+
+--- Expands the entries, each after those that declare the instances which it is like.
+---@param nodes kiln.Node[]
+---@param specs kiln.Specs
+---@param found kiln.Errors
+function derived.add(nodes, specs, found)
+  while #nodes > 0 do
+    local declared, ready, waiting = {}, {}, {}
+    for _, expansion in ipairs(specs.expansions) do
+      for _, instance in ipairs(expansion.instances) do
+        declared[instance.name] = true
+      end
+    end
+    for _, node in ipairs(nodes) do
+      local names = node.fields.like and read.each(node.fields.like) or {}
+      local missing = lists.filter(names, function(item)
+        return not declared[item.value]
+      end)
+      table.insert(#missing == 0 and ready or waiting, node)
+    end
+    -- With none ready, the others can only report what they lack.
+    for _, node in ipairs(#ready > 0 and ready or waiting) do
+      local made = found:try(expand_one, node, specs, found) or {}
+      table.move(made, 1, #made, #specs.expansions + 1, specs.expansions)
+    end
+    nodes = #ready > 0 and waiting or {}
+  end
 end
 
 return derived

@@ -158,11 +158,7 @@ local function add_instances(documents, loaded, found)
   end
   loaded.fusable = expand_all(entries_of(documents, "fusable", found), loaded, sound, found)
   loaded.expansions = expand_all(rounds.plain, loaded, sound, found)
-  for _, node in ipairs(sound and lists.join(rounds.into, rounds.like) or {}) do
-    for _, expansion in ipairs(found:try(derived.expand, node, loaded, found) or {}) do
-      table.insert(loaded.expansions, expansion)
-    end
-  end
+  derived.add(sound and lists.join(rounds.into, rounds.like) or {}, loaded, found)
 end
 
 ---@param base string[] folders and files

@@ -86,12 +86,15 @@ class Gpus(programs.Case):
         targets = {row["target"] for row in self.kiln_json("list gemm") if not row["general"]} - {"cpu"}
         if not targets:
             self.skipTest("no GPU's instances were built")
+        plain = [f"gemm a={type}:4096x4096{a} b={type}:4096x4096{b}"
+                 for type in ("f16", "bf16", "f32") for a in ("", "@1,0") for b in ("", "@1,0")]
         for target in targets:
-            problems = ("gemm a=bf16:4096x4096 b=bf16:4096x4096 epilogue=scale d=f16\n"
-                        "gemm a=bf16:4096x4096 b=bf16:4096x4096@1,0 epilogue=scale d=f16\n"
-                        "gemm a=f16:4096x4096 b=i8:4096x4096\n")
-            done = self.kiln(f"suggest -f - --target {target} -o {target}.yaml --json", stdin=problems)
-            self.assertEqual(json.loads(done.stdout)["helped"], 2)
+            # A sample of the catalogue has tuned instances for only some of these.
+            answers = self.kiln_json(f"explain -f - --target {target}", stdin="\n".join(plain))
+            served = [f"{problem} epilogue=scale\n" for problem, answer in zip(plain, answers) if not answer["advice"]]
+            done = self.kiln(f"suggest -f - --target {target} -o {target}.yaml --json",
+                             stdin="".join(served) + "gemm a=f16:4096x4096 b=i8:4096x4096")
+            self.assertEqual(json.loads(done.stdout)["helped"], len(served))
             self.assertIn("no entry for gemm a=f16:4096x4096 b=i8", done.stderr)
             report = self.call(programs.BUILD / "bin/kiln-gen", "--pack", "--specs", f"{target}.yaml", "--dry-run").stdout
-            self.assertRegex(report, rf"gemm_\w+_scale_bf16_df16_(.|\n)*\n\n{target} +[1-9]\d* instances\n$")
+            self.assertRegex(report, rf"\n\n{target} +{len(entries_in(self, f'{target}.yaml'))} instances\n$")

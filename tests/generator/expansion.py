@@ -96,6 +96,13 @@ class Expansion(programs.Case):
         self.assertIn("\nelementwise_stream_add_f16_f32_f16_b64_e16_v4_r2\tsm_80\ta.yaml:1:13\n",
                       (self.folder / "out/manifest.tsv").read_text())
 
+    def test_like_may_name_an_instance_that_a_later_like_makes(self):
+        like = "  - {like: elementwise_stream_relu_f16_b%d_e16_v8, block: %d}\n"
+        self.write("specs/x.yaml", "instances:\n" + like % (128, 64) + like % (256, 128)
+                   + "  - {algorithm: elementwise/stream, fn: relu, type: f16}\n")
+        self.generate("--out", "out")
+        self.assertEqual(names_in(self.folder / "out"), [f"elementwise_stream_relu_f16_b{b}_e16_v8" for b in (128, 256, 64)])
+
     def test_filters_keep_the_general_instances(self):
         self.write("specs/x.yaml", SPEC + "  - {algorithm: elementwise/general, fn: relu}\n")
         self.generate("--out", "out", "--types", "f32", "--targets", "gfx942")
