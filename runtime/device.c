@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "error.h"
+#include "kiln/error.h"
 
 kiln_device *kiln_device_retain(kiln_device *device) {
   atomic_fetch_add(&device->references, 1);

@@ -1,4 +1,4 @@
-#include "error.h"
+#include "kiln/error.h"
 
 #include <stdarg.h>
 #include <stdio.h>

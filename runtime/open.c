@@ -7,8 +7,8 @@
 
 #include "choice/choose.h"
 #include "device.h"
-#include "error.h"
 #include "float_mode.h"
+#include "kiln/error.h"
 #include "registry.h"
 
 static const char *const vendors[] = {"hip", "cuda"};

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "chain/search.h"
-#include "error.h"
 #include "float_mode.h"
+#include "kiln/error.h"
 #include "problem/problem.h"
 #include "select.h"
 #include "sparse.h"

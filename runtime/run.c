@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "error.h"
 #include "float_mode.h"
+#include "kiln/error.h"
 #include "plan.h"
 #include "problem/overlap.h"
 #include "problem/problem.h"

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "device.h"
-#include "error.h"
+#include "kiln/error.h"
 #include "model.h"
 #include "problem/problem.h"
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "error.h"
+#include "kiln/error.h"
 #include "plan.h"
 #include "timing/timer.h"
 

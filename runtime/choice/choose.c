@@ -7,7 +7,7 @@
 #include "choice/autotune.h"
 #include "choice/cache.h"
 #include "device.h"
-#include "error.h"
+#include "kiln/error.h"
 #include "log.h"
 #include "registry.h"
 #include "select.h"

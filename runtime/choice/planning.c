@@ -1,6 +1,6 @@
 /* From a choice, or from a name, to a plan. */
 #include "choice/choose.h"
-#include "error.h"
+#include "kiln/error.h"
 #include "log.h"
 #include "plan.h"
 #include "problem/problem.h"

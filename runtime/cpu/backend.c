@@ -11,7 +11,7 @@
 
 #include "cpu/team.h"
 #include "device.h"
-#include "error.h"
+#include "kiln/error.h"
 #include "registry.h"
 
 static const struct {

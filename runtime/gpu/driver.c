@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "error.h"
+#include "kiln/error.h"
 
 bool kiln_bind_symbol(kiln_driver *driver, void *library, const char *symbol, void *pointer) {
   void *address = dlsym(library, symbol);

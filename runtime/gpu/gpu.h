@@ -5,8 +5,8 @@
 #include <pthread.h>
 
 #include "device.h"
-#include "error.h"
 #include "gpu/driver.h"
+#include "kiln/error.h"
 
 typedef struct kiln_gpu {
   const kiln_driver *driver;

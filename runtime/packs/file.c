@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "error.h"
+#include "kiln/error.h"
 
 #define NO_PACK "it is no pack: kiln_add_pack builds one"
 

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "error.h"
+#include "kiln/error.h"
 #include "packs/file.h"
 #include "packs/union.h"
 #include "registry.h"

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "error.h"
+#include "kiln/error.h"
 #include "registry.h"
 #include "text.h"
 

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "error.h"
+#include "kiln/error.h"
 
 /* No power of two, so that a tensor's rows differ. */
 enum { PATTERN_ELEMENTS = 61 * 256 };

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "error.h"
+#include "kiln/error.h"
 #include "plan.h"
 #include "problem/problem.h"
 #include "timing/buffers.h"

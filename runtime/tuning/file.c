@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "error.h"
+#include "kiln/error.h"
 
 /* `what` completes "cannot ...". */
 static kiln_status failure(const char *path, const char *what) {

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <yaml.h>
 
-#include "error.h"
+#include "kiln/error.h"
 #include "text.h"
 
 typedef struct reader {

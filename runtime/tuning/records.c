@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "device.h"
-#include "error.h"
+#include "kiln/error.h"
 #include "problem/problem.h"
 
 enum { MOST_NAME_BYTES = 255, MOST_TEXT_BYTES = KILN_MAX_LINE - 1 };

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "error.h"
+#include "kiln/error.h"
 #include "tuning/read.h"
 #include "tuning/write.h"
 

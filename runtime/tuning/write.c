@@ -6,7 +6,7 @@
 #include <string.h>
 #include <yaml.h>
 
-#include "error.h"
+#include "kiln/error.h"
 #include "text.h"
 #include "tuning/read.h"
 
