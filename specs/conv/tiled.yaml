@@ -32,3 +32,16 @@ instances:
     variants:
       - {a_vector_dim: m, b_vector_dim: n}
       - {a_vector_dim: k, b_vector_dim: k, a_vector: 1, b_vector: 1, axes: [2, 3]}
+
+  # f64, by elements, in any memory order.
+  - algorithm: conv_fwd/tiled
+    <<: &f64 {type: f64, tile: 64x64x16, thread_tile: 2x2x1, a_vector: 1, b_vector: 1, axes: 3}
+    a_vector_dim: [m, k]
+    b_vector_dim: k
+  - {algorithm: conv_bwd_data/tiled, <<: *f64, a_vector_dim: [m, k], b_vector_dim: n}
+  - algorithm: conv_bwd_weight/tiled
+    <<: *f64
+    split: true
+    variants:
+      - {a_vector_dim: m, b_vector_dim: n}
+      - {a_vector_dim: k, b_vector_dim: k}

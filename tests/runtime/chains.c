@@ -88,12 +88,28 @@ static kiln_candidate best_of(const kiln_device *device, const kiln_problem *pro
   return (kiln_candidate){0};
 }
 
-/* A sample lacks some tuned instances, and no target has any for a convolution in f64. */
+/* A sample lacks some tuned instances. */
 static bool is_tuned_in(const kiln_device *device, const struct shapes *of, kiln_type type) {
   kiln_problem *plain = problem_with(of, true, "copy", type, type, type);
   const bool tuned = best_of(device, plain, false).instance != NULL;
   kiln_problem_destroy(plain);
   return tuned;
+}
+
+/* ctest next: needs=every_instance */
+OP_TEST(a_product_is_tuned_in_each_float_type) {
+  const struct shapes *of = shapes_of(op);
+  for (size_t t = 0; of && kiln_target_at(t); t++) {
+    kiln_device *device = NULL;
+    CHECK_OK(kiln_device_open_target(kiln_target_at(t), &device));
+    FOR_FLOATS(type) {
+      kiln_problem *plain = problem_with(of, true, "copy", type, type, type);
+      CHECK_THAT(is_tuned_in(device, of, type) || !plain->op->split(plain).is_product,
+                 "%s has nothing tuned for %s", kiln_target_at(t), plain->info.line);
+      kiln_problem_destroy(plain);
+    }
+    kiln_device_close(device);
+  }
 }
 
 static void check_no_cliff(kiln_device *device, const struct shapes *of, kiln_problem *problem) {
