@@ -186,8 +186,8 @@ function(kiln_add_python_test source class)
     WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}" SKIP_REGULAR_EXPRESSION "OK \\(skipped")
 endfunction()
 
-# Adds each TEST and OP_TEST of a C file, or each class of a Python file. A class whose name ends in
-# Case is a base for others.
+# Adds each TEST and OP_TEST of a C file, or each class of a Python file whose base has a name that
+# ends in Case. A class with such a name is itself only a base.
 function(kiln_add_tests source)
   get_filename_component(folder "${CMAKE_CURRENT_SOURCE_DIR}/${source}" DIRECTORY)
   set(shared "")
@@ -197,7 +197,8 @@ function(kiln_add_tests source)
   endif()
   set(own "")
   set(comment "^(/\\*|#) ctest( next)?: ([^*]*)")
-  file(STRINGS ${source} lines REGEX "${comment}|^(OP_)?TEST\\(|^class [A-Za-z0-9_]+\\(")
+  file(STRINGS ${source} lines
+    REGEX "${comment}|^(OP_)?TEST\\(|^class [A-Za-z0-9_]+\\(.*Case\\)")
   foreach(line IN LISTS lines)
     if(line MATCHES "${comment}")
       if(CMAKE_MATCH_2)
