@@ -4,8 +4,9 @@
  */
 enum { MOST_ROWS = 32, CACHED_BYTES = 96 << 10 };
 
-/* Along N, each term of a block goes straight to the accumulators, so a run has fewer blocks. */
-enum { BLOCK_ALONG_N = 256, RUN_ALONG_N = 4096 };
+/* The most terms that one lane adds in a row. Along N, each term of a block goes straight to the
+ * accumulators, so a run has fewer blocks. */
+enum { LANE_TERMS = 4096, BLOCK_ALONG_N = 256 };
 
 /* The long operand is always b. */
 static const kiln_gemm_form *form_of(const kiln_request *request) {
@@ -16,19 +17,19 @@ static const kiln_gemm_form *form_of(const kiln_request *request) {
 static cpu_design design_of(const kiln_request *request) {
   const kiln_params *p = request->params;
   const kiln_gemm_form *form = form_of(request);
-  const int64_t rows = kiln_max(form->m, 1),
-                panel = p->micro.vectors * lanes_of(request, p->sum_type);
+  const int lanes = lanes_of(request, p->sum_type);
+  const int64_t rows = kiln_max(form->m, 1), panel = p->micro.vectors * lanes;
   const int64_t cached = kiln_max(CACHED_BYTES / kiln_type_size(p->sum_type) / rows, panel);
   const bool along_k = p->b_vector_dim == DEPTH;
   return (cpu_design){.form = form,
                       .acc_type = p->sum_type,
-                      .lanes = lanes_of(request, p->sum_type),
+                      .lanes = lanes,
                       .micro = {rows, panel},
                       .rows = rows,
                       .columns = along_k ? 4096 : cached,
                       .block_n = along_k ? 4096 : cached,
-                      .block_k = along_k ? cached : BLOCK_ALONG_N,
-                      .run_blocks = along_k ? RUN_BLOCKS : RUN_ALONG_N / BLOCK_ALONG_N,
+                      .block_k = along_k ? kiln_min(cached, LANE_TERMS * lanes) : BLOCK_ALONG_N,
+                      .run_blocks = along_k ? RUN_BLOCKS : LANE_TERMS / BLOCK_ALONG_N,
                       .packs_a = true};
 }
 
