@@ -68,6 +68,9 @@ static kiln_range with_result(kiln_range range, kiln_operation operation, double
                                : with(range, rounded(sum, compute));
   }
   case KILN_OP_MUL:
+    /* Nor does it overflow there, so an infinity of the other sign may still be added to it. */
+    if (isinf(a * b) && isfinite(a) && isfinite(b))
+      range = with(range, copysign(DBL_MAX, a * b));
     return with_unrounded(range, a * b, compute == KILN_F32 ? 0 : fma(a, b, -(a * b)), compute);
   case KILN_OP_DIV:
     return with(range, rounded(a / b, compute));
