@@ -61,14 +61,15 @@ WIDEST static double factor_of(const kiln_correction *correction, const kiln_for
 }
 
 /* Planners err alike on one problem, so a raw estimate is comparable only with other raw ones. With
- * this factor it leads just when it beats them all by the margin. tools/fit/score.py has its twin. */
+ * this factor it leads just when it beats them all by the margin. tools/fit/score.py has its twin.
+ */
 static double factor_from(const kiln_baseline *baseline) {
   const double margin = 1.05;
   return baseline->planner_us > 0 ? margin * baseline->estimate_us / baseline->planner_us : 1;
 }
 
-void kiln_fill_forecast(const kiln_instance *instance, kiln_request request, kiln_baseline *baseline,
-                        kiln_forecast *forecast) {
+void kiln_fill_forecast(const kiln_instance *instance, kiln_request request,
+                        kiln_baseline *baseline, kiln_forecast *forecast) {
   request.forecast = forecast;
   forecast->trait_count = 0;
   forecast->planner_us = instance->algorithm->planner->cost(&request);

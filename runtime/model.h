@@ -12,7 +12,7 @@ typedef struct kiln_baseline {
 
 /* For a request that the instance supports. An instance with a correction updates the baseline, and
  * one without is scaled by it, so ask about the corrected ones first. */
-void kiln_fill_forecast(const kiln_instance *instance, kiln_request request, kiln_baseline *baseline,
-                        kiln_forecast *forecast);
+void kiln_fill_forecast(const kiln_instance *instance, kiln_request request,
+                        kiln_baseline *baseline, kiln_forecast *forecast);
 
 #endif

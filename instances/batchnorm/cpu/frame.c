@@ -72,7 +72,8 @@ static linear_form backward_form(const job *on, const tile_memory *tile, int64_t
   }
   if (args->frozen)
     return (linear_form){.gain = gain};
-  /* The slope goes as 1 / variance. Past acc_t's range it would vanish, and leave a plausible dx. */
+  /* The slope goes as 1 / variance. Past acc_t's range it would vanish, and leave a plausible dx.
+   */
   const double slope = -gain * (inv_std * (dscale * per_count));
   const bool vanishes = inv_std > 0 && inv_std < (on->loops->in_f32 ? 0x1p-64 : 0x1p-512);
   return (linear_form){tile->mean.f64[m], vanishes ? __builtin_nan("") : slope, gain,
