@@ -49,13 +49,15 @@ def tensor_of(operand, lib):
 
 
 class Kiln:
-    def __init__(self, build, device):
+    def __init__(self, build, device, packs=()):
         self.lib = c.CDLL(str(build / "lib/libkiln.so"))
         self.lib.kiln_last_error.restype = self.lib.kiln_problem_option.restype = c.c_char_p
         self.lib.kiln_problem_describe.restype = c.POINTER(ProblemInfo)
         self.lib.kiln_device_describe.restype = c.POINTER(DeviceInfo)
         self.lib.kiln_plan_describe.restype = c.POINTER(PlanInfo)
         self.lib.kiln_instance_describe.restype = c.POINTER(c.c_char_p)
+        for pack in packs:
+            self.call("kiln_pack_load", bytes(pack))
         self.device = self.make("kiln_device_open", device.encode())
         self.info = self.lib.kiln_device_describe(self.device).contents
 

@@ -13,6 +13,7 @@ import eager
 import peers
 import platforms
 
+BUILD = pathlib.Path(__file__).resolve().parents[1] / "build"
 SAMPLES = 9
 MOST_SETS = 64
 
@@ -133,8 +134,12 @@ def ratios(rows, against, which):
     return f"{statistics.geometric_mean(values):.2f} (worst {min(values):.2f})" if values else "-"
 
 
+def lines_of(path):
+    return list(filter(None, (text.split("#")[0].strip() for text in path.read_text().splitlines())))
+
+
 def report(kiln, platform, path, options, ceiling):
-    lines = list(filter(None, (text.split("#")[0].strip() for text in path.read_text().splitlines())))
+    lines = lines_of(path)
     products = all(line.startswith(("gemm", "conv")) for line in lines)
     peer_name = "another build" if options.against else platform.peer
     if products and not options.against and not options.eager:
@@ -163,7 +168,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workloads", nargs="+", type=pathlib.Path)
     parser.add_argument("--device", default="auto")
-    parser.add_argument("--build", type=pathlib.Path, default=pathlib.Path(__file__).resolve().parents[1] / "build")
+    parser.add_argument("--build", type=pathlib.Path, default=BUILD)
     parser.add_argument("--top", type=int, default=64, help="time only so many of the best-ranked instances")
     parser.add_argument("--verbose", action="store_true", help="show each instance's time")
     peer = parser.add_mutually_exclusive_group()
