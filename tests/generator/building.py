@@ -67,7 +67,7 @@ class Editing(programs.Case):
 
     def test_an_edit_compiles_only_what_it_changes(self):
         self.source = self.folder / "my kiln"
-        shutil.copytree(programs.ROOT, self.source, ignore=shutil.ignore_patterns("build*", ".*", "specs"))
+        shutil.copytree(programs.ROOT, self.source, ignore=shutil.ignore_patterns("build", "build[!.]*", ".*", "specs"))
         self.write("my kiln/specs/targets.yaml", (programs.ROOT / "specs/targets.yaml").read_bytes())
         spec = ("functions: {copy: {inputs: [x], outputs: {y: x}, type: f32}}\ninstances:\n"
                 "  - {algorithm: elementwise/general, fn: all}\n"

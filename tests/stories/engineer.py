@@ -75,7 +75,6 @@ class ForGpus(ProjectCase):
     def test_a_new_algorithm_is_compiled_and_audited(self):
         own = self.folder / "instances/elementwise/own"
         shutil.copytree(self.prefix / "share/kiln/instances/elementwise/stream", own)
-        self.edit(own / "plan.c", "elementwise_stream", "elementwise_own")
         self.write("specs/mine.yaml", "instances: [{algorithm: elementwise/own, fn: relu, type: f16}]")
         self.edit("CMakeLists.txt", "ALGORITHMS instances", "ALGORITHMS instances TARGETS gfx1201 sm_80")
         self.assertEqual(re.findall(r"(\w+): 1 images audited", self.rebuild()).count("gfx1201"), 1)
