@@ -4,6 +4,11 @@
 
 #include "batchnorm/args.h"
 
+static inline bool is_below_normal(acc_t value) {
+  const acc_t least = sizeof(acc_t) == sizeof(float) ? (acc_t)0x1p-126 : (acc_t)0x1p-1022;
+  return __builtin_elementwise_abs(value) < least;
+}
+
 /* Of dy, and of dy * (x - mean). Times inv_std, the second is dscale. */
 typedef struct gradient_sums {
   acc_t dy, dy_x;
@@ -31,12 +36,12 @@ static inline formula forward_formula(acc_t mean, acc_t inv_std, acc_t scale, ac
 /* dscale and dbias come divided by n. With frozen statistics x must read as zero. */
 static inline formula backward_formula(const batchnorm_args *args, acc_t mean, acc_t inv_std,
                                        acc_t scale, acc_t dscale, acc_t dbias) {
-  /* The slope has inv_std squared. Where that underflows, its term would vanish unseen. */
-  const acc_t least = sizeof(acc_t) == sizeof(float) ? (acc_t)0x1p-63 : (acc_t)0x1p-511;
-  const acc_t gain = scale * inv_std,
-              checked = inv_std > 0 && inv_std < least ? __builtin_nanf("") : inv_std;
+  const acc_t gain = scale * inv_std, term = -gain * dscale, slope = term * inv_std;
+  /* A slope that underflows would lose its term unseen. That matters only where x is widely spread.
+   */
+  const bool lost = inv_std < 0x1p-24F && is_below_normal(slope) && !is_below_normal(term);
   return args->frozen ? (formula){.gain = gain}
-                      : (formula){mean, -gain * (checked * dscale), gain, -gain * dbias};
+                      : (formula){mean, lost ? __builtin_nanf("") : slope, gain, -gain * dbias};
 }
 
 #endif

@@ -152,11 +152,13 @@ static void set_statistics(const batchnorm *of, channel *to, double count, doubl
   to->mean = (kiln_bounded){mean, isinf(to->m2.error) || isinf(mean) ? INFINITY
                                                                      : drift + noise * deviation};
   to->inv_std = inverse_root(of, (kiln_bounded){m2 / n, isinf(mean) ? INFINITY : to->m2.error / n});
-  to->may_overflow = isinf(to->m2.error) && isfinite(m2_error);
-  if (to->may_overflow) {
-    const double inv_std = 1 / sqrt(m2 / n + of->on->info->scalars[0]);
+  const double padded = m2 / n + of->on->info->scalars[0], inv_std = 1 / sqrt(padded);
+  if (isinf(to->m2.error) && isfinite(m2_error)) {
+    to->past_range = true;
     to->mean.error = drift + noise * deviation;
     to->inv_std = (kiln_bounded){inv_std, inv_std * (m2_error / m2 + 8 * u)};
+  } else {
+    to->past_range = m2 > 0 && padded < 2 * tiny;
   }
 }
 

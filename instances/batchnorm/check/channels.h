@@ -6,7 +6,7 @@
 
 typedef struct channel {
   double count;
-  bool may_overflow; /* in a kernel's M2. What follows from it is then right, or else NaN */
+  bool past_range; /* of a kernel's M2. What follows from it is then right, or else NaN */
   kiln_bounded mean, m2, inv_std;
   kiln_bounded dscale, dbias;
 } channel;

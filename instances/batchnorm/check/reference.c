@@ -93,7 +93,7 @@ static kiln_range expect(const kiln_case *on, const void *prepared, int output,
   const int64_t c = per_element
                         ? channel_number(of, coord)
                         : channel_number_in(tensor, strcmp(tensor->name, "state") == 0, coord);
-  range.nan |= of->at[c].may_overflow;
+  range.nan |= of->at[c].past_range;
   /* A kernel may round to f32 on its way to 16 bits, or may not. */
   if (on->info->compute == KILN_F32 && range.low <= range.high)
     range = (kiln_range){fmin(range.low, (float)range.low), fmax(range.high, (float)range.high),

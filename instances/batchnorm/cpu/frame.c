@@ -17,6 +17,10 @@ static job job_of(const batchnorm_args *args, const inner_loops *loops, int64_t 
   return made;
 }
 
+static bool is_below_normal(const job *on, double value) {
+  return __builtin_fabs(value) < (on->loops->in_f32 ? 0x1p-126 : 0x1p-1022);
+}
+
 /* Sets the mean and inv_std, from the tile's measurements or from the given tensors. */
 __attribute__((noinline)) static void set_statistics(const job *on, tile_memory *tile) {
   const batchnorm_args *args = on->args;
@@ -25,7 +29,10 @@ __attribute__((noinline)) static void set_statistics(const job *on, tile_memory 
     if (args->measures) {
       const kiln_welford_f64 state = {tile->mean.f64[m], nan_if_overflowed(tile->m2.f64[m]),
                                       args->count};
-      tile->inv_std.f64[m] = inv_std_of(args, state.m2 * args->per_count);
+      /* Subnormal squares have lost their precision, which shows unless eps covers them. */
+      const double variance = state.m2 * args->per_count;
+      const bool lost = variance > 0 && is_below_normal(on, variance + args->eps);
+      tile->inv_std.f64[m] = lost ? __builtin_nan("") : inv_std_of(args, variance);
       if (!on->loops->backward && on->group == 0)
         write_statistics(args, channel, state, tile->inv_std.f64[m]);
     } else {
@@ -72,11 +79,11 @@ static linear_form backward_form(const job *on, const tile_memory *tile, int64_t
   }
   if (args->frozen)
     return (linear_form){.gain = gain};
-  /* The slope goes as 1 / variance. Past acc_t's range it would vanish, and leave a plausible dx.
+  const double term = -gain * (dscale * per_count), slope = term * inv_std;
+  /* A slope that underflows would lose its term unseen. That matters only where x is widely spread.
    */
-  const double slope = -gain * (inv_std * (dscale * per_count));
-  const bool vanishes = inv_std > 0 && inv_std < (on->loops->in_f32 ? 0x1p-64 : 0x1p-512);
-  return (linear_form){tile->mean.f64[m], vanishes ? __builtin_nan("") : slope, gain,
+  const bool lost = inv_std < 0x1p-24 && is_below_normal(on, slope) && !is_below_normal(on, term);
+  return (linear_form){tile->mean.f64[m], lost ? __builtin_nan("") : slope, gain,
                        -gain * (dbias * per_count)};
 }
 

@@ -36,7 +36,10 @@ static inline statistics load_statistics(const batchnorm_args *args, const job *
 static inline statistics finish_statistics(const batchnorm_args *args, const job *on,
                                            welford state) {
   state = kiln_welford_checked(state);
-  const acc_t inv_std = inv_std_of(args, state.m2 * (acc_t)args->per_count);
+  /* Subnormal squares have lost their precision, which shows unless eps covers them. */
+  const acc_t variance = state.m2 * (acc_t)args->per_count;
+  const bool lost = variance > 0 && is_below_normal(variance + (acc_t)args->eps);
+  const acc_t inv_std = lost ? __builtin_nanf("") : inv_std_of(args, variance);
   statistics stats = {.team_inv_std = inv_std};
   broadcast_results(args, state.mean, inv_std, &stats.mean, &stats.inv_std);
   if (!BACKWARD && on->group == 0 && leads_channel(args, on))
