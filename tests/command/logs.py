@@ -162,7 +162,7 @@ class OddLines(programs.Case):
 
     def test_unknown_options_keep_their_problems_with_one_warning(self):
         plain = [f"{CONV} -F 1", f"{CONV} -F 2", f"{NORM} -m 1", "rocblas-bench -f gemm", "hipblaslt-bench -m 5"]
-        self.write("new.log", "".join(f"{line} --novelty {i} -K --newer=-1\n" for i, line in enumerate(plain)))
+        self.write("new.log", "".join(f"{line} --novelty {i} 7 -K --newer=-1\n" for i, line in enumerate(plain)))
         done = self.kiln("workload new.log")
         self.assertEqual(done.stdout, self.kiln("workload -", stdin="\n".join(plain)).stdout)
         self.assertEqual(done.stderr, "kiln: new.log: warning: read as if these unknown options were absent:"

@@ -92,6 +92,8 @@ void flags_read(bench_command *line, int first, const flag *own, const flag *sha
       refuse(line, "%.60s: a space must come before the value", word);
     if (!which) {
       line->unknown[line->unknown_count++] = word;
+      while (i + 1 < line->word_count && !is_flag(line->words[i + 1]))
+        i++;
       continue;
     }
     line->given[line->given_count++] = (struct given_flag){which, word, value};
