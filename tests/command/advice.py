@@ -46,6 +46,15 @@ class Explain(programs.Case):
     def test_a_problem_with_a_tuned_instance_gets_no_advice(self) -> None:
         self.assertIsNone(self.kiln_json(f"explain {PLAIN} --device cpu")[0]["advice"])
 
+    def test_a_slow_plan_always_has_a_reason(self) -> None:
+        problem = "conv_bwd_weight x=f64:16x96x56x56 dy=f64:16x96x56x56 dw=f64:96x1x3x3 pad=1 groups=96"
+        [answer] = self.kiln_json(f"explain {problem} --device cpu")
+        self.assertTrue(answer["slow"] and answer["advice"]["reason"], answer["advice"])
+
+    def test_no_entry_is_offered_that_would_sum_in_another_type(self) -> None:
+        [answer] = self.kiln_json(f"explain {PLAIN} epilogue=add epilogue.b=f64:96x80 --device cpu")
+        self.assertEqual(answer["advice"]["entries"], [])
+
 
 class Suggest(programs.Case):
     def test_it_adds_to_its_own_file_and_spares_any_other(self) -> None:

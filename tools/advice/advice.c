@@ -16,6 +16,7 @@ static const double worth_trying = 1.5;
 typedef struct ranking {
   kiln_candidate *best;
   size_t count;
+  bool outranked; /* some do it, but none counts, since a slow general instance beats them */
 } ranking;
 
 /* A nearby problem that tuned instances take. They are the models for new ones. */
@@ -43,9 +44,14 @@ static ranking rank_tuned(const kiln_device *device, const kiln_problem *problem
   size_t all = 0;
   if (!problem || rank_all(device, problem, &found.best, &all) != SUCCEEDED)
     return found;
+  const kiln_options no_slow = {.refuse_slow = true};
+  const bool slow = all > 0 && info_at(&found, 0)->general &&
+                    kiln_supports(device, problem, &no_slow, found.best[0].instance) != KILN_OK;
   for (size_t i = 0; i < all; i++)
     if (!info_at(&found, i)->general && found.best[i].pass_count == 1)
       found.best[found.count++] = found.best[i];
+  found.outranked = slow && found.count > 0;
+  found.count = slow ? 0 : found.count;
   return found;
 }
 
@@ -337,14 +343,16 @@ static int find_odd_output(const kiln_problem_info *info, const problem_words *w
   return -1;
 }
 
-/* The function stays where the op cannot do without one. */
+/* The function stays where the op cannot do without one, or where its inputs alone bring in f64. */
 static search begin_search(const kiln_device *device, const kiln_problem *problem) {
   const char *function = kiln_problem_describe(problem)->function;
   search made = {.device = device, .own = words_of(problem), .odd_output = -1};
   problem_words without = made.own;
   words_drop_function(&without, function);
   kiln_problem *plain = words_parse(&without);
-  if (plain && strcmp(kiln_problem_describe(plain)->function, function) != 0) {
+  const kiln_problem_info *info = kiln_problem_describe(plain);
+  if (plain && strcmp(info->function, function) != 0 &&
+      !(info->compute == KILN_F32 && kiln_problem_describe(problem)->compute == KILN_F64)) {
     made.function = function;
     made.odd_output = find_odd_output(kiln_problem_describe(problem), &made.own, &without);
     made.own = without;
@@ -369,7 +377,11 @@ static advice advise_on_refusal(search *in) {
 advice advise(const kiln_device *device, const kiln_problem *problem) {
   const ranking fused = rank_tuned(device, problem);
   search near = begin_search(device, problem);
-  const advice made = fused.count > 0 ? advise_on_tile(&near, &fused) : advise_on_refusal(&near);
+  advice made = fused.count > 0 ? advise_on_tile(&near, &fused) : advise_on_refusal(&near);
+  if (fused.outranked) {
+    free(made.reason);
+    made.reason = format_text("the tuned instances that take it suit it so poorly that they lose");
+  }
   free(near.own.text);
   free(near.nearest.models.best);
   free(fused.best);
