@@ -26,6 +26,7 @@ instances:
     variants: &skinny
       - {b_vector_dim: n, micro: 6x2, lines: 16}
       - {b_vector_dim: k, micro: 4x3}
+  - {algorithm: gemm/cpu_skinny, type: i8, sum_type: f32, variants: *skinny}
   - algorithm: gemm/cpu_skinny
     type: [f32, f16, bf16]
     epilogue: [bias, bias_relu, bias_gelu]

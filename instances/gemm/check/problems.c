@@ -19,7 +19,7 @@ typedef struct product {
 typedef struct design {
   int64_t m, n, k; /* one cluster's tile and one step of all its parts */
   int64_t a_vector, b_vector;
-  kiln_string type, d_type;
+  kiln_string type, a_type, d_type;
   bool a_along_k, b_along_k, exact, mirrored;
 } design;
 
@@ -54,10 +54,13 @@ static design design_of(kiln_suite *to) {
   else if (!*made.type.text)
     made.type = kiln_parameter_is(of, "sum_type", "i32") ? (kiln_string){"i8"}
                                                          : kiln_parameter(of, "sum_type", 0);
+  const bool i8_weights =
+      kiln_parameter_is(of, "type", "i8") && kiln_parameter_is(of, "sum_type", "f32");
+  made.a_type = i8_weights ? kiln_format("%s", types[kiln_draw(to, 0, 2)]) : made.type;
   if (of->general)
     made.d_type = kiln_format("%s", types[kiln_draw(to, 0, KILN_COUNT(types) - 1)]);
   else if (!*made.d_type.text)
-    made.d_type = made.type;
+    made.d_type = made.a_type;
   made.a_along_k = kiln_parameter_is(of, "stream", "a") || along_k(to, "a_vector_dim");
   made.b_along_k = kiln_parameter_is(of, "stream", "b") || along_k(to, "b_vector_dim");
   if (strcmp(of->algorithm, "cpu_skinny") == 0)
@@ -99,7 +102,7 @@ static void offer_as_is(kiln_suite *to, const design *by, product p) {
   if (kiln_parameter_number(&to->of, "batch_axes", 0, 2) > 2)
     p.outer_axes = p.a_batch[0] ? 4 : 3;
   const char *input = p.input_type ? p.input_type : by->d_type.text;
-  const kiln_string a = tensor_text(&p, by->type.text, p.a_batch, 0, p.m, p.k, by->a_along_k);
+  const kiln_string a = tensor_text(&p, by->a_type.text, p.a_batch, 0, p.m, p.k, by->a_along_k);
   const kiln_string b = tensor_text(&p, by->type.text, p.b_batch, 0xa, p.k, p.n, !by->b_along_k);
   const kiln_string d = tensor_text(&p, by->d_type.text, batch, 0, p.m, p.n, !by->mirrored);
   const kiln_string whole = tensor_text(&p, input, batch, 0, p.m, p.n, !by->mirrored);

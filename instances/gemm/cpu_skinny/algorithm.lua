@@ -13,7 +13,14 @@ return {
   parameters = {
     shared.epilogue,
     { name = "type", kind = "type", headline = true, doc = "The type of the long operand." },
-    shared.sum_type,
+    {
+      name = "sum_type",
+      kind = "type",
+      tag = "s",
+      default = shared.sum_type.default,
+      default_doc = "f32; f64 for f64; i32 for i8",
+      doc = "The accumulators' type. With i8, f32 serves a short operand of floats.",
+    },
     gpu.vector_dim("b"),
     cpu.micro,
     {
@@ -32,6 +39,12 @@ return {
       name = "b is a float or i8",
       holds = function(p)
         return types.is_float(p.type) or p.type == "i8"
+      end,
+    },
+    {
+      name = "sum_type is its default, or f32 with i8",
+      holds = function(p)
+        return p.sum_type == shared.sum_type.default(p) or (p.type == "i8" and p.sum_type == "f32")
       end,
     },
   },
