@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static _Thread_local char message[1024];
+static _Thread_local char message[KILN_MAX_ERROR];
 
 void kiln_set_error(const char *format, ...) {
   char text[sizeof message];

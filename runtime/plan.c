@@ -134,8 +134,10 @@ kiln_status kiln_plan_make(kiln_device *device, kiln_problem *problem, const kil
   }
   kiln_chains chains;
   kiln_status status = kiln_chains_find(device, problem, options, &chains);
+  const kiln_chained *chained = kiln_chained_for(&chains, instance);
+  if (status == KILN_OK && !chained)
+    status = KILN_FAIL(KILN_UNSUPPORTED, "%s does not support the problem", instance->info.name);
   if (status == KILN_OK) {
-    const kiln_chained *chained = kiln_chained_for(&chains, instance);
     kiln_chain chain = *chained->chain;
     chain.passes[chain.main].instance = instance;
     chain.passes[chain.main].estimate_us = chained->main_us;

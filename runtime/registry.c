@@ -76,9 +76,16 @@ kiln_status kiln_target_find(const char *name, const kiln_target **target) {
                    name, built, name);
 }
 
+static _Thread_local const kiln_function *pinned;
+
+void kiln_function_pin(const kiln_function *function) {
+  pinned = function;
+}
+
 kiln_status kiln_function_find(const char *key, const char *name, const kiln_function **function) {
   const kiln_pack *pack = catalogue;
-  *function = kiln_pack_function(pack, name);
+  const bool is_pinned = pinned && name && strcmp(name, pinned->name) == 0;
+  *function = is_pinned ? pinned : kiln_pack_function(pack, name);
   if (*function)
     return KILN_OK;
   char names[768] = "";

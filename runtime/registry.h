@@ -18,4 +18,8 @@ const kiln_target *kiln_target_named(const char *name);
 kiln_status kiln_target_find(const char *name, const kiln_target **target);
 kiln_status kiln_op_find(const char *name, const kiln_op_row **op);
 
+/* Until it pins NULL, this thread finds the function under its name, even if a pack has replaced
+ * it. */
+void kiln_function_pin(const kiln_function *function);
+
 #endif

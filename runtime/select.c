@@ -35,7 +35,8 @@ kiln_request kiln_request_for(const kiln_device *device, const kiln_problem *pro
 bool kiln_is_slow(const kiln_problem *problem, const kiln_instance *instance,
                   const kiln_request *request) {
   const double large_us = 100;
-  if (!instance->info.general || !problem->op->split || !problem->op->split(problem).is_product)
+  if (!instance->info.general || !problem->op->split || !problem->op->split(problem).is_product ||
+      kiln_problem_is_empty(problem))
     return false;
   kiln_forecast forecast;
   kiln_fill_forecast(instance, *request, &(kiln_baseline){0}, &forecast);

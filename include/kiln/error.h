@@ -6,6 +6,8 @@
 
 #include "kiln/kiln.h"
 
+#define KILN_MAX_ERROR 1024 /* the bytes of a message */
+
 /* The arguments may include the previous message. */
 KILN_API __attribute__((format(printf, 1, 2), cold)) void kiln_set_error(const char *format, ...);
 

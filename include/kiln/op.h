@@ -23,6 +23,8 @@ typedef struct kiln_split {
    * KILN_NO_TYPE; and that scalar's place. */
   kiln_type sum_type;
   int scale;
+  /* An input that is added to those scaled sums, or 0; and the place of its own scalar. */
+  int addend, addend_scale;
   bool is_product; /* so arithmetic bounds it, and a general instance counts as slow */
 } kiln_split;
 

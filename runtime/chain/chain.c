@@ -101,7 +101,15 @@ static const tensor *tensor_named(const tensor *tensors, int count, const char *
   return NULL;
 }
 
-/* The same op, from the same keys, but for the tensors that moved and a function that left. */
+static bool leaves_main(const kiln_problem *problem, const kiln_split *split,
+                        const kiln_recipe *recipe, const char *key) {
+  return (recipe->unfused && belongs_to_function(split, key)) ||
+         (recipe->unscaled && split->addend &&
+          (strcmp(key, problem->inputs[split->addend].name) == 0 ||
+           strcmp(key, problem->info.scalar_names[split->addend_scale]) == 0));
+}
+
+/* The same op, from the same keys, but for the tensors that moved and what other passes do. */
 static kiln_status describe_main(const kiln_problem *problem, const kiln_split *split,
                                  const kiln_recipe *recipe, const tensor *tensors,
                                  kiln_problem **main) {
@@ -122,7 +130,7 @@ static kiln_status describe_main(const kiln_problem *problem, const kiln_split *
         (kiln_key){.name = info->scalar_names[i],
                    .number = recipe->unscaled && i == split->scale ? 1 : info->scalars[i]};
   for (int k = 0; k < count; k++)
-    if (!recipe->unfused || !belongs_to_function(split, keys[k].name))
+    if (!leaves_main(problem, split, recipe, keys[k].name))
       keys[kept++] = keys[k];
   keys[kept] = (kiln_key){0};
   return kiln_problem_create(info->op, keys, main);
@@ -164,6 +172,8 @@ kiln_status kiln_chain_begin(const kiln_problem *problem, const kiln_split *spli
   KILN_TRY(wire_main(problem, tensors, main));
   if (recipe->unscaled)
     main->wiring.scalars[split->scale] = KILN_OWN_SCALAR;
+  if (recipe->unscaled && split->addend)
+    main->wiring.scalars[split->addend_scale] = KILN_OWN_SCALAR;
   return check_in_place(problem, main);
 }
 
@@ -196,12 +206,18 @@ static kiln_status describe_pass(const kiln_problem *problem, const kiln_split *
 
 static kiln_status describe_scaling(const kiln_problem *problem, const kiln_split *split,
                                     tensor from, tensor to, kiln_pass *pass) {
-  pass->wiring = (kiln_wiring){{from.slot}, {to.slot}, {(uint8_t)split->scale}};
-  return kiln_problem_elementwise(&(kiln_elementwise){.fn = "scale",
-                                                      .inputs = {desc_of(&from.operand)},
-                                                      .outputs = {desc_of(&to.operand)},
-                                                      .scalars = &problem->scalars[split->scale]},
-                                  &pass->problem);
+  pass->wiring = (kiln_wiring){{from.slot, (uint8_t)split->addend},
+                               {to.slot},
+                               {(uint8_t)split->scale, (uint8_t)split->addend_scale}};
+  const double scalars[] = {problem->scalars[split->scale], problem->scalars[split->addend_scale]};
+  kiln_elementwise desc = {.fn = split->addend ? "axpby" : "scale",
+                           .inputs = {desc_of(&from.operand)},
+                           .outputs = {desc_of(&to.operand)},
+                           .scalars = scalars};
+  if (split->addend)
+    desc.inputs[1] = desc_of(&problem->inputs[split->addend]);
+  KILN_TRY(kiln_problem_elementwise(&desc, &pass->problem));
+  return check_in_place(problem, pass);
 }
 
 kiln_status kiln_chain_complete(const kiln_problem *problem, const kiln_split *split,

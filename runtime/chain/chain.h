@@ -41,7 +41,7 @@ typedef struct kiln_recipe {
   uint8_t inputs[KILN_MAX_INPUTS], result;
   bool row_major; /* the inputs' temporaries are, and else they keep their order in memory */
   bool unfused;   /* the function gets a pass of its own */
-  bool unscaled;  /* so does the scale, and `result` is then the type of the exact sums */
+  bool unscaled;  /* so do the scale and the addend. `result` is then the exact sums' type */
 } kiln_recipe;
 
 /* A bit for each input that only the problem's fused function reads. */

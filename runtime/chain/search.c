@@ -1,9 +1,12 @@
 #include "chain/search.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "device.h"
+#include "problem/problem.h"
+#include "registry.h"
 #include "select.h"
 
 /* So few fused instances cannot suit every size, and the plain op's many may win with a pass. */
@@ -190,19 +193,26 @@ static kiln_type common_type(const search *s) {
   return best;
 }
 
-static bool is_empty(const kiln_problem_info *info) {
-  bool empty = false;
-  for (int i = 0; i < info->input_count; i++)
-    empty |= info->inputs[i]->elements == 0;
-  for (int o = 0; o < info->output_count; o++)
-    empty |= info->outputs[o]->elements == 0;
-  return empty;
+static kiln_status try_all(search *s) {
+  KILN_TRY(try_operands(s, KILN_NO_TYPE, false));
+  if (s->split.sum_type)
+    KILN_TRY(try_recipe(
+        s,
+        &(kiln_recipe){.result = s->split.sum_type, .unfused = s->has_function, .unscaled = true}));
+  const kiln_type common = common_type(s);
+  if (common)
+    KILN_TRY(try_operands(s, common, false));
+  /* The last resorts: a transpose costs more than a stream, and wider operands multiply slowly. */
+  if (s->found->count == 0)
+    KILN_TRY(try_operands(s, common, true));
+  return common && s->found->count == 0 ? try_operands(s, s->problem->info.compute, false)
+                                        : KILN_OK;
 }
 
 kiln_status kiln_chains_find(const kiln_device *device, const kiln_problem *problem,
                              const kiln_options *options, kiln_chains *found) {
   *found = (kiln_chains){0};
-  if (!problem->op->split || is_empty(&problem->info))
+  if (!problem->op->split || kiln_problem_is_empty(problem))
     return KILN_OK;
   const kiln_split split = problem->op->split(problem);
   const bool has_function = split.function_key && strcmp(problem->function->name, "copy") != 0;
@@ -217,19 +227,17 @@ kiln_status kiln_chains_find(const kiln_device *device, const kiln_problem *prob
               .has_function = has_function,
               .tried_count = 1,
               .found = found};
-  if (tuned > 0)
-    return try_settings(&s, (settings){.stages_result = true, .unfused = true});
-  KILN_TRY(try_operands(&s, KILN_NO_TYPE, false));
-  if (split.sum_type)
-    KILN_TRY(try_recipe(
-        &s, &(kiln_recipe){.result = split.sum_type, .unfused = has_function, .unscaled = true}));
-  const kiln_type common = common_type(&s);
-  if (common)
-    KILN_TRY(try_operands(&s, common, false));
-  /* The last resorts: a transpose costs more than a stream, and wider operands multiply slowly. */
-  if (found->count == 0)
-    KILN_TRY(try_operands(&s, common, true));
-  return common && found->count == 0 ? try_operands(&s, problem->info.compute, false) : KILN_OK;
+  /* A recipe that does not work is no failure of the caller's. */
+  char last_error[KILN_MAX_ERROR];
+  snprintf(last_error, sizeof last_error, "%s", kiln_last_error());
+  kiln_function_pin(problem->function);
+  const kiln_status status =
+      tuned > 0 ? try_settings(&s, (settings){.stages_result = true, .unfused = true})
+                : try_all(&s);
+  kiln_function_pin(NULL);
+  if (status == KILN_OK)
+    kiln_set_error("%s", last_error);
+  return status;
 }
 
 void kiln_chains_free(kiln_chains *chains) {

@@ -8,6 +8,7 @@
 /* All that a choice depends on, but for the text of the problem's key. */
 typedef struct query {
   uint64_t hash, max_workspace, time_top, allow_nondeterministic, refuse_slow;
+  const kiln_function *function; /* a pack may give its name to another */
 } query;
 
 typedef struct kiln_cached {
@@ -21,8 +22,9 @@ typedef struct kiln_cached {
 } kiln_cached;
 
 static query query_of(const kiln_problem *problem, const kiln_options *options) {
-  return (query){problem->hash, options->limit_workspace ? options->max_workspace : SIZE_MAX,
-                 options->time_top, options->allow_nondeterministic, options->refuse_slow};
+  return (query){problem->hash,        options->limit_workspace ? options->max_workspace : SIZE_MAX,
+                 options->time_top,    options->allow_nondeterministic,
+                 options->refuse_slow, problem->function};
 }
 
 static kiln_cached **set_of(kiln_cache *cache, const query *asked) {

@@ -3,12 +3,14 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/queue.h>
 
 #include "choice/autotune.h"
 #include "choice/cache.h"
 #include "device.h"
 #include "kiln/error.h"
 #include "log.h"
+#include "problem/problem.h"
 #include "registry.h"
 #include "select.h"
 #include "text.h"
@@ -28,7 +30,35 @@ struct kiln_chooser {
   tuned file;
   uint64_t file_changes;
   kiln_cache cache;
+  LIST_ENTRY(kiln_chooser) link;
 };
+
+/* A fork's child must not inherit a lock from a thread that it lacks. */
+static LIST_HEAD(, kiln_chooser) open_choosers;
+static pthread_mutex_t open_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void lock_all(void) {
+  pthread_mutex_lock(&open_lock);
+  for (kiln_chooser *each = LIST_FIRST(&open_choosers); each; each = LIST_NEXT(each, link))
+    pthread_mutex_lock(&each->lock);
+}
+
+static void unlock_all(void) {
+  for (kiln_chooser *each = LIST_FIRST(&open_choosers); each; each = LIST_NEXT(each, link))
+    pthread_mutex_unlock(&each->lock);
+  pthread_mutex_unlock(&open_lock);
+}
+
+/* `timing` guards no data, so a fork need not wait for it. */
+static void unlock_all_in_child(void) {
+  for (kiln_chooser *each = LIST_FIRST(&open_choosers); each; each = LIST_NEXT(each, link))
+    pthread_mutex_init(&each->timing, NULL);
+  unlock_all();
+}
+
+__attribute__((constructor)) static void watch_for_forks(void) {
+  pthread_atfork(lock_all, unlock_all, unlock_all_in_child);
+}
 
 static void tuned_free(tuned *file) {
   free(file->path);
@@ -77,6 +107,9 @@ kiln_status kiln_device_use_tuning(kiln_device *device, const char *path) {
 }
 
 static void close_chooser(kiln_chooser *chooser) {
+  pthread_mutex_lock(&open_lock);
+  LIST_REMOVE(chooser, link);
+  pthread_mutex_unlock(&open_lock);
   kiln_cache_clear(&chooser->cache);
   tuned_free(&chooser->file);
   pthread_mutex_destroy(&chooser->lock);
@@ -91,6 +124,9 @@ kiln_status kiln_chooser_open(kiln_device *device) {
   device->close_chooser = close_chooser;
   pthread_mutex_init(&chooser->timing, NULL);
   pthread_mutex_init(&chooser->lock, NULL);
+  pthread_mutex_lock(&open_lock);
+  LIST_INSERT_HEAD(&open_choosers, chooser, link);
+  pthread_mutex_unlock(&open_lock);
   const char *path = getenv("KILN_TUNING");
   if (path && *path && kiln_device_use_tuning(device, path) != KILN_OK) {
     kiln_append(chooser->file.trouble, sizeof chooser->file.trouble, "KILN_TUNING is not used: %s",
@@ -138,6 +174,10 @@ static kiln_status by_model(const kiln_device *device, const kiln_problem *probl
                      "no instance supports the problem, but %s was opened before a pack was "
                      "loaded: open it again",
                      device->name);
+  const char *function = problem->function->name;
+  if (count == 0 && problem->function != kiln_pack_function(kiln_catalogue(), function))
+    return KILN_FAIL(KILN_UNSUPPORTED,
+                     "a pack has replaced the problem's function %s: describe it again", function);
   size_t slow = 0;
   if (count == 0 && options->refuse_slow) {
     kiln_options lenient = *options;
@@ -155,7 +195,7 @@ static kiln_status by_model(const kiln_device *device, const kiln_problem *probl
   if (count == 0)
     return KILN_FAIL(KILN_UNSUPPORTED,
                      "no instance for %s supports the problem: no general one was built for %s",
-                     device->target->name, kiln_problem_describe(problem)->function);
+                     device->target->name, function);
   choice->instance = best.instance;
   choice->layer = KILN_LAYER_MODEL;
   choice->time_us = best.estimate_us;

@@ -24,6 +24,19 @@ typedef struct loaded_pack {
 static const loaded_pack *latest;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
+static void take_lock(void) {
+  pthread_mutex_lock(&lock);
+}
+
+static void release_lock(void) {
+  pthread_mutex_unlock(&lock);
+}
+
+/* A fork's child must not inherit the lock from a thread that it lacks. */
+__attribute__((constructor)) static void watch_for_forks(void) {
+  pthread_atfork(take_lock, release_lock, release_lock);
+}
+
 static const loaded_pack *loaded_as(const kiln_pack *pack) {
   const loaded_pack *each = latest;
   while (each && each->pack != pack)
@@ -64,11 +77,11 @@ static kiln_status load(const char *given) {
   void *library = NULL;
   const kiln_pack *pack = NULL;
   KILN_TRY(kiln_pack_open(path, &library, &pack));
-  pthread_mutex_lock(&lock);
+  take_lock();
   const loaded_pack *again = loaded_as(pack);
   const kiln_status status =
       again ? check_unchanged(again, about.st_mtim) : add(pack, path, about.st_mtim);
-  pthread_mutex_unlock(&lock);
+  release_lock();
   if (again || status != KILN_OK)
     dlclose(library);
   return status;

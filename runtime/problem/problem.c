@@ -37,6 +37,15 @@ bool kiln_problem_sample(const kiln_problem *problem, int input, uint64_t seed, 
 }
 
 /* Whether i64 arithmetic takes a scalar. */
+bool kiln_problem_is_empty(const kiln_problem *problem) {
+  bool empty = false;
+  for (int i = 0; i < problem->info.input_count; i++)
+    empty |= problem->inputs[i].elements == 0;
+  for (int o = 0; o < problem->info.output_count; o++)
+    empty |= problem->outputs[o].elements == 0;
+  return empty;
+}
+
 static bool is_small_integer(double value) {
   return value == rint(value) && fabs(value) <= INT32_MAX;
 }

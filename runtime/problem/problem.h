@@ -18,6 +18,8 @@ struct kiln_bounds {
 };
 
 kiln_problem *kiln_problem_retain(kiln_problem *problem);
+/* Whether any of its tensors has no elements. */
+bool kiln_problem_is_empty(const kiln_problem *problem);
 kiln_status kiln_check_scalar(const kiln_problem *problem, int scalar, double value);
 /* Whether it would compute in integers, but for the value of a scalar. */
 bool kiln_scalars_need_floats(const kiln_problem *problem);

@@ -145,6 +145,26 @@ OP_TEST(no_function_or_pair_of_types_gets_a_general_main_loop) {
   }
 }
 
+/* ctest next: needs=every_instance,every_function */
+TEST(quantised_layers_get_no_general_main_loop) {
+  const char *const lines[] = {"a=i8:1024x1024 b=i8:1024x1024@1,0 c=i32:1024 epilogue=relu",
+                               "a=i8:1024x1024 b=i8:1024x1024@1,0 c=i32:1024 d=i8 epilogue=relu",
+                               "a=i8:1024x1024 b=i8:1024x1024@1,0 c=f32:1024 d=f16 epilogue=gelu",
+                               "a=bf16:1x4096 b=i8:4096x4096@1,0", "a=f32:4x4096 b=i8:4096x4096"};
+  for (size_t t = 0; kiln_target_at(t); t++) {
+    kiln_device *device = NULL;
+    CHECK_OK(kiln_device_open_target(kiln_target_at(t), &device));
+    for (int i = 0; i < COUNT(lines); i++) {
+      kiln_problem *problem = problem_of("gemm %s", lines[i]);
+      kiln_choice choice;
+      CHECK_OK(kiln_choose(device, problem, NULL, &choice));
+      CHECK_THAT(!choice.instance->info.general, "%s for %s", kiln_target_at(t), lines[i]);
+      kiln_problem_destroy(problem);
+    }
+    kiln_device_close(device);
+  }
+}
+
 static kiln_plan *plan_of(kiln_problem *problem, const kiln_options *options, kiln_candidate of) {
   kiln_plan *plan = NULL;
   CHECK_OK(kiln_plan_named(test_device(), problem, options, of.instance->info.name, &plan));
@@ -204,6 +224,8 @@ TEST(chains_keep_views_and_tensors_in_place) {
       "gemm a=i8:40x64 b=i8:64x48@1,0 d=i8 alpha=0.001",
       "gemm a=i8:40x64 b=i8:64x48@1,0 alpha=3 epilogue=relu",
       "gemm a=i8:40x64 b=i8:64x48@1,0 d=f16 alpha=0.01 epilogue=add epilogue.b=f32:40x1",
+      "gemm a=i8:40x64 b=i8:64x48@1,0 c=i32:48 alpha=2 beta=-3 epilogue=relu",
+      "gemm a=i8:40x64 b=i8:64x48@1,0 c=i8:40x48 d=same:c beta=0.5 epilogue=relu_grad",
       "conv_fwd x=f16:2x16x6x5 w=f32:24x16x1x1 epilogue=scale epilogue.alpha=0.5",
       "conv_fwd x=f16:2x16x6x5@0,2,3,1 w=f16:16x1x3x3 groups=16 bias=f32 epilogue=add",
       "batchnorm_fwd x=f32:4x16x6x4 y=same:x fn=scale fn.alpha=2 running_variance=biased",
@@ -280,8 +302,21 @@ TEST(a_slow_plan_is_logged_and_may_be_refused) {
   CHECK_OK(kiln_choose(test_device(), tiny, &options, &(kiln_choice){0}));
   CHECK_OK(
       kiln_choose(test_device(), problem, &(kiln_options){.refuse_slow = true}, &(kiln_choice){0}));
+  kiln_problem *no_terms = problem_of("gemm a=i32:4096x0 b=i32:0x4096 epilogue=scale");
+  CHECK_OK(kiln_choose(test_device(), no_terms, &options, &(kiln_choice){0}));
   kiln_problem_destroy(problem);
   kiln_problem_destroy(tiny);
+  kiln_problem_destroy(no_terms);
+}
+
+/* ctest next: needs=cpu */
+TEST(looking_for_chains_keeps_the_last_error) {
+  kiln_problem *problem =
+      problem_of("gemm a=f32:8x8 b=f32:8x8 epilogue=relu_grad epilogue.y=f32:8x8");
+  kiln_set_error("an earlier failure");
+  CHECK_OK(kiln_choose(test_device(), problem, NULL, &(kiln_choice){0}));
+  CHECK_TEXT(kiln_last_error(), "an earlier failure");
+  kiln_problem_destroy(problem);
 }
 
 /* ctest next: needs=cpu */

@@ -81,6 +81,34 @@ TEST(its_own_function_replaces_one_that_kiln_shipped_later) {
   CHECK_FAILS(kiln_pack_load(SHIPPED_SILU_PACK), KILN_INVALID, "its function silu differs");
 }
 
+/* ctest next: needs=cpu,every_function,every_instance */
+TEST(an_open_device_keeps_a_function_that_is_replaced) {
+  const char *const lines[] = {"gemm a=f64:256x256 b=f64:256x256 epilogue=silu",
+                               "elementwise fn=silu x=f32:100"};
+  kiln_problem *before[COUNT(lines)];
+  kiln_device *old = test_device(), *new = NULL;
+  for (int i = 0; i < COUNT(lines); i++) {
+    before[i] = problem_of("%s", lines[i]);
+    CHECK_OK(kiln_choose(old, before[i], NULL, &(kiln_choice){0}));
+  }
+  CHECK_OK(kiln_pack_load(OWN_SILU_PACK));
+  CHECK_OK(kiln_device_open("cpu", &new));
+  for (int i = 0; i < COUNT(lines); i++) {
+    kiln_plan *plan = NULL;
+    CHECK_OK(kiln_plan_best(old, before[i], NULL, &plan));
+    const kiln_plan_info *info = kiln_plan_describe(plan);
+    CHECK_EQUAL(info->pass_count, i == 0 ? 2 : 1);
+    CHECK(!kiln_instance_describe(info->passes[info->pass_count - 1]->instance)->pack);
+    kiln_plan_destroy(plan);
+    kiln_problem *after = problem_of("%s", lines[i]);
+    CHECK_FAILS(kiln_plan_best(old, after, NULL, &plan), KILN_UNSUPPORTED, "open it again");
+    CHECK_FAILS(kiln_plan_best(new, before[i], NULL, &plan), KILN_UNSUPPORTED, "describe it again");
+    kiln_problem_destroy(after);
+    kiln_problem_destroy(before[i]);
+  }
+  kiln_device_close(new);
+}
+
 /* ctest next: needs=cpu,every_function */
 TEST(a_function_that_another_pack_uses_is_not_replaced) {
   CHECK_OK(kiln_pack_load(SHIPPED_SILU_PACK));

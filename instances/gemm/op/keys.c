@@ -33,18 +33,22 @@ static bool sums_fit_i32(const kiln_gemm_form *form) {
          largest * (double)form->k <= INT32_MAX;
 }
 
-/* No elementwise instance adds atomically, so such a d stays with the main pass. */
+/* No elementwise instance adds atomically, so such a d stays with the main pass. So does a float c,
+ * whose NaNs must not show when beta is 0. */
 static kiln_split split(const kiln_problem *problem) {
   const kiln_gemm_form *form = problem->form;
   const kiln_gemm_tensor *c = &form->tensor[KILN_GEMM_C];
+  const bool sums_apart =
+      !form->atomic && (!c->name || kiln_type_is_integer(c->type)) && sums_fit_i32(form);
   return (kiln_split){.operands = 3,
                       .parameters = c->name ? 1U << c->place : 0,
                       .result = form->atomic ? -1 : 0,
                       .function_key = "epilogue",
                       .function_input = -1,
-                      .sum_type =
-                          !form->atomic && !c->name && sums_fit_i32(form) ? KILN_I32 : KILN_NO_TYPE,
+                      .sum_type = sums_apart ? KILN_I32 : KILN_NO_TYPE,
                       .scale = KILN_GEMM_ALPHA,
+                      .addend = c->name ? c->place : 0,
+                      .addend_scale = KILN_GEMM_BETA,
                       .is_product = true};
 }
 
