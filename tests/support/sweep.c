@@ -44,8 +44,11 @@ static void check_plans(kiln_device *device, const char *line) {
   kiln_candidate ranked[512];
   size_t count = 0;
   CHECK_OK(kiln_rank(device, problem, &(kiln_options){.limit_workspace = true}, ranked, 1, &count));
-  CHECK(count > 0);
+  /* On a GPU, BatchNorm's general instance hands its partial sums to a second kernel. */
+  const bool needs_partials = !kiln_device_describe(device)->level && strstr(line, "batchnorm_");
+  CHECK_THAT(count > 0 || needs_partials, "%s: every plan needs a workspace", line);
   CHECK_OK(kiln_rank(device, problem, NULL, ranked, COUNT(ranked), &count));
+  CHECK(count > 0);
   for (const kiln_candidate *candidate = ranked; candidate < ranked + count; candidate++) {
     kiln_plan *plan = NULL;
     CHECK(isfinite(candidate->estimate_us) && candidate->estimate_us > 0);
