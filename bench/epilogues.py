@@ -34,7 +34,7 @@ def main() -> None:
     speeds = []
     for line in compare.lines_of(options.workload):
         plain = " ".join(word for word in line.split() if not word.startswith(("epilogue", "bias=")))
-        if plain == line:
+        if "epilogue=" not in line:
             continue
         whole, whole_bytes, name = pick_of(kiln, platform, line)
         product, product_bytes, _ = pick_of(kiln, platform, plain)

@@ -9,7 +9,7 @@ class Gpu:
 
         torch.cuda.set_device(int(name.split("/")[0].split(":")[1]))
         torch.backends.cudnn.benchmark = True
-        torch.backends.cuda.matmul.allow_tf32 = False
+        torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = False
         # The default stream cannot be captured.
         torch.cuda.set_stream(torch.cuda.Stream())
         self.torch = torch

@@ -12,6 +12,20 @@ instances:
   - {fuse: *conv, into: [conv_fwd/matrix, conv_fwd/cpu_packed]}
   - {fuse: silu, into: [conv_fwd/depthwise, conv_fwd/cpu_depthwise], type: [f16, bf16]}
 
+  # BatchNorm has ReLU in its own specs.
+  - algorithm: batchnorm_fwd/multiblock
+    type: [f16, bf16]
+    fn: &norm [silu, add_relu]
+    variants:
+      - {vector_dim: m, threads: 16x32, slice: 4x8, per_unit: 2}
+      - {vector_dim: k, threads: 1x256, slice: 1x16, vector: 4, per_unit: 32}
+  - algorithm: batchnorm_infer/stream
+    type: [f16, bf16]
+    fn: *norm
+    variants:
+      - {vector_dim: m, threads: 16x16, slice: 4x8, per_unit: 8}
+      - {vector_dim: k, threads: 1x256, slice: 1x16, vector: 4}
+
   # Tiles that have registers for these functions, though not for every one.
   - algorithm: gemm/hopper
     type: &halves [f16, bf16]

@@ -119,7 +119,7 @@ end
 ---@param found kiln.Errors
 ---@return kiln.Instance[][] models by algorithm, in order of its name
 local function read_models(node, specs, found)
-  local kind, by_path = derived.kind(node), {}
+  local kind, by_path = assert(derived.kind(node)), {}
   if kind == "like" and node.fields.into then
     errors.fail(node.fields.into, 'an entry takes "like" or "into", not both')
   elseif kind == "into" then

@@ -248,7 +248,7 @@ function entries.read_changes(node, model, specs, found)
   local written = node.fields.fuse and "fuse" or key
   local functions = node.fields[written] and named_functions({ node }, written, specs)
   local reader = reader_of(model.algorithm, functions or { model.fn }, specs, found)
-  reader.aliases.fuse = key
+  reader.aliases.fuse = key --[[@as string]]
   local axes = read_axes(reader, node)
   if key then
     axes.fuse, axes[key] = axes[key], nil

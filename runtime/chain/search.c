@@ -10,7 +10,7 @@
 #include "select.h"
 
 /* So few fused instances cannot suit every size, and the plain op's many may win with a pass. */
-enum { FEW_FUSED = 2 };
+enum { FEW_FUSED = 8 };
 enum { OPERAND_FORMS = 4, PARAMETER_TYPES = 3, SWITCHES = 8 };
 
 typedef struct kiln_chain_node {

@@ -32,7 +32,7 @@ kiln_status kiln_problem_new(const char *op, const kiln_function *function, size
     KILN_TRY(kiln_function_find("fn", "copy", &function));
   const size_t align = _Alignof(max_align_t),
                form_at = (sizeof **problem + align - 1) / align * align;
-  const size_t names = (size_t)(function->input_count - 1 + function->scalar_count);
+  const size_t names = (size_t)function->input_count - 1 + (size_t)function->scalar_count;
   kiln_problem *made = calloc(1, form_at + form_bytes + names * KILN_MAX_NAME);
   draft *room = made ? malloc(sizeof *room) : NULL;
   if (!room) {

@@ -99,7 +99,7 @@ kiln_operand kiln_packed_like(const kiln_operand *tensor) {
     packed.shape[i] = tensor->shape[i];
     broadcast |= tensor->shape[i] > 1 && tensor->strides[i] == 0;
   }
-  int64_t order[KILN_MAX_RANK];
+  int64_t order[KILN_MAX_RANK] = {0};
   kiln_memory_order(tensor, order);
   kiln_packed_strides(packed.rank, packed.shape, broadcast ? NULL : order, packed.strides);
   return packed;

@@ -30,7 +30,16 @@ instances:
     d_type: f32
     variants: [{tile: 128x256x64, cluster: 2x1x1}, *square, *direct, *split]
   - {algorithm: gemm/hopper, <<: *halves, d_type: f32, epilogue: [bias, bias_relu, bias_gelu], tile: 128x128x64, store: direct}
-  - {algorithm: gemm/hopper, <<: *halves, d_type: f32, a_vector_dim: k, tile: 32x64x128}
+  # A few rows into f32, which is how a chain gets any function of them.
+  - algorithm: gemm/hopper
+    <<: *halves
+    d_type: f32
+    a_vector_dim: k
+    variants:
+      - {tile: 32x64x128}
+      - {tile: 16x64x64, cluster: 1x1x2, resident: 2}
+      - {tile: 128x16x128, b_vector_dim: k, store: direct}
+      - {tile: 64x16x128, b_vector_dim: k, store: direct, cluster: 1x1x2, resident: 2}
 
   # More than two batch axes that do not merge.
   - algorithm: gemm/hopper

@@ -165,6 +165,23 @@ TEST(quantised_layers_get_no_general_main_loop) {
   }
 }
 
+/* The few tiles that fuse a function are large, and a chain has all the plain ones. */
+/* ctest next: needs=every_instance,every_function */
+TEST(a_few_rows_with_a_function_cost_little_more_than_without) {
+  kiln_problem *plain = problem_of("gemm a=f16:8x4096 b=f16:4096x11008@1,0");
+  kiln_problem *fused = problem_of("%s epilogue=silu", plain->info.line);
+  for (size_t t = 0; kiln_target_at(t); t++) {
+    kiln_device *device = NULL;
+    CHECK_OK(kiln_device_open_target(kiln_target_at(t), &device));
+    const double ratio =
+        best_of(device, fused, false).estimate_us / best_of(device, plain, false).estimate_us;
+    CHECK_THAT(ratio < 1.6, "%s expects %g times as long", kiln_target_at(t), ratio);
+    kiln_device_close(device);
+  }
+  kiln_problem_destroy(plain);
+  kiln_problem_destroy(fused);
+}
+
 static kiln_plan *plan_of(kiln_problem *problem, const kiln_options *options, kiln_candidate of) {
   kiln_plan *plan = NULL;
   CHECK_OK(kiln_plan_named(test_device(), problem, options, of.instance->info.name, &plan));

@@ -7,8 +7,8 @@
 #include "advice/words.h"
 #include "measure/benchmark.h"
 
-/* Estimates closer than this ratio do not tell two instances apart. */
-static const double noticeable = 1.1;
+/* A larger tile must promise this gain, since it has fewer registers left for a function. */
+static const double noticeable = 1.25;
 /* A runner-up is suggested too, unless its estimate is over this many times the best. */
 static const double worth_trying = 1.5;
 

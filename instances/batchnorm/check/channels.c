@@ -248,6 +248,10 @@ void sum_channels(batchnorm *of) {
     of->at[c].dscale = of->n == 0
                            ? kiln_known(0)
                            : kiln_rounded(kiln_times(centred, of->at[c].inv_std), 2, compute);
+    /* An infinite dy times an x - mean of 0 is NaN or either infinity, by how the mean is rounded.
+     */
+    if (isinf(all->size[0]) && of->at[c].mean.error > 0)
+      of->at[c].dscale.error = INFINITY;
   }
   free(sums);
 }

@@ -36,6 +36,8 @@ static kiln_range dx_at(const batchnorm *of, const int64_t *coord) {
   const kiln_type compute = of->on->info->compute;
   const int64_t c = channel_number(of, coord);
   const channel *by = &of->at[c];
+  if (!of->frozen && isinf(by->dscale.error))
+    return kiln_range_of(by->dscale);
   const kiln_bounded gain = kiln_times(kiln_known(channel_value(of, of->scale, c)), by->inv_std),
                      per_count = kiln_known(1 / fmax(by->count, 1));
   kiln_bounded sum = kiln_rounded(

@@ -43,14 +43,29 @@ typedef struct kiln_mma_f64 {
   double at[KILN_MMA_LANE_ACCUMULATORS];
 } kiln_mma_f64;
 
-/* An instruction has 8 columns, and of f64 also only 8 rows. */
+/* Hopper runs the instruction of 8 rows at half its speed. `acc` is four doubles. */
+static inline void kiln_mma_m16n8k4(double upper, double lower, double b, double *acc) {
+#if defined(KILN_MATRIX_HOPPER) && !defined(KILN_PLATFORM_HEADER)
+  __asm__ volatile(
+      "mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5}, {%6}, "
+      "{%0, %1, %2, %3};"
+      : "+d"(acc[0]), "+d"(acc[1]), "+d"(acc[2]), "+d"(acc[3])
+      : "d"(upper), "d"(lower), "d"(b));
+#else
+  kiln_mma_m8n8k4(upper, b, acc);
+  kiln_mma_m8n8k4(lower, b, acc + 2);
+#endif
+}
+
+/* An instruction has 8 columns. */
 #define KILN_MMA_M16N8(type, constraint, text)                                                     \
   KILN_FOR (half, 2)                                                                               \
   KILN_MMA_SYNC(type, text, constraint, a->part[0], b->part[0][half], b->part[0][half + 2],        \
                 &acc->at[4 * half])
-#define KILN_MMA_M8N8(...)                                                                         \
-  KILN_FOR (i, 4)                                                                                  \
-  kiln_mma_m8n8k4(kiln_mma_double(a, i % 2), kiln_mma_double(b, i / 2), &acc->at[2 * i])
+#define KILN_MMA_DOUBLES(...)                                                                      \
+  KILN_FOR (half, 2)                                                                               \
+  kiln_mma_m16n8k4(kiln_mma_double(a, 0), kiln_mma_double(a, 1), kiln_mma_double(b, half),         \
+                   &acc->at[4 * half])
 
 static inline double kiln_mma_double(const kiln_mma_fragment *fragment, int i) {
   return __builtin_bit_cast(double, kiln_vector_get(fragment->part[0], 8, i));
@@ -63,7 +78,7 @@ static inline double kiln_mma_double(const kiln_mma_fragment *fragment, int i) {
   row(KILN_F16,  f32, KILN_MMA_M16N8, "+f", "m16n8k16.row.col.f32.f16.f16.f32")                    \
   row(KILN_BF16, f32, KILN_MMA_M16N8, "+f", "m16n8k16.row.col.f32.bf16.bf16.f32")                  \
   row(KILN_I8,   i32, KILN_MMA_M16N8, "+r", "m16n8k32.row.col.s32.s8.s8.s32")                      \
-  row(KILN_F64,  f64, KILN_MMA_M8N8,  "+d", "m8n8k4")
+  row(KILN_F64,  f64, KILN_MMA_DOUBLES, "+d", "m16n8k4")
 /* clang-format on */
 
 /* ldmatrix transposes only 16-bit elements, and f64 is read one element at a time. */
