@@ -151,11 +151,10 @@ KILN_GLUE void round_tile(const hopper_args *args, const block_tile *of, int war
 /* The buffer has TMA's swizzle, which is as wide as a row. */
 static inline void write_chunk(char *buffer, const uint32_t words[CHUNK_WORDS]) {
   const kiln_shared_tile bytes = {{16, ROW_BYTES}, 1, kiln_swizzle_for(ROW_BYTES, 1)};
-  const int lane = kiln_lane();
   KILN_FOR (i, D_SIZE == 2 ? CHUNK_WORDS / 4 : CHUNK_WORDS / 2) {
     if (D_SIZE == 2)
       kiln_stmatrix(kiln_shared_address(buffer) +
-                        kiln_shared_offset(bytes, lane % 16, 32 * i + lane / 16 * 16),
+                        kiln_shared_offset(bytes, kiln_lane() % 16, 32 * i + kiln_lane() / 16 * 16),
                     &words[4 * i], false);
     else
       kiln_vector_store(buffer +
