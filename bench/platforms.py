@@ -123,4 +123,4 @@ class TorchCpu(Cpu):
         return tensor.data_ptr() if self.torch.is_tensor(tensor) else super().address(tensor)
 
     def to_host(self, tensor):
-        return tensor.double().numpy()
+        return tensor.double().numpy().copy()
