@@ -33,9 +33,9 @@ def main() -> None:
     print("| Problem | Pick | µs | Without, µs | Extra inputs, µs | Speed |\n|---|---|--:|--:|--:|--:|")
     speeds = []
     for line in compare.lines_of(options.workload):
-        plain = " ".join(word for word in line.split() if not word.startswith(("epilogue", "bias=")))
         if "epilogue=" not in line:
             continue
+        plain = " ".join(word for word in line.split() if not word.startswith(("epilogue", "bias=")))
         whole, whole_bytes, name = pick_of(kiln, platform, line)
         product, product_bytes, _ = pick_of(kiln, platform, plain)
         whole_us, product_us, *ceiling_us = compare.medians([whole, product, *ceilings])

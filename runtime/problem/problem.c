@@ -36,7 +36,6 @@ bool kiln_problem_sample(const kiln_problem *problem, int input, uint64_t seed, 
          problem->op->sample(problem, input, seed, first);
 }
 
-/* Whether i64 arithmetic takes a scalar. */
 bool kiln_problem_is_empty(const kiln_problem *problem) {
   bool empty = false;
   for (int i = 0; i < problem->info.input_count; i++)
@@ -46,6 +45,7 @@ bool kiln_problem_is_empty(const kiln_problem *problem) {
   return empty;
 }
 
+/* Whether i64 arithmetic takes a scalar. */
 static bool is_small_integer(double value) {
   return value == rint(value) && fabs(value) <= INT32_MAX;
 }
