@@ -45,7 +45,7 @@ def tensor_of(operand, lib):
     return types.SimpleNamespace(
         name=operand.name.decode(), type=lib.kiln_type_name(operand.type).decode(),
         shape=operand.shape[:operand.rank], strides=operand.strides[:operand.rank], offset=operand.offset,
-        span=operand.span, bytes=min(operand.elements, operand.span) * kind.bits // 8, same_as=operand.same_as)
+        span=operand.span, bits=kind.bits, bytes=min(operand.elements, operand.span) * kind.bits // 8, same_as=operand.same_as)
 
 
 class Kiln:
@@ -83,6 +83,16 @@ class Kiln:
             outputs=[tensor_of(each.contents, self.lib) for each in info.outputs[:info.output_count]],
             scalars={info.scalar_names[i].decode(): info.scalars[i] for i in range(info.scalar_count)},
             option=lambda key: (self.lib.kiln_problem_option(handle, key.encode()) or b"").decode())
+
+    def sample(self, problem, place):
+        """The bytes of valid values for an input such as labels, or None for any other."""
+        self.lib.kiln_problem_sample.restype = c.c_bool
+        if not self.lib.kiln_problem_sample(problem.handle, place, c.c_uint64(0), None):
+            return None
+        tensor = problem.inputs[place]
+        values = bytearray(tensor.span * tensor.bits // 8)
+        self.lib.kiln_problem_sample(problem.handle, place, c.c_uint64(0), (c.c_char * len(values)).from_buffer(values))
+        return values
 
     def plans(self, problem, most):
         """The best-ranked instances' plans, the registry's pick first."""

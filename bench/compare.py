@@ -12,6 +12,7 @@ import binding
 import eager
 import peers
 import platforms
+import rows as row_ops
 
 BUILD = pathlib.Path(__file__).resolve().parents[1] / "build"
 SAMPLES = 9
@@ -46,6 +47,10 @@ class Trial:
                 shared = each.same_as >= 0 and self.problem.inputs[each.same_as].name
                 tensors[each.name] = tensors[shared] if shared else self.platform.tensor(each)
                 pointers[place] = self.platform.address(tensors[each.name])
+        for place, each in enumerate(self.problem.inputs):
+            values = self.kiln.sample(self.problem, place)
+            if values is not None:
+                self.platform.upload(tensors[each.name], values)
         for name in tensors.keys() & {"inv_std", "var"}:
             tensors[name][...] = abs(tensors[name]) + 0.5
         return tensors, args
@@ -92,6 +97,9 @@ def flops_of(problem):
 
 
 def ways_of(trial, options):
+    if row_ops.serves(trial.problem) and not options.against:
+        torch, sets = getattr(trial.platform, "torch", None), [tensors for tensors, _ in trial.sets]
+        return row_ops.peers_of(trial.problem, torch, sets, compiles=not options.eager) if torch else []
     if options.eager:
         return eager.peers_of(trial.problem, trial.platform.torch)
     if not options.against:

@@ -14,7 +14,8 @@ class Gpu:
         torch.cuda.set_stream(torch.cuda.Stream())
         self.torch = torch
         self.types = {"f64": torch.float64, "f32": torch.float32, "f16": torch.float16,
-                      "bf16": torch.bfloat16, "i32": torch.int32, "i8": torch.int8}
+                      "bf16": torch.bfloat16, "i32": torch.int32, "i8": torch.int8, "i64": torch.int64,
+                      "u8": torch.uint8, "bool": torch.bool}
         self.peer, self.sample_us = f"PyTorch {torch.__version__}", 2e3
 
     def tensor(self, like):
@@ -23,6 +24,10 @@ class Gpu:
 
     def address(self, tensor):
         return tensor.data_ptr()
+
+    def upload(self, tensor, values):
+        flat = self.torch.frombuffer(values, dtype=tensor.dtype)
+        tensor.as_strided([len(flat)], [1]).copy_(flat)
 
     def stream(self):
         return self.torch.cuda.current_stream().cuda_stream
@@ -63,7 +68,8 @@ class Cpu:
         self.numpy = numpy
         self.random = numpy.random.default_rng(0)
         # NumPy has no bf16, so its bits go in an integer.
-        self.types = {"f64": "f8", "f32": "f4", "f16": "f2", "bf16": "u2", "i32": "i4", "i8": "i1"}
+        self.types = {"f64": "f8", "f32": "f4", "f16": "f2", "bf16": "u2", "i32": "i4", "i8": "i1", "i64": "i8",
+                      "u8": "u1", "bool": "?"}
         self.peer, self.sample_us = f"NumPy {numpy.__version__}", 20e3
 
     def flat(self, kind, count, offset=0):
@@ -82,6 +88,9 @@ class Cpu:
 
     def address(self, tensor):
         return tensor.ctypes.data
+
+    def upload(self, tensor, values):
+        ctypes.memmove(self.address(tensor), bytes(values), len(values))
 
     def stream(self):
         return None

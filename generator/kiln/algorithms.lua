@@ -74,7 +74,10 @@ local function load_for(roots, index, folder, op)
   algorithm.plan_file = algorithm.plan_file or folder .. "/plan.c"
   algorithm.rules = lists.join(algorithm.rules or {}, limit_rules(algorithm))
   algorithm.source_roots = {}
-  local sources = lists.join({ algorithm.kernel_file, algorithm.plan_file }, algorithm.frames or {})
+  local frames = lists.map(algorithm.frames or {}, function(frame)
+    return type(frame) == "string" and frame or frame.file
+  end)
+  local sources = lists.join({ algorithm.kernel_file, algorithm.plan_file }, frames)
   for _, source in ipairs(sources) do
     algorithm.source_roots[source] = root_with(roots, source)
     if not algorithm.source_roots[source] then

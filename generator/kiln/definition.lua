@@ -6,6 +6,12 @@ local lists = require("kiln.lists")
 ---@field name string what must hold; dropped combinations are counted by it
 ---@field holds fun(p: table<string, any>, target: kiln.Build): boolean
 
+--- A frame that is compiled with macros of its own, so that one file can give several.
+---@class kiln.Frame
+---@field file string
+---@field name string unique among frames
+---@field defines string[] "NAME body"
+
 ---@class kiln.Definition
 ---@field doc string
 ---@field runs_on "gpu"|"cpu"
@@ -13,7 +19,7 @@ local lists = require("kiln.lists")
 ---@field kernel_file? string in place of its folder's kernel.c, as "conv/depthwise/weight.c"
 ---@field plan_file? string likewise, in place of its plan.c
 ---@field kernels string[] the entry points of kernel.c
----@field frames? string[] CPU sources that its instances share, compiled once for each level
+---@field frames? (string|kiln.Frame)[] CPU sources that instances share, compiled once a level
 ---@field parameters kiln.Parameter[] in the order in which names show them
 ---@field rules? kiln.Rule[]
 ---@field threads? fun(p: table<string, any>): integer a GPU block's
@@ -68,6 +74,7 @@ local default_types = {
   choice = "string",
   tile = "table",
 }
+local frame_keys = { file = "string!", name = "string!", defines = "table!" }
 local rule_keys = { name = "string!", holds = "function!" }
 
 ---@param holds any
@@ -143,6 +150,12 @@ local function check(definition)
     local alone = 'parameter %d is per tensor, so one of the kind "function" must come before it'
     demand(fuses or not parameter.per_tensor, alone, index)
     fuses = fuses or parameter.kind == "function"
+  end
+  for index, frame in ipairs(definition.frames or {}) do
+    if type(frame) ~= "string" then
+      check_keys(frame, frame_keys, ("frame %d"):format(index))
+      check_words({ frame.name }, "the frame", "^%a[%w_]*$")
+    end
   end
   for index, rule in ipairs(definition.rules or {}) do
     check_keys(rule, rule_keys, ("rule %d"):format(index))

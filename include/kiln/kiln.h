@@ -199,6 +199,105 @@ KILN_API kiln_status kiln_problem_conv_fwd(const kiln_conv *desc, kiln_problem *
 KILN_API kiln_status kiln_problem_conv_bwd_data(const kiln_conv *desc, kiln_problem **problem);
 KILN_API kiln_status kiln_problem_conv_bwd_weight(const kiln_conv *desc, kiln_problem **problem);
 
+/* The ops below infer whatever a description leaves out, of any tensor but their first. In
+ * kiln_args their tensors come in the order of their pages' tables. Where `reduce` is NULL, the
+ * last axis is reduced. */
+
+/* Forward, describe x; backward, y. See docs/softmax.md. */
+typedef struct kiln_softmax {
+  kiln_tensor_desc x, mask, y, dy, dx;
+  const int32_t *reduce;
+  int32_t reduce_count;
+  bool log;
+  const double *scalars; /* scale; NULL is 1 */
+  uint64_t reserved[8];
+} kiln_softmax;
+
+KILN_API kiln_status kiln_problem_softmax_fwd(const kiln_softmax *desc, kiln_problem **problem);
+KILN_API kiln_status kiln_problem_softmax_bwd(const kiln_softmax *desc, kiln_problem **problem);
+
+/* x is [rows, classes], or [N, classes, ...]. */
+typedef struct kiln_cross_entropy {
+  kiln_tensor_desc x, target, loss, lse, dloss, dx;
+  const int64_t *ignore; /* NULL is -100 */
+  const double *scalars; /* smoothing; NULL is 0 */
+  uint64_t reserved[8];
+} kiln_cross_entropy;
+
+KILN_API kiln_status kiln_problem_cross_entropy_fwd(const kiln_cross_entropy *desc,
+                                                    kiln_problem **problem);
+KILN_API kiln_status kiln_problem_cross_entropy_bwd(const kiln_cross_entropy *desc,
+                                                    kiln_problem **problem);
+
+#define KILN_NORM_FN_INPUTS 4
+
+/* For layer, RMS and group norm. A residual, scale, bias or dsum exists if it is described, if only
+ * by its type. See docs/norms.md. */
+typedef struct kiln_norm {
+  kiln_tensor_desc x, residual, scale, bias, y, sum, mean, inv_std;
+  kiln_tensor_desc dy, dsum, dx, dscale, dbias;
+  const int32_t *reduce; /* not for a group norm */
+  int32_t reduce_count;
+  int64_t groups;                                  /* only for a group norm */
+  const char *fn;                                  /* fused on y; may be NULL */
+  kiln_tensor_desc fn_inputs[KILN_NORM_FN_INPUTS]; /* those after its first */
+  const double *scalars; /* eps, then the function's; NULL gives 1e-5, and 1 for each */
+  uint64_t reserved[8];
+} kiln_norm;
+
+KILN_API kiln_status kiln_problem_layernorm_fwd(const kiln_norm *desc, kiln_problem **problem);
+KILN_API kiln_status kiln_problem_layernorm_bwd(const kiln_norm *desc, kiln_problem **problem);
+KILN_API kiln_status kiln_problem_rmsnorm_fwd(const kiln_norm *desc, kiln_problem **problem);
+KILN_API kiln_status kiln_problem_rmsnorm_bwd(const kiln_norm *desc, kiln_problem **problem);
+KILN_API kiln_status kiln_problem_groupnorm_fwd(const kiln_norm *desc, kiln_problem **problem);
+KILN_API kiln_status kiln_problem_groupnorm_bwd(const kiln_norm *desc, kiln_problem **problem);
+
+typedef enum kiln_reduce_kind {
+  KILN_REDUCE_SUM = 0,
+  KILN_REDUCE_MEAN = 1,
+  KILN_REDUCE_PROD = 2,
+  KILN_REDUCE_MAX = 3,
+  KILN_REDUCE_MIN = 4,
+  KILN_REDUCE_ABSMAX = 5,
+  KILN_REDUCE_NORM1 = 6,
+  KILN_REDUCE_NORM2 = 7,
+  KILN_REDUCE_VAR = 8,
+  KILN_REDUCE_LOGSUMEXP = 9,
+  KILN_REDUCE_ARGMAX = 10,
+  KILN_REDUCE_ARGMIN = 11
+} kiln_reduce_kind;
+
+/* See docs/reduce.md. */
+typedef struct kiln_reduce {
+  kiln_reduce_kind kind;
+  const char *fn;                           /* applied first; may be NULL */
+  kiln_tensor_desc inputs[KILN_MAX_INPUTS]; /* x, or the function's, which broadcast together */
+  kiln_tensor_desc y;
+  const int32_t *reduce;
+  int32_t reduce_count;
+  /* A variance's correction, then the function's; NULL gives 0, and 1 for each. */
+  const double *scalars;
+  uint64_t reserved[8];
+} kiln_reduce;
+
+KILN_API kiln_status kiln_problem_reduce(const kiln_reduce *desc, kiln_problem **problem);
+
+typedef enum kiln_pool_kind { KILN_POOL_MAX = 0, KILN_POOL_AVG = 1 } kiln_pool_kind;
+
+/* x is [N, C, spatial...]. Forward, describe x, and indices if they are wanted; backward, dx. See
+ * docs/pooling.md. */
+typedef struct kiln_pool {
+  kiln_pool_kind kind;
+  kiln_tensor_desc x, y, indices, dy, dx;
+  /* One for each spatial axis. NULL is a stride of the window, a dilation of 1, and no padding. */
+  const int32_t *window, *stride, *dilation, *pad_lo, *pad_hi;
+  bool ceil, count_pad;
+  uint64_t reserved[8];
+} kiln_pool;
+
+KILN_API kiln_status kiln_problem_pool_fwd(const kiln_pool *desc, kiln_problem **problem);
+KILN_API kiln_status kiln_problem_pool_bwd(const kiln_pool *desc, kiln_problem **problem);
+
 /* Any op, from its line: see docs/problems.md. */
 KILN_API kiln_status kiln_problem_parse(const char *line, kiln_problem **problem);
 

@@ -19,6 +19,9 @@ typedef struct kiln_split {
   /* The key that names the fused function and prefixes its own keys, or NULL. */
   const char *function_key;
   int function_input; /* that the function is applied to, or -1 for the result */
+  /* Where all the inputs are the function's, under its own names: the key that the first has in a
+   * problem with no function. Otherwise NULL. */
+  const char *plain_input;
   /* Where the function is applied to exact sums times one scalar: a type that holds every sum, or
    * KILN_NO_TYPE; and that scalar's place. */
   kiln_type sum_type;
@@ -163,6 +166,8 @@ KILN_API bool kiln_is_permutation(const int64_t *axes, int count);
 /* The stride of an axis that is counted from the last, from 1. It is 0 where the axis broadcasts,
  * and for a NULL tensor. */
 KILN_API int64_t kiln_stride_from_end(const kiln_operand *tensor, int back);
+/* The offset of the element that is so many from the first, in row-major order. */
+KILN_API int64_t kiln_element_offset(const kiln_operand *tensor, int64_t index);
 /* Of the first element, in bytes. */
 KILN_API int kiln_alignment_of(const kiln_operand *operand);
 

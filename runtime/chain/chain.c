@@ -11,7 +11,14 @@ typedef struct tensor {
   uint8_t slot;
 } tensor;
 
-static bool belongs_to_function(const kiln_split *split, const char *name) {
+static bool belongs_to_function(const kiln_problem *problem, const kiln_split *split,
+                                const char *name) {
+  for (int i = 1; split->plain_input && i < problem->info.input_count; i++)
+    if (strcmp(name, problem->inputs[i].name) == 0)
+      return true;
+  for (int i = 0; split->plain_input && i < problem->function->scalar_count; i++)
+    if (strcmp(name, problem->function->scalars[i]) == 0)
+      return true;
   const size_t length = split->function_key ? strlen(split->function_key) : 0;
   return length > 0 && strncmp(name, split->function_key, length) == 0 &&
          (name[length] == '.' || name[length] == '\0');
@@ -20,7 +27,7 @@ static bool belongs_to_function(const kiln_split *split, const char *name) {
 unsigned kiln_function_inputs(const kiln_problem *problem, const kiln_split *split) {
   unsigned inputs = 0;
   for (int i = 0; i < problem->info.input_count; i++)
-    inputs |= (unsigned)belongs_to_function(split, problem->inputs[i].name) << i;
+    inputs |= (unsigned)belongs_to_function(problem, split, problem->inputs[i].name) << i;
   return inputs;
 }
 
@@ -103,7 +110,7 @@ static const tensor *tensor_named(const tensor *tensors, int count, const char *
 
 static bool leaves_main(const kiln_problem *problem, const kiln_split *split,
                         const kiln_recipe *recipe, const char *key) {
-  return (recipe->unfused && belongs_to_function(split, key)) ||
+  return (recipe->unfused && belongs_to_function(problem, split, key)) ||
          (recipe->unscaled && split->addend &&
           (strcmp(key, problem->inputs[split->addend].name) == 0 ||
            strcmp(key, problem->info.scalar_names[split->addend_scale]) == 0));
@@ -161,6 +168,8 @@ kiln_status kiln_chain_begin(const kiln_problem *problem, const kiln_split *spli
   kiln_pass *main = &chain->passes[chain->main];
   tensor tensors[KILN_FIRST_TEMPORARY];
   place_tensors(problem, split, recipe, chain, tensors);
+  if (recipe->unfused && split->plain_input)
+    tensors[0].operand.name = split->plain_input;
   /* A function that runs last must find its inputs as the caller left them. */
   for (int o = 0; applies_to(split, recipe, -1) && o < problem->info.output_count; o++)
     KILN_CHECK(tensors[problem->info.input_count + o].slot >= KILN_FIRST_TEMPORARY ||
@@ -194,7 +203,7 @@ static kiln_status describe_pass(const kiln_problem *problem, const kiln_split *
     for (int i = 0; i < problem->function->scalar_count; i++)
       pass->wiring.scalars[i] = (uint8_t)(first_scalar + i);
     for (int i = 0, used = 1; i < problem->info.input_count; i++) {
-      if (belongs_to_function(split, problem->inputs[i].name)) {
+      if (belongs_to_function(problem, split, problem->inputs[i].name)) {
         desc.inputs[used] = desc_of(&problem->inputs[i]);
         pass->wiring.inputs[used++] = (uint8_t)i;
       }

@@ -121,6 +121,13 @@ int64_t kiln_stride_from_end(const kiln_operand *tensor, int back) {
   return axis >= 0 && tensor->shape[axis] != 1 ? tensor->strides[axis] : 0;
 }
 
+int64_t kiln_element_offset(const kiln_operand *tensor, int64_t index) {
+  int64_t offset = 0;
+  for (int axis = tensor->rank - 1; axis >= 0; index /= tensor->shape[axis--])
+    offset += index % tensor->shape[axis] * tensor->strides[axis];
+  return offset;
+}
+
 int kiln_alignment_of(const kiln_operand *operand) {
   const int past = (int)(kiln_type_bytes(operand->type, operand->offset) % KILN_ALIGNMENT);
   return past ? past & -past : KILN_ALIGNMENT;

@@ -42,6 +42,12 @@ class Draw:
             return 1 << round(math.log2(self.size(least, most)))
         return self.size(least, most, {"round": self.random.choice([32, 64, 128, 256]), "aligned": 8, "any": 1}[kind])
 
+    def rows(self, longest: int = 200000) -> list[int]:
+        """Rows and their length, and now and then a further axis that is inner in memory."""
+        length = self.side(8, longest, self.among(power=3, round=3, aligned=2, any=2))
+        inner = [self.side(16, 65536, self.among(power=2, aligned=1, any=1))] if self.chance(0.25) else []
+        return [self.size(1, 1 << 20), length, *inner]
+
     def fits(self, kind: str, elements: float, products: float = 0) -> bool:
         """Whether a problem is quick enough to sweep."""
         most = 6e8 if self.cpu else {"f64": 6e9, "f32": 9e9}.get(kind, 1.2e11)

@@ -1,5 +1,6 @@
 -- Everything that the generator writes, as text by path.
 local audit = require("kiln.emit.audit")
+local frame_source = require("kiln.emit.frame")
 local function_header = require("kiln.emit.function")
 local images = require("kiln.emit.images")
 local instance_source = require("kiln.emit.instance")
@@ -32,6 +33,11 @@ return function(specs, built, options)
   for _, algorithm in ipairs(built.algorithms) do
     contents[("algorithms/%s.h"):format(algorithm.symbol)] = params_header(algorithm)
     contents[("planners/%s.c"):format(algorithm.symbol)] = planner_source(algorithm)
+    for _, frame in ipairs(algorithm.frames or {}) do
+      if type(frame) ~= "string" then
+        contents[("instances/frame_%s.c"):format(frame.name)] = frame_source(frame)
+      end
+    end
   end
   for _, target in ipairs(built.targets) do
     contents[("tables/%s.c"):format(target.name)] = tables.target(built, target, options)

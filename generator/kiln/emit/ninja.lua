@@ -56,9 +56,14 @@ end
 local function frames_of(members)
   local frames = {}
   for _, instance in ipairs(members) do
-    for _, path in ipairs(instance.algorithm.frames or {}) do
-      local name = "frame_" .. path:gsub("%.c$", ""):gsub("/", "_")
-      frames[path] = { name = name, path = path_of(instance.algorithm, path) }
+    for _, frame in ipairs(instance.algorithm.frames or {}) do
+      if type(frame) == "string" then
+        local name = "frame_" .. frame:gsub("%.c$", ""):gsub("/", "_")
+        frames[name] = { name = name, path = path_of(instance.algorithm, frame) }
+      else
+        local name = "frame_" .. frame.name
+        frames[name] = { name = name, path = ("instances/%s.c"):format(name) }
+      end
     end
   end
   return lists.sorted_values(frames)

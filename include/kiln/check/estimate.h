@@ -58,6 +58,14 @@ static inline kiln_range kiln_range_of(kiln_bounded of) {
   return (kiln_range){of.value - of.error, of.value + of.error, false};
 }
 
+/* A kernel that computes in f32 may round to f32 on its way to a narrower type, or may not. */
+static inline kiln_range kiln_through(kiln_type compute, kiln_range range) {
+  if (compute != KILN_F32 || range.low > range.high)
+    return range;
+  return (kiln_range){fmin(range.low, (float)range.low), fmax(range.high, (float)range.high),
+                      range.nan};
+}
+
 static inline kiln_bounded kiln_estimate_of(kiln_range range) {
   if (range.low > range.high)
     return kiln_known(NAN);

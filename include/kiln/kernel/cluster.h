@@ -37,6 +37,21 @@ static inline void kiln_cluster_sync(void) {
 #endif
 }
 
+/* A barrier in two halves, with work between them. It orders no memory accesses. */
+static inline void kiln_cluster_arrive(void) {
+#if KILN_MAX_CLUSTER > 1
+  __asm__ volatile("barrier.cluster.arrive.relaxed;" ::: "memory");
+#endif
+}
+
+static inline void kiln_cluster_wait(void) {
+#if KILN_MAX_CLUSTER > 1
+  __asm__ volatile("barrier.cluster.wait;" ::: "memory");
+#else
+  kiln_sync();
+#endif
+}
+
 /* The same place in the shared memory of another block, which must not have ended. */
 static inline void *kiln_cluster_map(void *shared, int rank) {
 #if KILN_MAX_CLUSTER > 1

@@ -26,6 +26,13 @@
                    known##_due = (kiln_type)((known) == kiln_type_checked(type));                  \
          known##_due; known##_due = KILN_NO_TYPE)
 
+/* The same for a type that is surely a float, with no code for the others. */
+#define KILN_WITH_FLOAT(known, type)                                                               \
+  KILN_FOR (known##_index, KILN_TYPE_COUNT)                                                        \
+    for (kiln_type known = (kiln_type)(1 + known##_index),                                         \
+                   known##_due = (kiln_type)(kiln_type_is_float(known) && (known) == (type));      \
+         known##_due; known##_due = KILN_NO_TYPE)
+
 static inline kiln_type kiln_type_checked(kiln_type type) {
   if (type < 1 || type > KILN_TYPE_COUNT)
     __builtin_trap();

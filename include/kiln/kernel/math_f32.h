@@ -45,6 +45,15 @@ static inline float kiln_sqrt_f32(float x) {
   return __builtin_sqrtf(x);
 }
 
+/* 1 / sqrt(x), to 2 ulps. */
+static inline float kiln_rsqrt_f32(float x) {
+#ifdef __NVPTX__
+  return __nvvm_rsqrt_approx_f(x);
+#else
+  return 1 / __builtin_sqrtf(x);
+#endif
+}
+
 /* a b + c with an exact product. A CPU with no such instruction has room for the product in f64. */
 static inline float kiln_fma_f32(float a, float b, float c) {
 #if KILN_ON_GPU || defined(__FMA__) || defined(__aarch64__)

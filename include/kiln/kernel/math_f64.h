@@ -41,6 +41,20 @@ static inline double kiln_round_f64(double x) {
   return __builtin_rint(x);
 }
 
+/* a b + c: with an exact product where there is an instruction for it, and else with a rounded one.
+ */
+static inline double kiln_fma_f64(double a, double b, double c) {
+#if KILN_ON_GPU || defined(__FMA__) || defined(__aarch64__)
+  return __builtin_fma(a, b, c);
+#else
+  return a * b + c;
+#endif
+}
+
+static inline double kiln_rsqrt_f64(double x) {
+  return 1 / __builtin_sqrt(x);
+}
+
 static inline double kiln_sqrt_f64(double x) {
   return __builtin_sqrt(x);
 }

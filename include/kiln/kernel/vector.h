@@ -15,6 +15,17 @@ static inline kiln_vector kiln_vector_splat(kiln_vector vector, int size) {
   return (kiln_vector){word, word, word, word};
 }
 
+/* The same bits, but the compiler does not know it. So it neither reuses what it made of them
+ * before, nor works ahead on them, both of which take registers. */
+static inline uint32_t kiln_opaque(uint32_t word) {
+#if defined(__NVPTX__)
+  __asm__ volatile("" : "+r"(word));
+#elif defined(__AMDGPU__)
+  __asm__ volatile("" : "+v"(word));
+#endif
+  return word;
+}
+
 /* Four elements of 8 bits each, the first in the low bits. */
 KILN_GLUE uint32_t kiln_encode_f32x4(kiln_type type, const float values[4]) {
   uint32_t word = 0;

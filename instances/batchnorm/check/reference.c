@@ -96,11 +96,7 @@ static kiln_range expect(const kiln_case *on, const void *prepared, int output,
                         ? channel_number(of, coord)
                         : channel_number_in(tensor, strcmp(tensor->name, "state") == 0, coord);
   range.nan |= of->at[c].past_range;
-  /* A kernel may round to f32 on its way to 16 bits, or may not. */
-  if (on->info->compute == KILN_F32 && range.low <= range.high)
-    range = (kiln_range){fmin(range.low, (float)range.low), fmax(range.high, (float)range.high),
-                         range.nan};
-  return range;
+  return kiln_through(on->info->compute, range);
 }
 
 const kiln_reference batchnorm_reference = {

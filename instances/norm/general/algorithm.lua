@@ -1,0 +1,8 @@
+local definitions = require("rows.definitions")
+local ops = require("norm.ops")
+
+---@param op string
+---@return kiln.Definition?
+return function(op)
+  return definitions.general(ops[op])
+end

@@ -1,0 +1,4 @@
+return {
+  "pool_fwd",
+  "pool_bwd",
+}

@@ -1,0 +1,3 @@
+instances:
+  - {algorithm: pool_fwd/cpu_simd}
+  - {algorithm: pool_bwd/cpu_simd}

@@ -1,0 +1,2 @@
+instances:
+  - {algorithm: reduce/cpu_simd, fn: [copy, mul, sub]}
