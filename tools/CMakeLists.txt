@@ -13,7 +13,8 @@ target_link_libraries(kiln_check PUBLIC kiln m)
 add_library(kiln_readers OBJECT
   io/job.c io/npy.c io/string_set.c io/workload.c
   logs/blas.c logs/flags.c logs/hipblaslt.c logs/kiln_log.c logs/miopen.c logs/miopen_bnorm.c
-  logs/miopen_conv.c logs/rocblas.c logs/vendors.c)
+  logs/miopen_conv.c logs/miopen_norm.c logs/miopen_pool.c logs/miopen_reduce.c
+  logs/miopen_softmax.c logs/miopen_tensor.c logs/rocblas.c logs/vendors.c)
 target_include_directories(kiln_readers PRIVATE .)
 target_link_libraries(kiln_readers PRIVATE kiln)
 

@@ -179,7 +179,7 @@ static void add_text(reader *from, char *text) {
   text = logged ? logged : text;
   if (!arguments && add_problem(from, text) != SUCCEEDED)
     add_odd_line(from, text);
-  const bool from_miopens_log = strstr(text, "[LogCmd") != NULL;
+  const bool from_miopens_log = strstr(text, "[LogCmd") || strstr(text, "[Pooling_logging_cmd");
   while (arguments)
     arguments = find_command(add_command(from, whose, arguments, from_miopens_log), &whose);
 }

@@ -52,8 +52,8 @@ void caveat_flag(bench_command *line, const char *name, const char *how) {
   free(written);
 }
 
-static bool is_flag(const char *word) {
-  return word[0] == '-' && word[1] && word[1] != '.' && !isdigit((unsigned char)word[1]);
+bool is_flag(const char *word) {
+  return word[0] == '-' && !strchr(". \t", word[1]) && !isdigit((unsigned char)word[1]);
 }
 
 static bool read_real(const char *text, double *value) {

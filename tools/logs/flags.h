@@ -41,6 +41,8 @@ typedef struct bench_command {
   const char *other_op; /* set where it runs an op that Kiln lacks */
 } bench_command;
 
+/* Whether it starts as an option does, and not as a negative number or a lone dash. */
+bool is_flag(const char *word);
 /* Reads the words from `first` on, by one or two lists of flags. */
 void flags_read(bench_command *line, int first, const flag *own, const flag *shared);
 bool flag_given(const bench_command *line, const char *name);

@@ -1,6 +1,5 @@
 #include "logs/miopen.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #include "logs/vendors.h"
@@ -16,48 +15,86 @@ const flag miopen_flags[] = {{"in_channels", 'c', FLAG_READ, "3"},
                              {"verification_cache", 'C', FLAG_HARNESS, NULL},
                              {0}};
 
-tensor_text miopen_tensor(bench_command *line, const char *type, int rank, const int64_t *shape,
-                          const char *layout_flag) {
-  const char *axes = rank == 4 ? "NCHW" : "NCDHW";
-  const char *layout = flag_given(line, layout_flag) ? flag_text(line, layout_flag) : axes;
-  bool orders = strlen(layout) == (size_t)rank;
-  for (int i = 0; i < rank; i++)
-    orders &= strchr(layout, axes[i]) || strchr(layout, tolower(axes[i]));
-  if (!orders) {
-    refuse_flag(line, layout_flag,
-                rank == 4 ? "expected an order of the letters NCHW"
-                          : "expected an order of the letters NCDHW");
-    layout = axes;
+static const struct op {
+  const char *name;
+  miopen_translator *translate;
+  const char *suffixes; /* besides fp16 and bfp16, each between spaces */
+} ops[] = {{"conv", translate_miopen_conv, ""},
+           {"bnorm", translate_miopen_bnorm, " fp16fp32 bfp16fp32 "},
+           {"pool", translate_miopen_pool, ""},
+           {"softmax", translate_miopen_softmax, ""},
+           {"layernorm", translate_miopen_layernorm, " fp32 "},
+           {"addlayernorm", translate_miopen_addlayernorm, " fp32 "},
+           {"t5layernorm", translate_miopen_t5layernorm, " fp32 "},
+           {"groupnorm", translate_miopen_groupnorm, " fp32 fp64 "},
+           {"reduce", translate_miopen_reduce, " fp fp64 "},
+           {"reducecalculation", translate_miopen_reducecalculation, " fp32 "},
+           {"reduceextreme", translate_miopen_reduceextreme, " fp32 "},
+           {"sum", translate_miopen_sum, " fp32 bf16 "},
+           {"argmax", translate_miopen_argmax, " fp32 bf16 "}};
+
+static const struct suffix {
+  const char *text, *type;
+  bool everywhere, only_logged;
+} suffixes[] = {{"", "f32", true, false},          {"fp16", "f16", true, false},
+                {"bfp16", "bf16", true, false},    {"fp64", "f64", false, false},
+                {"fp16fp32", "f16", false, false}, {"bfp16fp32", "bf16", false, false},
+                {"fp", "f32", false, true},        {"fp32", "f32", false, true},
+                {"bf16", "bf16", false, true}};
+
+static bool starts_with(const char *text, const char *start) {
+  return strncmp(text, start, strlen(start)) == 0;
+}
+
+/* One op's name may begin another's, so what follows it must look like a type. */
+static const struct op *find_op(const char *word, size_t length) {
+  for (const struct op *op = ops; op < ops + sizeof ops / sizeof *ops; op++) {
+    if (!starts_with(word, op->name))
+      continue;
+    const char *rest = word + strlen(op->name);
+    if (rest == word + length || starts_with(rest, "fp") || starts_with(rest, "bf") ||
+        starts_with(rest, "tf") || starts_with(rest, "int"))
+      return op;
   }
-  tensor_text made;
-  char *at = made.text + sprintf(made.text, "%s", type);
-  for (int i = 0; i < rank; i++)
-    at += sprintf(at, "%c%" PRId64, i > 0 ? 'x' : ':', shape[i]);
-  for (int i = 0; i < rank; i++)
-    at += sprintf(at, "%c%td", i > 0 ? ',' : '@',
-                  strchr(axes, toupper((unsigned char)layout[i])) - axes);
-  return made;
+  return NULL;
+}
+
+static const struct suffix *find_suffix(const struct op *op, const char *text) {
+  for (const struct suffix *one = suffixes; one < suffixes + sizeof suffixes / sizeof *suffixes;
+       one++) {
+    char spaced[16];
+    snprintf(spaced, sizeof spaced, " %s ", one->text);
+    if (strcmp(text, one->text) == 0 && (one->everywhere || strstr(op->suffixes, spaced)))
+      return one;
+  }
+  return NULL;
+}
+
+bool is_miopen_op(const char *word, size_t length) {
+  return find_op(word, length) != NULL;
+}
+
+int miopen_passes(bench_command *line, bool has_backward) {
+  const int all = has_backward ? MIOPEN_FORWARD | MIOPEN_BACKWARD : MIOPEN_FORWARD;
+  const int asked = (int)flag_whole(line, "forw", 0, MIOPEN_FORWARD | MIOPEN_BACKWARD);
+  if (asked == MIOPEN_BACKWARD && !has_backward)
+    refuse_flag(line, "forw", "the driver has no backward pass for this op");
+  return asked == 0 ? all : asked & all;
 }
 
 void translate_miopen(bench_command *line) {
-  const char *op = line->word_count > 0 ? line->words[0] : "";
-  const bool conv = strncmp(op, "conv", strlen("conv")) == 0;
-  if (!conv && strncmp(op, "bnorm", strlen("bnorm")) != 0) {
-    line->other_op = op;
+  const char *word = line->word_count > 0 ? line->words[0] : "";
+  const struct op *op = find_op(word, strlen(word));
+  if (!op) {
+    line->other_op = word;
     return;
   }
-  const char *suffix = op + strlen(conv ? "conv" : "bnorm");
-  const char *const suffixes[][2] = {
-      {"", "f32"}, {"fp16", "f16"}, {"bfp16", "bf16"}, {"fp16fp32", "f16"}, {"bfp16fp32", "bf16"}};
-  const int plain = 3, count = conv ? plain : (int)(sizeof suffixes / sizeof suffixes[0]);
-  int at = 0;
-  while (at < count && strcmp(suffix, suffixes[at][0]) != 0)
-    at++;
-  if (at == count)
-    refuse(line, "%.60s: Kiln can honour only the suffixes fp16%s and bfp16, or none", op,
-           conv ? "" : ", fp16fp32, bfp16fp32");
-  else if (conv)
-    translate_miopen_conv(line, suffixes[at][1]);
-  else
-    translate_miopen_bnorm(line, suffixes[at][1], at >= plain);
+  const struct suffix *suffix = find_suffix(op, word + strlen(op->name));
+  if (!suffix) {
+    refuse(line, "%.60s: Kiln can honour only the suffixes fp16 bfp16%sor none", word,
+           *op->suffixes ? op->suffixes : " ");
+    return;
+  }
+  line->from_miopens_log |= suffix->only_logged;
+  op->translate(line, suffix->type);
 }

@@ -1,4 +1,6 @@
 /* MIOpenDriver bnorm. */
+#include <string.h>
+
 #include "logs/miopen.h"
 
 static const flag flags[] = {
@@ -81,7 +83,8 @@ static void write_activation(bench_command *line, pass which, const tensor_text 
               "Kiln reads the forward pass's y, where MIOpen computes it again");
 }
 
-void translate_miopen_bnorm(bench_command *line, const char *type, bool narrow_scale) {
+void translate_miopen_bnorm(bench_command *line, const char *type) {
+  const bool narrow_scale = strstr(line->words[0], "fp32") != NULL; /* as in bnormfp16fp32 */
   flags_read(line, 1, flags, miopen_flags);
   const tensor_text x = read_x(line, type);
   const pass which = read_pass(line);

@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "logs/miopen.h"
+
 static const vendor vendors[] = {{"MIOpenDriver", translate_miopen},
                                  {"rocblas-bench", translate_rocblas},
                                  {"hipblaslt-bench", translate_hipblaslt}};
@@ -33,12 +35,11 @@ static char *arguments_of(char *text, const vendor *whose) {
 /* MIOpenDriver's lines are often passed around without its name, as in "convfp16 -n 8". */
 static bool is_bare_miopen(const char *text) {
   const size_t length = strcspn(text, gaps);
-  const char *const ops[] = {"conv", "bnorm"};
-  for (int i = 0; i < 2; i++)
-    if (strncmp(text, ops[i], strlen(ops[i])) == 0)
-      return (length == strlen(ops[i]) || isdigit((unsigned char)text[length - 1])) &&
-             starts_arguments(text, miopen);
-  return false;
+  if (!is_miopen_op(text, length) || !starts_arguments(text, miopen))
+    return false;
+  /* Some ops are everyday words, as in "sum -1.5" or "pool - 4 threads". */
+  const char *next = text + length + strspn(text + length, gaps);
+  return *next == '\\' || is_flag(next);
 }
 
 char *find_command(char *text, const vendor **whose) {
