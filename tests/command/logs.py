@@ -189,8 +189,8 @@ class OddLines(programs.Case):
         self.refused("workload list.txt", "list.txt:2: ")
         self.write("wide.log", CONV.encode("utf-16"))
         self.refused("workload wide.log", "UTF-8")
-        self.write("pool.log", "MIOpenDriver pool -n 1\n")
-        self.refused("workload pool.log", "no problem that Kiln can run")
+        self.write("lrn.log", "MIOpenDriver lrn -n 1\n")
+        self.refused("workload lrn.log", "no problem that Kiln can run")
 
 
 class Samples(programs.Case):

@@ -45,6 +45,10 @@ LOGS = [
     "MIOpen(HIP): Command [LogCmdConvolution] ./bin/MIOpenDriver convfp16 -n 2 -c 8 -H 9 -W 9 -k 8 -y 3 -x 3 \\\n"
     " -p 1 -q 1 -u 2 -v 2 -l 1 -j 1 -m conv -g 2 -F 0 -t 1 --in_layout NHWC --fil_layout=NHWC 2>&1 | tee out\n",
     "MIOpenDriver conv --spatial_dim 3 --in_d 5 --fil_d 3 -m trans -z same; MIOpenDriver bnormfp16 -n 2 -c 3 -m 1 --forw 0 -b 1 -s 1",
+    "[Pooling_logging_cmd] MIOpenDriver poolfp16 -M 0 --input 2x4x9x8,288x1x32x4 -y 3 -x 2 -p 1 -v 2 -m max -F 0\n"
+    "pool -d 3 -n 2 -D 5 -m avg_in -z same\nsoftmax -n 2 -a 2 -m 0 -L NHWC\n",
+    "layernorm -N 2 -C 4 -o 2 -m 1\naddlayernormfp32 -n 2 -c 4 -m 3\nt5layernorm -X 3x8 -e 0.1\ngroupnorm -D 0 -g 2\n",
+    "reducefp16 -D 2,3,4 -R 0,2 -O 3 -I 1\nreduceextreme -input 2x3 -R 1 -O 4\nreducecalculation -X 2x3 -O 1\nsum -c 0\n",
     "./rocblas-bench -f gemm_strided_batched_ex --transposeA T --transposeB N -m 8 -n 4 -k 16 --alpha 1 --lda 16"
     " --stride_a 128 --a_type f16_r --b_type f16_r --c_type f16_r --d_type f16_r --beta 0 --batch_count 3 --compute_type f32_r",
     "hipblaslt-bench --api_method c -m 8 -n 4 -k 16 --lda 8 --transA N --transB T --a_type bf16_r --bias_vector"
