@@ -200,7 +200,8 @@ function parameters.gpu(op, staged, general)
     end),
     common.derived("prefetch_bytes", "integer", function(p)
       local bytes = types.bytes[p.x_type] + types.bytes[p.second_type] + (p.dsum and types.bytes[p.result_type] or 0)
-      return p.prefetch and p.block * p.depth * p.vector * bytes or 0
+      local scale = math.max(16, p.vector * types.bytes[p.scale_type])
+      return p.prefetch and p.block * p.depth * (p.vector * bytes + scale) or 0
     end),
     common.derived("reduction", "integer", function(p)
       return reduction_of(op, p)

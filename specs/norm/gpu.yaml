@@ -10,6 +10,7 @@ instances:
       - {block: 256, depth: 8, resident: 3}
       - {block: 512, depth: 2}
       - {block: 256, depth: 4, ragged: true}
+      - {block: 512, depth: 8, ragged: true, resident: 1}
       - {block: 256, depth: 8, vector_dim: m, resident: 2}
       - {block: 256, depth: 8, vector_dim: m, vector: 1, reread: true}
       - {block: 256, depth: 8, vector: 1, rank: 2, reread: true}
@@ -28,7 +29,12 @@ instances:
     variants:
       - {scale_type: f32}
       - {x_type: f32, scale_type: f32}
+      - {scale_type: f32, ragged: true, block: 256, resident: 3}
+      - {scale_type: f32, vector_dim: m, block: 256, depth: 8, resident: 2}
+      - {scale_type: f32, vector_dim: m, vector: 1, block: 256, depth: 8, reread: true}
+      - {residual: true, scale_type: f32, block: 256}
       - {residual: true, residual_type: f32, depth: 2}
+      - {residual: true, residual_type: f32, scale_type: f32, block: 256, resident: 2}
   - {<<: *mixed_forward, algorithm: rmsnorm_fwd/block}
   - &long_forward
     algorithm: layernorm_fwd/multiblock
@@ -36,7 +42,13 @@ instances:
     type: [f64, f32, f16, bf16]
     depth: 4
     resident: 2
-    vector_dim: [k, m]
+    variants:
+      - {ragged: true}
+      - {vector_dim: m}
+      - {vector_dim: m, vector: 1, depth: 8}
+      - {type: [f32, f16, bf16], ragged: true, residual: true}
+      - {type: [f16, bf16], scale_type: f32, ragged: true}
+      - {type: [f16, bf16], scale_type: f32, vector_dim: m}
   - {<<: *long_forward, algorithm: rmsnorm_fwd/multiblock}
   - {algorithm: layernorm_fwd/block, fn: copy, type: f64, depth: 8, resident: 2}
   - {algorithm: rmsnorm_fwd/block, fn: copy, type: f64, depth: 8, resident: 2}
@@ -46,13 +58,14 @@ instances:
     type: [f32, f16, bf16]
     variants:
       - {targets: nvidia, prefetch: true, block: 256, depth: [3, 4], resident: 2}
-      - {targets: nvidia, prefetch: true, block: 512, depth: 4, resident: 1}
+      - {targets: hopper, prefetch: true, block: 512, depth: 4, resident: 1}
+      - {targets: ampere, prefetch: true, block: 512, depth: 3, resident: 1}
       - {targets: nvidia, prefetch: true, block: 512, depth: 2, resident: 1, dsum: true}
       - {targets: amd, block: 256, depth: [2, 4], resident: 2}
       - {targets: amd, block: 512, depth: 4, resident: 1}
       - {targets: amd, block: 512, depth: 2, resident: 1, dsum: true}
       - {block: 256, depth: 8, vector_dim: m, vector: 4, resident: 2}
-      - {block: 512, depth: 8, vector: 1, resident: 1}
+      - {block: 512, depth: 8, vector: 1, resident: 1, dsum: [false, true]}
   - {<<: *backward, algorithm: rmsnorm_bwd/block}
   - &mixed_backward
     algorithm: layernorm_bwd/block
@@ -61,8 +74,11 @@ instances:
     resident: 1
     block: 512
     variants:
-      - {targets: nvidia, prefetch: true, depth: 3}
+      - {targets: hopper, prefetch: true, depth: 3}
+      - {targets: ampere, prefetch: true, depth: 2}
       - {targets: nvidia, prefetch: true, depth: 2, x_type: f32, dx_type: f32, vector: 8}
+      - {targets: nvidia, prefetch: true, depth: 2, dsum: true}
+      - {depth: 8, vector: 1}
       - {targets: amd, depth: 3}
       - {targets: amd, depth: 2, x_type: f32, dx_type: f32, vector: 8}
   - {<<: *mixed_backward, algorithm: rmsnorm_bwd/block}
@@ -73,8 +89,11 @@ instances:
     variants:
       - {depth: 2, dsum: [false, true]}
       - {depth: 8, vector: 1, rank: 2}
+      - {depth: 8, vector: 1, dsum: [false, true]}
       - {depth: 8, vector_dim: m, vector: 4}
       - {depth: 8, vector_dim: m, vector: 1}
+      - {type: [f16, bf16], scale_type: f32, depth: 2}
+      - {type: [f16, bf16], scale_type: f32, depth: 8, vector_dim: m, vector: 1}
       - {type: f64, depth: 4}
   - {<<: *long_backward, algorithm: rmsnorm_bwd/multiblock}
 
@@ -84,6 +103,7 @@ instances:
     depth: 8
     variants:
       - {resident: 3}
+      - {depth: 4, ragged: true, resident: 3}
       - {vector_dim: m, vector: 4, resident: 3}
       - {vector: 1, rank: 2}
       - {vector_dim: m, vector: 1}
@@ -91,6 +111,7 @@ instances:
     type: [f32, f16, bf16]
     variants:
       - {depth: 4, resident: 3}
+      - {depth: 4, ragged: true, resident: 2}
       - {depth: 4, vector_dim: m, vector: 4, resident: 3}
       - {depth: 8, vector: 1, rank: 2, resident: 3}
       - {depth: 8, vector_dim: m, vector: 1}

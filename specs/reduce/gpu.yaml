@@ -22,7 +22,10 @@ instances:
     variants:
       - {type: [f64, i64, i32, i8, u8, bool], kind: [sum, max], depth: 4, ragged: true}
       - {type: [f64, i64, i32, i8, u8, bool], kind: [sum, max], depth: 4, vector_dim: m}
+      - {type: [f64, i64, i32, i8, u8, bool], kind: [sum, max, argmax], depth: 8, vector_dim: m, vector: 1}
       - {type: [f64, i64, i32], kind: [argmax, var], depth: 4, ragged: true}
+      - {type: f64, kind: var, depth: 8, vector_dim: m, vector: 1}
+      - {type: [i8, u8], kind: argmax, depth: 2, vector: 8, ragged: true}
   # Dot products along rows and down columns.
   - {algorithm: reduce/multiblock, fn: mul, type: [f32, f16, bf16], kind: sum, variants: [{depth: 2}, {depth: 4, vector_dim: m, resident: 3}]}
   # A few long rows in one launch, as when a token is picked.

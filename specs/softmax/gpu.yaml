@@ -14,6 +14,8 @@ instances:
       - {depth: 8, vector: 1, rank: 2, reread: true}
       - {depth: 4, mask: true, ragged: true, resident: 3}
       - {depth: 4, mask: true, ragged: true, resident: 3, mask_type: bool}
+      - {depth: 8, mask: true, vector_dim: m, vector: 1, reread: true}
+      - {depth: 8, mask: true, vector_dim: m, vector: 1, reread: true, mask_type: bool}
       - {type: [f16, bf16], depth: 4, ragged: true, y_type: f32, resident: 3}
       - {type: [f16, bf16], depth: 4, ragged: true, x_type: f32, resident: 3}
       - {type: f64, depth: 8, resident: 2}
@@ -33,7 +35,7 @@ instances:
     type: [f64, f32, f16, bf16]
     depth: 4
     resident: 2
-    variants: [{ragged: true}, {vector_dim: m}]
+    variants: [{ragged: true}, {vector_dim: m}, {vector_dim: m, vector: 1, depth: 8}]
   - {<<: *long, algorithm: softmax_bwd/multiblock}
   - {algorithm: softmax_fwd/multiblock, type: [f32, f16, bf16], depth: 4, resident: 2, ragged: true, mask: true, variants: [{}, {mask_type: bool}]}
 
@@ -44,7 +46,7 @@ instances:
       - {targets: [ampere, amd], block: 128, depth: 4, ragged: true, resident: 7}
       - {depth: 8, vector_dim: m, resident: 2}
       - {depth: 8, vector_dim: m, vector: 1}
-  - {algorithm: cross_entropy_fwd/multiblock, type: [f64, f32, f16, bf16], depth: 4, ragged: true, resident: 2}
+  - {<<: *long, algorithm: cross_entropy_fwd/multiblock}
   - algorithm: cross_entropy_bwd/block
     type: [f32, f16, bf16]
     variants:

@@ -70,12 +70,13 @@ static inline int64_t width_of_groups(const kiln_request *request, widths of) {
 
 static inline int64_t width_of_rows(const kiln_request *request, widths of) {
   const kiln_params *p = request->params;
-  /* Narrow tiles need few parts, which saves most where there is little to read. */
+  /* Narrow tiles need few parts, which saves most where there is little to read. Many rows make
+   * one wave of wide tiles, which have few lanes to merge. */
   const bool large =
       bytes_in(request->form, ROWS_X, ROWS_SECOND) > (double)request->machine->cache_bytes;
   int64_t width = of.holding / of.line * of.line;
   if (!p->holds)
-    width = kiln_max(kiln_max(width, of.all / (4 * full_grid(request)) / of.line * of.line),
+    width = kiln_max(kiln_max(width, power_above(of.all / full_grid(request))),
                      of.line * (large || of.all <= 2 * of.line ? 2 : 1));
   else if (width == 0)
     width = p->staged && of.holding < of.line / 2 ? of.line : kiln_max(of.line / 2, 1);

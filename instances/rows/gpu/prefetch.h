@@ -7,10 +7,21 @@
 #include "kiln/kernel/cp_async.h"
 #include "rows/gpu/slice.h"
 
+enum { SCALE_BYTES = DEPTH * SCALE_HALVES * BLOCK * sizeof(kiln_vector) };
+
+/* A load from the cache would queue behind the copies, so the scale is in shared memory too. */
+KILN_GLUE void share_scale(const rows_args *args, const job *on) {
+  EACH_CHUNK (chunk, at, args, on, 0) {
+    const chunk_bits bits = load_chunk(args, on, ROWS_SCALE, at);
+    KILN_FOR (half, SCALE_HALVES)
+      *shared_scale(chunk, half) = bits.halves[half];
+  }
+}
+
 /* Copies a slice to shared memory, or with `held` takes it from there. */
 KILN_GLUE void pass_slice(const rows_args *args, const job *on, slice *held) {
   KILN_DYNAMIC_SHARED(shared);
-  int used = 0;
+  int used = SCALE_BYTES;
   KILN_FOR (i, ROWS_SCALE - ROWS_X) {
     const int bytes = VECTOR * kiln_type_size(type_of(args, ROWS_X + i)),
               each = (int)kiln_min(bytes, 16);

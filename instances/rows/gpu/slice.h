@@ -116,12 +116,31 @@ KILN_GLUE chunk_bits held_bits(const rows_args *args, int role, chunk_bits bits,
   return bits;
 }
 
+enum { SCALE_HALVES = (VECTOR * sizeof(scale_t) + 15) / 16 };
+
+/* With PREFETCH, each thread has a copy of its scale at the start of shared memory. */
+static inline kiln_vector *shared_scale(int chunk, int half) {
+  KILN_DYNAMIC_SHARED(shared);
+  return (kiln_vector *)shared + (chunk * SCALE_HALVES + half) * BLOCK + kiln_thread();
+}
+
+KILN_GLUE chunk_bits input_of(const rows_args *args, const job *on, const slice *held, int role,
+                              int chunk, chunk_place at) {
+  if (is_held(role))
+    return held_bits(args, role, held->inputs[role - ROWS_X][chunk], at.width);
+  if (!PREFETCH || role != ROWS_SCALE)
+    return load_chunk(args, on, role, at);
+  chunk_bits made = {0};
+  KILN_FOR (half, SCALE_HALVES)
+    made.halves[half] = *shared_scale(chunk, half);
+  return held_bits(args, role, made, at.width);
+}
+
 KILN_GLUE chunk_inputs inputs_of(const rows_args *args, const job *on, const slice *held, int chunk,
                                  chunk_place at) {
   chunk_inputs made;
   KILN_FOR (i, ROLES - ROWS_X)
-    made.of[i] = is_held(ROWS_X + i) ? held_bits(args, ROWS_X + i, held->inputs[i][chunk], at.width)
-                                     : load_chunk(args, on, ROWS_X + i, at);
+    made.of[i] = input_of(args, on, held, ROWS_X + i, chunk, at);
   return made;
 }
 

@@ -173,9 +173,11 @@ KILN_GLUE void sweep_prefetching(const rows_args *args, const settings *with, ki
   follow_earlier_work();
   prefetch_slice(args, &next);
   row begun = begin_row(args, with, next.row);
+  share_scale(args, &next);
   KILN_NO_UNROLL
   while (tile < (kiln_index)args->grid.tiles) {
-    const job on = next;
+    /* Finding the job again takes fewer registers than keeping it. */
+    const job on = job_of(args, (kiln_index)kiln_opaque((uint32_t)tile), 0);
     row rows[OWN_ROWS] = {begun};
     partial own[OWN_ROWS];
     slice held;
