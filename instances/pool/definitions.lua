@@ -15,7 +15,13 @@ end
 local function tuned_parameters(backward)
   return {
     { name = "type", kind = "type", headline = true, doc = "Of the image and of what is pooled." },
-    { name = "kind", kind = "choice", choices = { "max", "avg" }, headline = true, doc = "The kind of pool." },
+    {
+      name = "kind",
+      kind = "choice",
+      choices = { "max", "avg" },
+      headline = true,
+      doc = "The kind of pool.",
+    },
     {
       name = "indices",
       kind = "boolean",
@@ -52,7 +58,9 @@ local function tuned_parameters(backward)
       tag = "t",
       most = 4,
       default = 2,
-      doc = ("A thread loads this many %s, squared, before it waits."):format(backward and "windows" or "taps"),
+      doc = ("A thread loads this many %s, squared, before it waits."):format(
+        backward and "windows" or "taps"
+      ),
     },
     {
       name = "patch",
@@ -64,7 +72,13 @@ local function tuned_parameters(backward)
       doc = "The side of the square of dx that a thread takes.",
     },
     { name = "block", kind = "integer", tag = "b", default = 256, doc = "Threads in a block." },
-    { name = "resident", kind = "integer", tag = "r", default = 1, doc = "Blocks that a unit must have registers for." },
+    {
+      name = "resident",
+      kind = "integer",
+      tag = "r",
+      default = 1,
+      doc = "Blocks that a unit must have registers for.",
+    },
     common.derived("general", "boolean", false),
     common.derived("compute", "type", function(p)
       return types.holds("f32", p.type) and "f32" or "f64"
@@ -76,7 +90,15 @@ end
 ---@param backward boolean
 ---@return kiln.Parameter[]
 local function general_parameters(backward)
-  local fixed = { type = "f64", kind = "max", vector_dim = "w", vector = 1, taps = 1, patch = 1, general = true }
+  local fixed = {
+    type = "f64",
+    kind = "max",
+    vector_dim = "w",
+    vector = 1,
+    taps = 1,
+    patch = 1,
+    general = true,
+  }
   local list = tuned_parameters(backward)
   for _, parameter in ipairs(list) do
     parameter.derived, parameter.default = true, fixed[parameter.name] or parameter.default
@@ -89,15 +111,19 @@ end
 local function rules_of(backward)
   return {
     {
-      name = backward and "the type is a float" or "the type is a float, or for a maximum any that f64 holds",
+      name = "the type is a float" .. (backward and "" or ", or for a maximum any that f64 holds"),
       holds = function(p)
-        return types.is_float(p.type) or not backward and p.kind == "max" and types.holds("f64", p.type)
+        local exact = not backward and p.kind == "max" and types.holds("f64", p.type)
+        return types.is_float(p.type) or exact
       end,
     },
     {
       name = "only a maximum has indices, and they are integers",
       holds = function(p)
-        return p.indices and p.kind == "max" and types.is_integer(p.indices_type) or not p.indices and p.indices_type == "i64"
+        if not p.indices then
+          return p.indices_type == "i64"
+        end
+        return p.kind == "max" and types.is_integer(p.indices_type)
       end,
     },
     {
@@ -115,10 +141,12 @@ end
 ---@return kiln.Definition
 function definitions.gpu(op, general)
   local backward = op == "pool_bwd"
-  local tuned_doc = backward and "A thread gathers a patch of dx from the windows over it, for a vector of channels."
+  local general_doc = "Takes any problem: it reads types and strides at run time, and works in f64."
+  local tuned_doc = backward
+      and "A thread gathers a patch of dx from the windows over it, for a vector of channels."
     or "A thread takes one window of a vector of channels."
   return {
-    doc = general and "Takes any problem: it reads types and strides at run time, and works in f64." or tuned_doc,
+    doc = general and general_doc or tuned_doc,
     runs_on = "gpu",
     general = general,
     kernel_file = ("pool/gpu/%s.c"):format(direction_of(op)),

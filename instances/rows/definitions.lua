@@ -23,7 +23,8 @@ local definitions = {}
 ---@param narrow boolean
 ---@return string[]
 local function macros(op, narrow)
-  return lists.join({ ('ROWS_FORMULA "%s.h"'):format(op.formula) }, { narrow and "ROWS_NARROW" or nil })
+  local formula = ('ROWS_FORMULA "%s.h"'):format(op.formula)
+  return { formula, narrow and "ROWS_NARROW" or nil }
 end
 
 ---@param op kiln.RowsOp
@@ -77,17 +78,19 @@ local tuned_rules = {
     end,
   },
   {
-    name = "ragged rows have one axis and vectors along it, and no dscale",
+    name = "ragged rows have one axis and vectors along it, and with a dscale are in one block",
     holds = function(p)
       local along = p.vector_dim == "k" and p.vector > 1 and p.rank == 1
-      return not p.ragged or along and not p.sums_columns
+      return not p.ragged or along and not (p.sums_columns and (p.staged or p.cluster > 1))
     end,
   },
   {
     name = "clusters are Hopper's, of a power of two blocks with at least 256 threads across rows",
     holds = function(p, target)
-      local shaped = p.vector_dim == "k" and p.vector > 1 and p.block > 32 or p.vector_dim == "m" and p.block >= 256
-      return p.cluster == 1 or target.matrix == "hopper" and shaped and common.is_power_of_two(p.cluster)
+      local along = p.vector_dim == "k" and p.vector > 1 and p.block > 32
+      local shaped = along or p.vector_dim == "m" and p.block >= 256
+      return p.cluster == 1
+        or target.matrix == "hopper" and shaped and common.is_power_of_two(p.cluster)
     end,
   },
   {
@@ -99,7 +102,8 @@ local tuned_rules = {
   {
     name = "prefetching needs cp.async, vectors along rows, and no cluster",
     holds = function(p, target)
-      return not p.prefetch or target.family == "nvidia" and p.vector_dim == "k" and p.vector > 1 and p.cluster == 1
+      local along = p.vector_dim == "k" and p.vector > 1
+      return not p.prefetch or target.family == "nvidia" and along and p.cluster == 1
     end,
   },
   {
@@ -153,8 +157,13 @@ local function on_gpu(op, staged, general, doc)
     dynamic_shared = true,
     expects = function(p)
       local loads = p.vector * types.bits[p.x_type] >= 128 and not general
-      local stores = op.result ~= nil and p.vector * types.bits[p.result_type] >= 128 and not general
-      return { run = { loads = loads, stores = stores }, fold = { loads = loads }, apply = { stores = stores } }
+      local wide_result = p.vector * types.bits[p.result_type] >= 128
+      local stores = op.result ~= nil and wide_result and not general
+      return {
+        run = { loads = loads, stores = stores },
+        fold = { loads = loads },
+        apply = { stores = stores },
+      }
     end,
     defines = function(p)
       local tuned = { "KILN_INDEX_BITS 32", "ROWS_K_RANK " .. p.rank }
@@ -201,7 +210,10 @@ local function on_cpu(op, general, doc)
     kernel_file = "rows/cpu/kernel.c",
     plan_file = "rows/cpu/plan.c",
     kernels = { "run" },
-    frames = { { file = "rows/cpu/frame.c", name = name, defines = defines }, "common/cpu_convert.c" },
+    frames = {
+      { file = "rows/cpu/frame.c", name = name, defines = defines },
+      "common/cpu_convert.c",
+    },
     parameters = parameters.cpu(op, general),
     rules = function_rules(op),
     defines = function()
@@ -213,7 +225,8 @@ end
 ---@param op kiln.RowsOp
 ---@return kiln.Definition
 function definitions.cpu_simd(op)
-  local doc = "Works in f32, in vectors that go along a row or across rows, whichever is contiguous."
+  local doc = "Works in f32, in vectors that go along a row or across rows, whichever is"
+    .. " contiguous."
     .. " It converts other types a run at a time."
   return on_cpu(op, false, doc)
 end

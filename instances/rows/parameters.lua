@@ -29,7 +29,8 @@ local reductions = {
 ---@return integer
 local function reduction_of(op, p)
   local name = type(op.reduction) == "string" and op.reduction or op.reduction[p.kind]
-  return (lists.find(reductions, name .. (types.is_integer(p.x_type) and "_integers" or "")) or 1) - 1
+  local suffix = types.is_integer(p.x_type) and "_integers" or ""
+  return (lists.find(reductions, name .. suffix) or 1) - 1
 end
 
 ---@param settable any
@@ -49,7 +50,8 @@ end
 local function function_of(op)
   local doc = op.fuses == "before" and "The function whose results are reduced"
     or "The function fused on y"
-  return op.fuses and { { name = "fn", kind = "function", headline = true, doc = doc .. "; or `all`." } } or {}
+  local fn = { name = "fn", kind = "function", headline = true, doc = doc .. "; or `all`." }
+  return op.fuses and { fn } or {}
 end
 
 ---@param name string
@@ -74,15 +76,27 @@ end
 ---@return kiln.Parameter[]
 local function tensors_of(op, tuned)
   local list = {
-    only_if(tuned, { name = "type", kind = "type", headline = true, doc = "Of the tensors." }, "f64"),
+    only_if(tuned, {
+      name = "type",
+      kind = "type",
+      headline = true,
+      doc = "Of the tensors.",
+    }, "f64"),
     only_if(tuned, tensor_type("x_type", "x", "Of the first input.")),
-    only_if(tuned and op.second, tensor_type("second_type", "s", "Of the second input: dy, a mask, or a residual and its sum.")),
-    only_if(tuned and op.result, tensor_type("result_type", "y", "Of y or dx, and of dsum and a function's inputs.")),
+    only_if(
+      tuned and op.second,
+      tensor_type("second_type", "s", "Of the second input: dy, a mask, or a residual and its sum.")
+    ),
+    only_if(
+      tuned and op.result,
+      tensor_type("result_type", "y", "Of y or dx, and of dsum and a function's inputs.")
+    ),
     only_if(tuned and op.scaled, tensor_type("scale_type", "w", "Of the scale and the bias.")),
   }
   if op.optional then
     local doc = ("It takes the problems that have %s, and no others."):format(op.optional)
-    table.insert(list, only_if(tuned, { name = op.optional, kind = "boolean", default = false, doc = doc }, true))
+    local optional = { name = op.optional, kind = "boolean", default = false, doc = doc }
+    table.insert(list, only_if(tuned, optional, true))
   end
   if type(op.reduction) == "table" then
     table.insert(list, only_if(tuned, {
@@ -122,7 +136,13 @@ local function tile_of(op, staged, tuned)
       default_doc = "16 bytes of x or the result",
       doc = "Elements in one access. With 1, it takes any strides.",
     }, 1),
-    only_if(tuned, { name = "block", kind = "integer", tag = "b", default = 256, doc = "Threads in a block." }),
+    only_if(tuned, {
+      name = "block",
+      kind = "integer",
+      tag = "b",
+      default = 256,
+      doc = "Threads in a block.",
+    }),
     only_if(tuned, {
       name = "depth",
       kind = "integer",
@@ -199,15 +219,18 @@ function parameters.gpu(op, staged, general)
       return p.dsum == true
     end),
     common.derived("prefetch_bytes", "integer", function(p)
-      local bytes = types.bytes[p.x_type] + types.bytes[p.second_type] + (p.dsum and types.bytes[p.result_type] or 0)
+      local dsum = p.dsum and types.bytes[p.result_type] or 0
+      local bytes = types.bytes[p.x_type] + types.bytes[p.second_type] + dsum
       local scale = math.max(16, p.vector * types.bytes[p.scale_type])
-      return p.prefetch and p.block * p.depth * (p.vector * bytes + scale) or 0
+      local chunks = p.depth + (p.ragged and 2 or 0)
+      return p.prefetch and p.block * (p.depth * p.vector * bytes + chunks * scale) or 0
     end),
     common.derived("reduction", "integer", function(p)
       return reduction_of(op, p)
     end),
     common.derived("compute", "type", function(p)
-      local widest = math.max(types.bits[p.x_type], types.bits[p.second_type], types.bits[p.result_type], types.bits[p.scale_type])
+      local inputs = math.max(types.bits[p.x_type], types.bits[p.second_type])
+      local widest = math.max(inputs, types.bits[p.result_type], types.bits[p.scale_type])
       return (widest > 32 or types.is_integer(p.x_type)) and "f64" or "f32"
     end),
   }

@@ -81,7 +81,7 @@ kiln_status kiln_take_axes(kiln_keys *keys, const char *key, int32_t *axes, int 
     return KILN_OK;
   const char *at = word->value;
   int64_t values[KILN_MAX_RANK];
-  KILN_TRY(read_integers(word, &at, ',', "an axis", values, count));
+  KILN_TRY(read_integers(word, &at, ',', "an entry", values, count));
   CHECK_WORD(*at == '\0', "unexpected \"%.20s\"", at);
   for (int i = 0; i < *count; i++)
     axes[i] = values[i] < INT32_MAX ? (int32_t)values[i] : INT32_MAX;

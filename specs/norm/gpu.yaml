@@ -61,6 +61,9 @@ instances:
       - {targets: hopper, prefetch: true, block: 512, depth: 4, resident: 1}
       - {targets: ampere, prefetch: true, block: 512, depth: 3, resident: 1}
       - {targets: nvidia, prefetch: true, block: 512, depth: 2, resident: 1, dsum: true}
+      - {targets: nvidia, prefetch: true, ragged: true, block: 256, depth: 2, resident: 2, dsum: [false, true]}
+      - {targets: hopper, prefetch: true, ragged: true, block: 512, depth: 3, resident: 1}
+      - {targets: amd, ragged: true, block: 512, depth: 2, resident: 1, dsum: [false, true]}
       - {targets: amd, block: 256, depth: [2, 4], resident: 2}
       - {targets: amd, block: 512, depth: 4, resident: 1}
       - {targets: amd, block: 512, depth: 2, resident: 1, dsum: true}
@@ -78,6 +81,7 @@ instances:
       - {targets: ampere, prefetch: true, depth: 2}
       - {targets: nvidia, prefetch: true, depth: 2, x_type: f32, dx_type: f32, vector: 8}
       - {targets: nvidia, prefetch: true, depth: 2, dsum: true}
+      - {targets: hopper, prefetch: true, ragged: true, depth: 2}
       - {depth: 8, vector: 1}
       - {targets: amd, depth: 3}
       - {targets: amd, depth: 2, x_type: f32, dx_type: f32, vector: 8}

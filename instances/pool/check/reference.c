@@ -10,8 +10,14 @@ typedef struct pool {
   const kiln_operand *image, *pooled;
   int spatial;
   bool backward, average, count_pad;
-  int64_t settings[SETTINGS][KILN_MAX_RANK], taps;
+  int64_t settings[SETTINGS][KILN_MAX_RANK];
+  /* The most taps of a window that are in the image; or backward, the most windows over a place. */
+  int64_t along[KILN_MAX_RANK], terms;
 } pool;
+
+static int64_t least(int64_t a, int64_t b) {
+  return a < b ? a : b;
+}
 
 static pool pool_of(const kiln_case *on) {
   static const char *const names[] = {"window", "stride", "dilation", "pad_lo", "pad_hi"};
@@ -24,11 +30,16 @@ static pool pool_of(const kiln_case *on) {
              backward,
              kiln_option_is(on, "kind", "avg"),
              kiln_option_is(on, "count_pad", "yes"),
-             .taps = 1};
+             .terms = 1};
   for (int s = 0; s < SETTINGS; s++)
     kiln_option_integers(on, names[s], of.settings[s]);
-  for (int i = 0; i < of.spatial; i++)
-    of.taps = (int64_t)fmin((double)of.taps * (double)of.settings[WINDOW][i], 0x1p60);
+  for (int i = 0; i < of.spatial; i++) {
+    const int64_t window = of.settings[WINDOW][i], dilation = of.settings[DILATION][i];
+    of.along[i] = backward ? least(of.pooled->shape[2 + i],
+                                   (window - 1) * dilation / of.settings[STRIDE][i] + 1)
+                           : least(window, (of.image->shape[2 + i] + dilation - 1) / dilation);
+    of.terms = (int64_t)fmin((double)of.terms * (double)of.along[i], 0x1p60);
+  }
   return of;
 }
 
@@ -38,33 +49,50 @@ static void *prepare(const kiln_case *on) {
   return of;
 }
 
-/* One tap's distance from its window's start along each axis. Taps count row-major. */
-static void reach_of(const pool *of, int64_t tap, int64_t *reach) {
-  for (int i = of->spatial - 1; i >= 0; tap /= of->settings[WINDOW][i--])
-    reach[i] = tap % of->settings[WINDOW][i] * of->settings[DILATION][i];
+static int64_t start_of(const pool *of, int i, const int64_t *window) {
+  return window[2 + i] * of->settings[STRIDE][i] - of->settings[PAD_LO][i];
 }
 
-/* Gives a tap's coordinate in the image, and returns whether it is inside. */
-static bool tap_at(const pool *of, const int64_t *window, int64_t tap, int64_t *coord) {
-  int64_t reach[KILN_MAX_RANK];
-  reach_of(of, tap, reach);
+/* A window's taps that come before `limit`, along one axis. */
+static int64_t taps_before(const pool *of, int i, const int64_t *window, int64_t limit) {
+  const int64_t room = limit - start_of(of, i, window);
+  return room <= 0 ? 0 : least((room - 1) / of->settings[DILATION][i] + 1, of->settings[WINDOW][i]);
+}
+
+/* Gives the coordinate of one of a window's taps in the image, which count row-major, and returns
+ * whether there is such a tap. */
+static bool tap_at(const pool *of, const int64_t *window, int64_t term, int64_t *coord) {
   bool inside = true;
   coord[0] = window[0], coord[1] = window[1];
-  for (int i = 0; i < of->spatial; i++) {
-    coord[2 + i] = window[2 + i] * of->settings[STRIDE][i] - of->settings[PAD_LO][i] + reach[i];
-    inside &= coord[2 + i] >= 0 && coord[2 + i] < of->image->shape[2 + i];
+  for (int i = of->spatial - 1; i >= 0; term /= of->along[i--]) {
+    const int64_t tap = taps_before(of, i, window, 0) + term % of->along[i];
+    coord[2 + i] = start_of(of, i, window) + tap * of->settings[DILATION][i];
+    inside &= tap < of->settings[WINDOW][i] && coord[2 + i] < of->image->shape[2 + i];
   }
   return inside;
+}
+
+/* Likewise for the windows that have a tap at `coord`, counting back from the last. */
+static bool window_at(const pool *of, const int64_t *coord, int64_t term, int64_t *window) {
+  bool covers = true;
+  window[0] = coord[0], window[1] = coord[1];
+  for (int i = of->spatial - 1; i >= 0; term /= of->along[i--]) {
+    const int64_t last = least((coord[2 + i] + of->settings[PAD_LO][i]) / of->settings[STRIDE][i],
+                               of->pooled->shape[2 + i] - 1);
+    window[2 + i] = last - term % of->along[i];
+    covers &= window[2 + i] >= 0 && taps_before(of, i, window, coord[2 + i] + 1) >
+                                        taps_before(of, i, window, coord[2 + i]);
+  }
+  return covers;
 }
 
 static double divisor_of(const pool *of, const int64_t *window) {
   double divisor = 1;
   for (int i = 0; i < of->spatial; i++) {
-    int64_t count = 0, at = window[2 + i] * of->settings[STRIDE][i] - of->settings[PAD_LO][i];
-    for (int64_t tap = 0; tap < of->settings[WINDOW][i]; tap++, at += of->settings[DILATION][i])
-      count += of->count_pad ? at < of->image->shape[2 + i] + of->settings[PAD_HI][i]
-                             : at >= 0 && at < of->image->shape[2 + i];
-    divisor *= (double)count;
+    const int64_t size = of->image->shape[2 + i];
+    divisor *=
+        (double)(of->count_pad ? taps_before(of, i, window, size + of->settings[PAD_HI][i])
+                               : taps_before(of, i, window, size) - taps_before(of, i, window, 0));
   }
   return fmax(divisor, 1);
 }
@@ -84,7 +112,7 @@ typedef struct maximum {
 static maximum maximum_of(const pool *of, const int64_t *window) {
   const kiln_type type = of->image->type;
   maximum best = {0, -1};
-  for (int64_t tap = 0, coord[KILN_MAX_RANK]; tap < of->taps; tap++) {
+  for (int64_t tap = 0, coord[KILN_MAX_RANK]; tap < of->terms; tap++) {
     if (!tap_at(of, window, tap, coord))
       continue;
     const int64_t offset = kiln_offset_at(of->image, coord);
@@ -121,27 +149,18 @@ static kiln_range range_of(const pool *of, sum all, double divisor) {
 
 static kiln_range average_at(const pool *of, const int64_t *window) {
   sum all = {0};
-  for (int64_t tap = 0, coord[KILN_MAX_RANK]; tap < of->taps; tap++)
+  for (int64_t tap = 0, coord[KILN_MAX_RANK]; tap < of->terms; tap++)
     if (tap_at(of, window, tap, coord))
       add(&all, kiln_input_value(of->on, 0, kiln_offset_at(of->image, coord)));
   return range_of(of, all, divisor_of(of, window));
 }
 
-/* Each tap is that of at most one window. */
 static kiln_range dx_at(const pool *of, const int64_t *coord) {
   sum all = {0};
-  for (int64_t tap = 0; tap < of->taps; tap++) {
-    int64_t reach[KILN_MAX_RANK], window[KILN_MAX_RANK] = {coord[0], coord[1]};
-    reach_of(of, tap, reach);
-    bool exists = true;
-    for (int i = 0; i < of->spatial; i++) {
-      const int64_t start = coord[2 + i] + of->settings[PAD_LO][i] - reach[i];
-      window[2 + i] = start / of->settings[STRIDE][i];
-      exists &= start >= 0 && start % of->settings[STRIDE][i] == 0 &&
-                window[2 + i] < of->pooled->shape[2 + i];
-    }
-    if (exists && (of->average || kiln_broadcast_value(of->on, 1, of->image->rank, window) ==
-                                      (double)place_of(of, coord)))
+  for (int64_t term = 0, window[KILN_MAX_RANK]; term < of->terms; term++) {
+    if (window_at(of, coord, term, window) &&
+        (of->average ||
+         kiln_broadcast_value(of->on, 1, of->image->rank, window) == (double)place_of(of, coord)))
       add(&all, kiln_input_value(of->on, 0, kiln_offset_at(of->pooled, window)) /
                     (of->average ? divisor_of(of, window) : 1));
   }
@@ -168,7 +187,7 @@ static bool expect_integer(const kiln_case *on, const void *prepared, int output
 }
 
 static int64_t terms(const kiln_case *on) {
-  return pool_of(on).taps;
+  return pool_of(on).terms;
 }
 
 const kiln_reference pool_reference = {.prepare = prepare,

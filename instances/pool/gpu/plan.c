@@ -102,6 +102,17 @@ static double cost(const kiln_request *request) {
                               .instructions = jobs * per_job * (p->general ? 4 : 1),
                               .blocks = ceil(jobs / p->block),
                               .threads = p->block};
+  kiln_trait(request, "general", p->general);
+  kiln_trait(request, "backward", form->backward);
+  kiln_trait(request, "indices", form->tensor[POOL_INDICES].type != KILN_NO_TYPE);
+  kiln_trait(request, "against", against);
+  kiln_trait(request, "wide", is_wide(p));
+  kiln_trait(request, "vector", p->vector);
+  kiln_trait(request, "taps", p->taps);
+  kiln_trait(request, "patch", p->patch);
+  kiln_trait(request, "stride", (double)form->axis[POOL_W].stride);
+  kiln_trait(request, "visits", visits);
+  kiln_trait(request, "groups", groups);
   return kiln_gpu_time(request, work) + 0.3 * groups;
 }
 

@@ -92,9 +92,9 @@ static kiln_status count_windows(builder *b) {
                " of the padded input",
                2 + i, reach, padded);
     axis->windows = room < 0 ? 0 : room / axis->stride + 1;
-    if (b->desc->ceil && axis->windows > 0 &&
-        (axis->windows - 1) * axis->stride >= axis->size + axis->pad_lo)
-      axis->windows--;
+    const int64_t started = (axis->size + axis->pad_lo + axis->stride - 1) / axis->stride;
+    if (b->desc->ceil && axis->windows > started)
+      axis->windows = started;
   }
   return KILN_OK;
 }

@@ -6,43 +6,54 @@
 #include "rows/gpu/job.h"
 
 typedef struct column_sums {
-  terms of[DEPTH][ALONG];
+  terms of[CHUNKS][ALONG];
 } column_sums;
 
 static inline real *slab_sums(const rows_args *args) {
   return (real *)(args->workspace + args->sums_at);
 }
 
-/* One chunk's sums of dscale, or of dbias. */
-KILN_GLUE void store_plane(const rows_args *args, const job *on, const terms *sums, int chunk,
-                           bool dbias, real *slab) {
+/* The sums of dscale, or of dbias, for as many columns as one chunk of each lane has. A ragged
+ * row's chunks start after its head, so they straddle these windows. */
+KILN_GLUE void store_window(const rows_args *args, const job *on, const column_sums *sums,
+                            int window, bool dbias, real *slab) {
   KILN_SHARED(real, staged, FORMULA_HAS(SUMS_COLUMNS) ? BLOCK * ALONG : 1);
-  const int lanes = args->grid.lanes, width = lanes * ALONG;
+  const int width = args->grid.lanes * ALONG;
+  const kiln_index first = on->begin * ALONG + window * width, length = (kiln_index)args->length,
+                   end = RAGGED
+                             ? length
+                             : kiln_min(length, (on->begin + (kiln_index)args->grid.span) * ALONG);
   kiln_sync();
-  KILN_FOR (e, ALONG)
-    if (on->lane < lanes)
-      staged[on->group * width + on->lane * ALONG + e] = dbias ? sums[e].second : sums[e].value;
+  EACH_CHUNK (chunk, at, args, on, 0) {
+    if (chunk != window && !(RAGGED && (chunk + 1 == window || chunk >= DEPTH)))
+      continue;
+    KILN_FOR (e, ALONG) {
+      const int column = (int)(at.k + e - first);
+      if (e < at.width && (!RAGGED || (column >= 0 && column < width)))
+        staged[on->group * width + column] =
+            dbias ? sums->of[chunk][e].second : sums->of[chunk][e].value;
+    }
+  }
   kiln_sync();
-  const kiln_index first = (on->begin + chunk * lanes) * ALONG,
-                   end = kiln_min((kiln_index)args->length,
-                                  (on->begin + (kiln_index)args->grid.span) * ALONG);
+  const int groups = (int)kiln_min(args->grid.groups, (kiln_index)args->rows / OWN_ROWS -
+                                                          on->tile * args->grid.groups);
   KILN_NO_UNROLL
   for (int column = kiln_thread(); column < width && first + column < end; column += BLOCK) {
     real sum = 0;
 #pragma clang loop unroll_count(4)
-    for (int group = 0; group < args->grid.groups; group++)
+    for (int group = 0; group < groups; group++)
       sum += staged[group * width + column];
     slab[first + column] = sum;
   }
 }
 
-KILN_GLUE void store_slab(const rows_args *args, const job *on, const column_sums *sums,
-                          kiln_index slab) {
-  real *first = slab_sums(args) + slab * args->length;
-  KILN_FOR (chunk, DEPTH) {
-    store_plane(args, on, sums->of[chunk], chunk, false, first);
+/* `on` is the job of the slab's first tile. */
+KILN_GLUE void store_slab(const rows_args *args, const job *on, const column_sums *sums) {
+  real *first = slab_sums(args) + on->tile * args->length;
+  KILN_FOR (window, DEPTH + RAGGED) {
+    store_window(args, on, sums, window, false, first);
     if (reduction_of(args) == ROWS_ADD_TWO)
-      store_plane(args, on, sums->of[chunk], chunk, true, first + args->columns.dbias);
+      store_window(args, on, sums, window, true, first + args->columns.dbias);
   }
 }
 

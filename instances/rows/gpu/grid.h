@@ -141,6 +141,13 @@ static inline void cut_rows(const kiln_request *request, int64_t parts, rows_gri
     const int64_t at_once = kiln_max(1, full_grid(request) / grid->parts);
     const int64_t slabs = at_once * kiln_ceil_div(grid->tiles, at_once * MOST_SLAB_TILES);
     grid->slabs = kiln_ceil_div(grid->tiles, kiln_ceil_div(grid->tiles, slabs));
+    /* A thread's ragged rows must all start at one place in a vector, so that it keeps its columns.
+     */
+    const int64_t unit = p->ragged ? kiln_ceil_div(p->vector, grid->groups) : 1;
+    if (grid->slabs % unit != 0 && grid->slabs < grid->tiles)
+      grid->slabs =
+          kiln_min(kiln_min(kiln_round_up(grid->slabs, unit), kiln_max(slabs / unit, 1) * unit),
+                   grid->tiles);
   }
 }
 

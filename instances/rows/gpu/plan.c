@@ -68,6 +68,21 @@ static double cost(const kiln_request *request) {
       (0.8 * machine->instructions_per_us * busy);
   const double launches = 1 + staged * (1 + writes) + sums_columns(form);
   const double time = launches * launch_us + kiln_overlap(memory, kiln_overlap(waiting, issue));
+  kiln_trait(request, "general", p->general);
+  kiln_trait(request, "launches", launches);
+  kiln_trait(request, "holds", p->holds);
+  kiln_trait(request, "sums_columns", p->sums_columns);
+  kiln_trait(request, "pivoted",
+             form->reduction == ROWS_MOMENTS || form->reduction == ROWS_LOGSUMEXP ||
+                 form->reduction == ROWS_LOGSUMEXP_ADD);
+  kiln_trait(request, "element_bytes", kiln_type_size(form->tensor[ROWS_X].type));
+  kiln_trait(request, "resident", p->resident);
+  kiln_trait(request, "clustered", !p->staged && grid.parts > 1);
+  /* The share of its slices that a thread has elements for. */
+  kiln_trait(request, "filled",
+             16.0 * (double)vectors_in_row(form, p) /
+                 fmax(1, (double)grid.parts * steps * grid.lanes * p->depth));
+  kiln_trait(request, "waste", waste_of(form, p, &grid));
   kiln_trait(request, "block", p->block);
   kiln_trait(request, "depth", p->depth);
   kiln_trait(request, "vector", p->vector);

@@ -7,7 +7,7 @@
 #include "kiln/kernel/cp_async.h"
 #include "rows/gpu/slice.h"
 
-enum { SCALE_BYTES = DEPTH * SCALE_HALVES * BLOCK * sizeof(kiln_vector) };
+enum { SCALE_BYTES = CHUNKS * SCALE_HALVES * BLOCK * sizeof(kiln_vector) };
 
 /* A load from the cache would queue behind the copies, so the scale is in shared memory too. */
 KILN_GLUE void share_scale(const rows_args *args, const job *on) {
@@ -48,6 +48,12 @@ KILN_GLUE void prefetch_slice(const rows_args *args, const job *on) {
 
 KILN_GLUE void take_prefetched(const rows_args *args, const job *on, slice *held) {
   KILN_CP_ASYNC_WAIT(0);
+  /* A ragged row's ends are too small to copy, but their neighbours have brought them to the cache.
+   */
+  EACH_CHUNK (chunk, at, args, on, 0)
+    KILN_FOR (i, ROWS_SCALE - ROWS_X)
+      if (chunk >= DEPTH && takes(ROWS_X + i))
+        held->inputs[i][chunk] = load_chunk(args, on, ROWS_X + i, at);
   pass_slice(args, on, held);
 }
 

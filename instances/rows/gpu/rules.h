@@ -91,7 +91,8 @@ static inline bool has_vectors(const rows_form *form, const kiln_params *p, kiln
       continue;
     KILN_REQUIRE(tensor->strides[axis] == 1, "%s is not contiguous %s", tensor->name,
                  is_across(p) ? "from row to row" : "along a row");
-    KILN_REQUIRE(is_aligned(form, p, role) || (p->ragged && !tensor->is_output),
+    const bool may_gather = p->ragged && !tensor->is_output && (!p->prefetch || role == ROWS_SCALE);
+    KILN_REQUIRE(is_aligned(form, p, role) || may_gather,
                  p->ragged ? "the rows of %s are not aligned as those of x are, within %d bytes"
                            : "the vectors of %s do not all start at multiples of %d bytes",
                  tensor->name, vector_alignment(tensor, p));
@@ -107,6 +108,8 @@ static inline bool has_grid(const kiln_request *request, kiln_why *why) {
   KILN_REQUIRE(!is_across(p) || (grid.groups <= most_across(request) &&
                                  (p->staged || grid.groups * p->vector % form->members == 0)),
                "a group of %" PRId64 " channels does not fit its tile", form->members);
+  KILN_REQUIRE(!p->ragged || !p->sums_columns || form->m_rank <= 1,
+               "the rows are not evenly spaced");
   KILN_REQUIRE(!p->holds || grid.steps == 1,
                "a row of %" PRId64 " is longer than the %" PRId64 " that it holds", form->length,
                held * grid.parts);

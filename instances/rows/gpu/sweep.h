@@ -209,7 +209,7 @@ KILN_GLUE void sweep_slab(const rows_args *args, const settings *with, stage whi
   }
   if (FORMULA_HAS(SUMS_COLUMNS) && which != FOLD && has_tensor(args, ROWS_DSCALE)) {
     const job on = job_of(args, slab, part);
-    store_slab(args, &on, &sums, slab);
+    store_slab(args, &on, &sums);
   }
 }
 
