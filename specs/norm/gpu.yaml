@@ -33,7 +33,10 @@ instances:
       - {scale_type: f32, vector_dim: m, block: 256, depth: 8, resident: 2}
       - {scale_type: f32, vector_dim: m, vector: 1, block: 256, depth: 8, reread: true}
       - {residual: true, scale_type: f32, block: 256}
+      - {residual: true, scale_type: f32, block: 256, vector: 1, reread: true}
       - {residual: true, residual_type: f32, depth: 2}
+      - {residual: true, residual_type: f32, block: 256, vector: 1, reread: true}
+      - {residual: true, residual_type: f32, scale_type: f32, block: 256, vector: 1, reread: true}
       - {residual: true, residual_type: f32, scale_type: f32, block: 256, resident: 2}
   - {<<: *mixed_forward, algorithm: rmsnorm_fwd/block}
   - &long_forward

@@ -23,6 +23,7 @@ instances:
       - {type: [f64, i64, i32, i8, u8, bool], kind: [sum, max], depth: 4, ragged: true}
       - {type: [f64, i64, i32, i8, u8, bool], kind: [sum, max], depth: 4, vector_dim: m}
       - {type: [f64, i64, i32, i8, u8, bool], kind: [sum, max, argmax], depth: 8, vector_dim: m, vector: 1}
+      - {type: [f64, i64, i32, u8], kind: [sum, max], depth: 8, vector: 1, rank: 3}
       - {type: [f64, i64, i32], kind: [argmax, var], depth: 4, ragged: true}
       - {type: f64, kind: var, depth: 8, vector_dim: m, vector: 1}
       - {type: [i8, u8], kind: argmax, depth: 2, vector: 8, ragged: true}

@@ -51,11 +51,11 @@ class Functions(programs.Case):
 
 class Onnx(programs.Case):
     def test_every_case_of_a_built_op(self):
-        cases = sorted(pathlib.Path(os.environ.get("KILN_CASES", ""), "onnx").glob("*/problem.txt"))
+        cases = sorted(pathlib.Path(os.environ.get("KILN_CASES", "")).glob("onnx*/*/problem.txt"))
         if not cases:
             self.skipTest("KILN_CASES has no ONNX cases")
         ops, ran = {row["op"] for row in self.kiln_json("list")}, 0
-        for case in cases:
+        for case in (each for each in cases if each.parts[-3] in ("onnx", "onnx_rows")):
             line = case.read_text()
             for expected in case.parent.glob("expected_*.npy") if line.split()[0] in ops else ():
                 name, result = expected.stem.removeprefix("expected_"), self.folder / "out.npy"

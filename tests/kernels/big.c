@@ -39,3 +39,9 @@ TEST(convolutions_past_32_bits) {
   check_every_instance("conv_fwd x=f16:1x128x4096x4096 w=f16:3x128x1x1");
   verify_line("conv_fwd x=f16:1x256x19x146x258 w=f16:256x256x3x3x3", NULL, NULL);
 }
+
+TEST(rows_past_32_bits) {
+  check_every_instance("reduce x=i8:1100000x4096 kind=max");
+  check_every_instance("rmsnorm_fwd x=bf16:3x4096:1100000000,1 y=same:x");
+  check_every_instance("pool_fwd x=u8:3x16x8x8:2200000000,1,128,16 kind=max window=2");
+}

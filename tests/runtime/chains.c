@@ -23,7 +23,25 @@ static const struct shapes {
      "x=%s:64x128x28x28@0,2,3,1 scale=%s y=%s"},
     {"batchnorm_infer", "fn", "x=%s:4x16x6x4 scale=%s y=%s", "x=%s:64x128x28x28 scale=%s y=%s"},
     {"batchnorm_bwd", "fn", "x=%s:4x16x6x4@0,2,3,1 dy=%s dx=%s",
-     "x=%s:64x128x28x28@0,2,3,1 dy=%s dx=%s"}};
+     "x=%s:64x128x28x28@0,2,3,1 dy=%s dx=%s"},
+    {"softmax_fwd", NULL, "x=%s:4x48 mask=%s:48 y=%s", "x=%s:4096x1024 mask=%s y=%s"},
+    {"softmax_bwd", NULL, "y=%s:4x48 dy=%s dx=%s", "y=%s:4096x1024 dy=%s dx=%s"},
+    {"cross_entropy_fwd", NULL, "x=%s:4x48 lse=%s loss=%s", "x=%s:4096x1024 lse=%s loss=%s"},
+    {"cross_entropy_bwd", NULL, "x=%s:4x48 dloss=%s dx=%s", "x=%s:4096x1024 dloss=%s dx=%s"},
+    {"layernorm_fwd", "fn", "x=%s:4x48 scale=%s y=%s", "x=%s:4096x1024 scale=%s y=%s"},
+    {"layernorm_bwd", NULL, "x=%s:4x48 dy=%s dx=%s scale=f16",
+     "x=%s:4096x1024 dy=%s dx=%s scale=f16"},
+    {"rmsnorm_fwd", "fn", "x=%s:4x48 residual=%s y=%s", "x=%s:4096x1024 scale=%s y=%s"},
+    {"rmsnorm_bwd", NULL, "x=%s:4x48 dsum=%s dx=%s", "x=%s:4096x1024 dy=%s dx=%s"},
+    {"groupnorm_fwd", "fn", "x=%s:2x16x8 scale=%s y=%s groups=4",
+     "x=%s:8x128x1024 scale=%s y=%s groups=32"},
+    {"groupnorm_bwd", NULL, "x=%s:2x16x8 dy=%s dx=%s groups=4",
+     "x=%s:8x128x1024 dy=%s dx=%s groups=32"},
+    /* Its function's inputs have keys of their own, so the lines below cover those. */
+    {"reduce", NULL, "x=%s:4x48%.0s y=%s", "x=%s:4096x1024%.0s y=%s"},
+    {"pool_fwd", NULL, "x=%s:2x8x6x6%.0s y=%s kind=avg window=2",
+     "x=%s:64x64x56x56%.0s y=%s kind=avg window=2"},
+    {"pool_bwd", NULL, "dy=%s%.0s dx=%s:2x8x6x6 window=2", "dy=%s%.0s dx=%s:64x64x56x56 window=2"}};
 
 /* NULL for an op with no chains. */
 static const struct shapes *shapes_of(const char *op) {
@@ -165,6 +183,18 @@ TEST(quantised_layers_get_no_general_main_loop) {
   }
 }
 
+/* ctest next: needs=every_instance,every_function */
+TEST(any_function_before_a_reduction_gets_a_tuned_main_pass) {
+  kiln_problem *problem = problem_of("reduce fn=axpby a=bf16:4096x1024 b=bf16:1024 kind=norm2");
+  for (size_t t = 0; kiln_target_at(t); t++) {
+    kiln_device *device = NULL;
+    CHECK_OK(kiln_device_open_target(kiln_target_at(t), &device));
+    CHECK_THAT(best_of(device, problem, true).instance, "%s", kiln_target_at(t));
+    kiln_device_close(device);
+  }
+  kiln_problem_destroy(problem);
+}
+
 /* The few tiles that fuse a function are large, and a chain has all the plain ones. */
 /* ctest next: needs=every_instance,every_function */
 TEST(a_few_rows_with_a_function_cost_little_more_than_without) {
@@ -250,7 +280,11 @@ TEST(chains_keep_views_and_tensors_in_place) {
       "batchnorm_fwd x=f16:4x16x6x4 step=apply fn=add fn.b=f16:16x1x1",
       "batchnorm_bwd x=f32:4x16x6x4 dy=f32:4x16x6x4:0,1,0,0 fn=add",
       "batchnorm_bwd x=f32:4x16x6x4 dx=same:dy fn=add",
-      "batchnorm_bwd x=f32:4x16x6x4 step=sums fn=relu"};
+      "batchnorm_bwd x=f32:4x16x6x4 step=sums fn=relu",
+      "layernorm_fwd x=f32:4x48 residual=f32 sum=same:x fn=add fn.b=same:x",
+      "softmax_fwd x=f16:4x48 mask=bool:48 y=f32",
+      "reduce fn=axpby a=f16:4x48 b=f32:48 alpha=2 beta=-3 kind=var correction=1",
+      "reduce fn=relu_grad dy=f32:4x48 fn.y=f32:4x48 kind=sum"};
   int chains = 0;
   for (int i = 0; i < COUNT(lines); i++)
     chains += verify_chain(problem_of("%s", lines[i]));

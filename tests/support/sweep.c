@@ -44,8 +44,12 @@ static void check_plans(kiln_device *device, const char *line) {
   kiln_candidate ranked[512];
   size_t count = 0;
   CHECK_OK(kiln_rank(device, problem, &(kiln_options){.limit_workspace = true}, ranked, 1, &count));
-  /* On a GPU, BatchNorm's general instance hands its partial sums to a second kernel. */
-  const bool needs_partials = !kiln_device_describe(device)->level && strstr(line, "batchnorm_");
+  /* These norms' general instances hand partial sums from one pass to the next. */
+  const bool on_gpu = !kiln_device_describe(device)->level;
+  const bool needs_partials = strstr(line, "batchnorm_") ? on_gpu
+                              : strstr(line, "norm_bwd")
+                                  ? on_gpu || strstr(line, "scale=") || strstr(line, "group")
+                                  : strstr(line, "groupnorm_") != NULL;
   CHECK_THAT(count > 0 || needs_partials, "%s: every plan needs a workspace", line);
   CHECK_OK(kiln_rank(device, problem, NULL, ranked, COUNT(ranked), &count));
   CHECK(count > 0);

@@ -31,7 +31,8 @@ def measured_only(benchmarks: list[Benchmark]) -> list[Benchmark]:
 
 
 def families_of(benchmarks: list[Benchmark]) -> dict[str, list[Benchmark]]:
-    """Ops that share a network are fitted together. The op whose instances serve the most others names them."""
+    """Ops that share a network are fitted together. The op whose instances serve the most others names them,
+    or else the one with the most problems."""
     networks, served = collections.defaultdict(set), collections.defaultdict(set)
     for op, algorithm, names in {(one.op, each.algorithm, each.trait_names) for one in benchmarks for each in one.candidates}:
         networks[names].add(op)
@@ -39,9 +40,9 @@ def families_of(benchmarks: list[Benchmark]) -> dict[str, list[Benchmark]]:
     groups: list[set[str]] = []
     for ops in networks.values():
         groups = [group for group in groups if not group & ops] + [ops.union(*(group for group in groups if group & ops))]
-    families = collections.defaultdict(list)
+    families, problems = collections.defaultdict(list), collections.Counter(one.op for one in benchmarks)
     for group in sorted(map(sorted, groups)):
-        families[max(group, key=lambda op: len(served[op])).split("_")[0]] += [one for one in benchmarks if one.op in group]
+        families[max(group, key=lambda op: (len(served[op]), problems[op])).split("_")[0]] += [one for one in benchmarks if one.op in group]
     return families
 
 
