@@ -109,7 +109,8 @@ end
 local function cover(instances, chosen, kinds)
   local covered = {}
   local settings = lists.map(instances, function(instance)
-    return catalogue.settings(instance, kinds)
+    -- An algorithm with no parameters needs an instance too.
+    return lists.join(catalogue.settings(instance, kinds), { "any" })
   end)
   repeat
     local best, most = nil, 0

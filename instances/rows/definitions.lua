@@ -166,7 +166,7 @@ local function on_gpu(op, staged, general, doc)
       }
     end,
     defines = function(p)
-      local tuned = { "KILN_INDEX_BITS 32", "ROWS_K_RANK " .. p.rank }
+      local tuned = { "KILN_INDEX_BITS 32", "KILN_WHOLE_GRID 1", "ROWS_K_RANK " .. p.rank }
       local slabs = { "SUMS_SLABS " .. (sums_slabs(op, staged) and 1 or 0) }
       return lists.join(macros(op, p.compute == "f32"), slabs, general and {} or tuned)
     end,

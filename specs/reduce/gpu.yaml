@@ -15,7 +15,9 @@ instances:
     variants:
       - {kind: [sum, max], depth: 4}
       - {kind: [sum, max, var], depth: 4, rank: 2}
-      - {kind: [sum, max], depth: [4, 8], vector_dim: m, type: [f16, bf16], resident: 3}
+      - {kind: [sum, max], depth: 4, vector_dim: m, type: f32}
+      - {kind: [sum, max], depth: 8, vector_dim: m, type: [f16, bf16], resident: 3}
+      - {kind: sum, depth: 16, vector_dim: m, block: 128, resident: 4}
   - algorithm: reduce/multiblock
     fn: copy
     resident: 2

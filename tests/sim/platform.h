@@ -8,6 +8,10 @@ static const sim_gpu *sim;
 
 #include "sim/matrix.h"
 
+#ifndef KILN_WHOLE_GRID
+#define KILN_WHOLE_GRID 0
+#endif
+
 #define KILN_KERNEL(name, args_type)                                                               \
   static void name##_body(const args_type *args);                                                  \
   static void name##_entry(const sim_gpu *gpu, const void *args) {                                 \
@@ -15,7 +19,7 @@ static const sim_gpu *sim;
     name##_body(args);                                                                             \
   }                                                                                                \
   const sim_kernel KILN_JOIN(KILN_INSTANCE, name) = {name##_entry, sizeof(args_type),              \
-                                                     KILN_THREADS, KILN_WAVE};                     \
+                                                     KILN_THREADS, KILN_WAVE, KILN_WHOLE_GRID};    \
   static void name##_body(const args_type *args)
 
 #define KILN_SHARED(type, name, count)                                                             \

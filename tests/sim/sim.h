@@ -2,6 +2,7 @@
 #ifndef KILN_TESTS_SIM_H
 #define KILN_TESTS_SIM_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -22,6 +23,7 @@ typedef struct sim_kernel {
   void (*entry)(const sim_gpu *gpu, const void *args);
   size_t args_bytes;
   int threads, wave;
+  bool whole_grid; /* KILN_WHOLE_GRID */
 } sim_kernel;
 
 /* Runs a grid, in an order of blocks, waves and lanes that follows from the seed. Returns NULL, or

@@ -123,7 +123,12 @@ static inline int64_t wanted_parts(const kiln_request *request, const rows_grid 
     return kiln_min(p->cluster, writes_elements(form) ? holding : clamped(filling, 1, holding));
   const int64_t bounded =
       kiln_max(kiln_ceil_div(holding, MOST_STEPS), kiln_ceil_div(form->length, MOST_IN_BLOCK / 2));
-  return clamped(filling, p->general ? 1 : bounded, holding);
+  /* One wave of blocks may land unevenly on the units. A long reduction evens that out with more.
+   */
+  const int64_t waves = is_across(p) || writes_elements(form)
+                            ? 1
+                            : clamped(holding / kiln_max(16 * filling, 1), 1, 8);
+  return clamped(waves * filling, p->general ? 1 : bounded, holding);
 }
 
 static inline void cut_rows(const kiln_request *request, int64_t parts, rows_grid *grid) {

@@ -225,7 +225,7 @@ static inline kiln_index slab_of(const rows_args *args, stage which, kiln_index 
   return kiln_divmod(part, which == APPLY ? args->slices : args->parts);
 }
 
-/* A tuned instance's grid has a block for each piece of work. */
+/* A tuned instance refuses a problem unless it can have a block for each piece of work. */
 KILN_GLUE void sweep(const rows_args *args, stage which) {
   const settings with = settings_of(args, reduction_of(args), type_of(args, ROWS_SECOND));
   const kiln_index slabs = (kiln_index)args->grid.slabs,

@@ -43,7 +43,8 @@ hipError_t add_launch(work_list *list, const hipKernelNodeParams *launch) {
 
 const char *run_launch(const work *launch) {
   /* Kernels must stride over a capped grid. Real caps need huge tensors, so make some here. */
-  const int blocks = ++tally.kernels_run % 5 < 2 ? (launch->blocks + 2) / 3 : launch->blocks;
+  const bool capped = ++tally.kernels_run % 5 < 2 && !launch->function->twin->whole_grid;
+  const int blocks = capped ? (launch->blocks + 2) / 3 : launch->blocks;
   return sim_launch(launch->function->twin, blocks, launch->shared_bytes, launch->args,
                     (uint64_t)tally.kernels_run);
 }
