@@ -2,7 +2,7 @@
 #ifndef KILN_NORM_OP_PROBLEM_H
 #define KILN_NORM_OP_PROBLEM_H
 
-#include "rows/op/builder.h"
+#include "rows/op/problem.h"
 
 /* A backward op follows its forward one. */
 typedef enum norm_op { LAYER_FWD, LAYER_BWD, RMS_FWD, RMS_BWD, GROUP_FWD, GROUP_BWD } norm_op;

@@ -2,7 +2,7 @@
 #include <float.h>
 #include <string.h>
 
-#include "rows/op/builder.h"
+#include "rows/op/problem.h"
 
 /* In the order of kiln_reduce_kind. */
 static const char *const kind_names[] = {"sum",    "mean",   "prod",  "max", "min",

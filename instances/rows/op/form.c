@@ -1,7 +1,7 @@
 /* From a problem's own axes to the fewest that walk its rows and their elements. */
 #include <string.h>
 
-#include "rows/op/builder.h"
+#include "rows/op/problem.h"
 
 static bool takes_part(const rows_form *form, int role) {
   return role == ROWS_PLACE || rows_has(form, role);

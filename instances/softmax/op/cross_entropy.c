@@ -1,7 +1,7 @@
 /* What cross_entropy_fwd and cross_entropy_bwd mean. See docs/softmax.md. */
 #include "kiln/check/random.h"
 #include "kiln/layout/bytes.h"
-#include "rows/op/builder.h"
+#include "rows/op/problem.h"
 
 enum { USUAL_IGNORE = -100, TARGET = 1 };
 

@@ -1,5 +1,5 @@
 /* What softmax_fwd and softmax_bwd mean. See docs/softmax.md. */
-#include "rows/op/builder.h"
+#include "rows/op/problem.h"
 
 static kiln_status add_forward(rows_builder *b, const kiln_softmax *desc) {
   const kiln_type type = b->data.type;

@@ -1,6 +1,6 @@
 /* What the ops that work on rows build their problems with. */
-#ifndef KILN_ROWS_OP_BUILDER_H
-#define KILN_ROWS_OP_BUILDER_H
+#ifndef KILN_ROWS_OP_PROBLEM_H
+#define KILN_ROWS_OP_PROBLEM_H
 
 #include "kiln/op.h"
 #include "rows/op/form.h"

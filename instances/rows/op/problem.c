@@ -1,4 +1,4 @@
-#include "rows/op/builder.h"
+#include "rows/op/problem.h"
 
 #include <string.h>
 
