@@ -112,7 +112,7 @@ typedef struct maximum {
 static maximum maximum_of(const pool *of, const int64_t *window) {
   const kiln_type type = of->image->type;
   maximum best = {0, -1};
-  for (int64_t tap = 0, coord[KILN_MAX_RANK]; tap < of->terms; tap++) {
+  for (int64_t tap = 0, coord[KILN_MAX_RANK] = {0}; tap < of->terms; tap++) {
     if (!tap_at(of, window, tap, coord))
       continue;
     const int64_t offset = kiln_offset_at(of->image, coord);
@@ -149,7 +149,7 @@ static kiln_range range_of(const pool *of, sum all, double divisor) {
 
 static kiln_range average_at(const pool *of, const int64_t *window) {
   sum all = {0};
-  for (int64_t tap = 0, coord[KILN_MAX_RANK]; tap < of->terms; tap++)
+  for (int64_t tap = 0, coord[KILN_MAX_RANK] = {0}; tap < of->terms; tap++)
     if (tap_at(of, window, tap, coord))
       add(&all, kiln_input_value(of->on, 0, kiln_offset_at(of->image, coord)));
   return range_of(of, all, divisor_of(of, window));

@@ -129,9 +129,11 @@ KILN_GLUE void merge_across(const rows_args *args, const settings *with, const j
       continue;
     kiln_index member = FORMULA_HAS(GROUPS) ? at.in_tile : 0;
     kiln_divmod(&member, args->members);
+    /* NOLINTBEGIN(clang-analyzer-deadcode.DeadStores): only formulas that write use these */
     row *shared = shared_rows() + (FORMULA_HAS(WRITES) ? at.in_tile : 0);
     const row finished = finish_row(args, with, at.number, FORMULA_HAS(BEGINS) ? *shared : (row){0},
                                     all, on->part == 0 && member == 0);
+    /* NOLINTEND(clang-analyzer-deadcode.DeadStores) */
     if (FORMULA_HAS(WRITES))
       *shared = finished;
   }

@@ -30,6 +30,7 @@ static inline kiln_type type_of(const rows_args *args, int role) {
     return SCALE_TYPE;
   if (role == ROWS_SECOND || role == ROWS_SUM)
     return SECOND_TYPE;
+  /* NOLINTNEXTLINE(bugprone-branch-clone): the types are alike only in some instances */
   return role == ROWS_X || (role >= ROWS_FUSED && FORMULA_HAS(FUSES_BEFORE)) ? X_TYPE : RESULT_TYPE;
 }
 

@@ -86,6 +86,7 @@ KILN_KERNEL(finish, rows_args) {
     for (kiln_index member = lane; set < sets && member < members; member += args->finishers) {
       const kiln_index number = set * members + member;
       begun = member == lane ? begun : begin_row(args, &with, number);
+      /* NOLINTNEXTLINE(clang-analyzer-deadcode.DeadStores): only formulas that write use it */
       const row finished = finish_row(args, &with, number, begun, all, member == 0);
       if (FORMULA_HAS(WRITES))
         finished_rows(args)[number] = finished;

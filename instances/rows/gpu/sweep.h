@@ -156,7 +156,7 @@ KILN_GLUE void sweep_tile(const rows_args *args, const settings *with, const job
                own, rows);
   /* Backwards, since the cache has the end of what was folded. */
   KILN_NO_UNROLL
-  for (kiln_index step = steps - 1; which != FOLD && FORMULA_HAS(WRITES) && step >= 0; step--) {
+  for (kiln_index step = steps - 1; step >= 0 && which != FOLD && FORMULA_HAS(WRITES); step--) {
     if (!(HOLDS && folds))
       load_slice(args, with, on, step, &held);
     if (!folds && step == steps - 1)
