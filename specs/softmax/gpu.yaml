@@ -28,7 +28,8 @@ instances:
       - {targets: [ampere, amd], block: 512, depth: 4, ragged: true, resident: 1}
       - {depth: 4, vector_dim: m, resident: 2}
       - {depth: 8, vector_dim: m, vector: 1, reread: true}
-      - {depth: 8, vector: 1, rank: 2, reread: true}
+      - {targets: [hopper, amd], depth: 8, vector: 1, rank: 2, reread: true}
+      - {targets: ampere, depth: 8, vector: 1, rank: 2, reread: true, resident: 3}
       - {type: f64, depth: 4, resident: 2}
   - &long
     algorithm: softmax_fwd/multiblock
