@@ -36,6 +36,7 @@ typedef struct kiln_case {
   uint32_t given;                /* a bit for each input whose values are the user's */
   kiln_data_kind kind;           /* of the other inputs' values */
   uint64_t seed;
+  kiln_device *device; /* that runs it */
 } kiln_case;
 
 /* The place of an input, or -1. */
@@ -64,6 +65,8 @@ typedef struct kiln_reference {
   int64_t (*terms)(const kiln_case *on);
   bool reduces;    /* right results differ throughout, with the order of their sums */
   bool multiplies; /* each term is a product, so reports give the op's FLOP/s */
+  /* Instead, where the terms do not tell them: the FLOPs, from the shapes alone. May be NULL. */
+  double (*flops)(const kiln_case *on);
 } kiln_reference;
 
 /* The self-test's problems -------------------------------------------------------------------- */

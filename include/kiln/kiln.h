@@ -298,6 +298,30 @@ typedef struct kiln_pool {
 KILN_API kiln_status kiln_problem_pool_fwd(const kiln_pool *desc, kiln_problem **problem);
 KILN_API kiln_status kiln_problem_pool_bwd(const kiln_pool *desc, kiln_problem **problem);
 
+/* With a causal mask, a query sees the keys up to the one that it stands at. */
+typedef enum kiln_causal {
+  KILN_CAUSAL_NO = 0,
+  KILN_CAUSAL_TOP_LEFT = 1,    /* query i stands at key i */
+  KILN_CAUSAL_BOTTOM_RIGHT = 2 /* the last query stands at the last key */
+} kiln_causal;
+
+/* For both directions. Describe q, k and v, and whichever of the next six the problem has. `dout`
+ * is the line's `do`. See docs/attention.md. */
+typedef struct kiln_attention {
+  kiln_tensor_desc q, k, v;
+  kiln_tensor_desc cu_seqlens_q, cu_seqlens_k, seqlens_k, block_table, mask, sinks;
+  kiln_tensor_desc o, dout, lse, dq, dk, dv, dsinks;
+  kiln_causal causal;
+  const int64_t *window;              /* left and right, where -1 is no bound; may be NULL */
+  int64_t max_seqlen_q, max_seqlen_k; /* of packed sequences; 0 is all the tokens */
+  double softcap;                     /* 0 is none */
+  const double *scalars;              /* scale; NULL is 1 / sqrt(D) */
+  uint64_t reserved[8];
+} kiln_attention;
+
+KILN_API kiln_status kiln_problem_attention_fwd(const kiln_attention *desc, kiln_problem **problem);
+KILN_API kiln_status kiln_problem_attention_bwd(const kiln_attention *desc, kiln_problem **problem);
+
 /* Any op, from its line: see docs/problems.md. */
 KILN_API kiln_status kiln_problem_parse(const char *line, kiln_problem **problem);
 
@@ -411,9 +435,9 @@ KILN_API kiln_status kiln_instance_find(const kiln_device *device, const char *n
 KILN_API const kiln_instance_info *kiln_instance_describe(const kiln_instance *instance);
 
 typedef struct kiln_options {
-  bool limit_workspace; /* refuse plans that need more than max_workspace bytes */
-  size_t max_workspace; /* ignored without limit_workspace */
-  bool allow_nondeterministic;
+  bool limit_workspace;        /* refuse plans that need more than max_workspace bytes */
+  size_t max_workspace;        /* ignored without limit_workspace */
+  bool allow_nondeterministic; /* results may differ from run to run. None of Kiln's own do */
   uint64_t time_top; /* with no tuning record, choose by timing so many of the best estimates */
   bool refuse_slow;  /* refuse what kiln_plan_info would mark as slow */
   uint64_t reserved[6];

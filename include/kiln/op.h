@@ -49,6 +49,9 @@ struct kiln_op {
 KILN_API kiln_status kiln_take_text(kiln_keys *keys, const char *key, const char **text);
 KILN_API kiln_status kiln_take_number(kiln_keys *keys, const char *key, double *value);
 KILN_API kiln_status kiln_take_integer(kiln_keys *keys, const char *key, int64_t *value);
+/* Exactly `count` of either sign, separated by commas. */
+KILN_API kiln_status kiln_take_integers(kiln_keys *keys, const char *key, int64_t *values,
+                                        int count);
 /* Up to KILN_MAX_RANK that are not negative, separated by commas, or "none". */
 KILN_API kiln_status kiln_take_axes(kiln_keys *keys, const char *key, int32_t *axes, int *count);
 /* Which of some words, which end in NULL. */
@@ -120,9 +123,11 @@ KILN_API kiln_status kiln_problem_add_bounded(kiln_problem *problem, const char 
 /* Any other key. The problem's line is printed from these, and must parse back to it. */
 KILN_API kiln_status kiln_problem_add_option(kiln_problem *problem, const char *key,
                                              const char *value);
-/* An option that kiln_take_axes or kiln_take_integer reads back. */
+/* An option that kiln_take_axes, kiln_take_integer or kiln_take_integers reads back. */
 KILN_API kiln_status kiln_problem_add_integers(kiln_problem *problem, const char *key,
                                                const int64_t *values, int count);
+/* An option that kiln_take_number reads back: a number that, unlike a scalar, a plan depends on. */
+KILN_API kiln_status kiln_problem_add_number(kiln_problem *problem, const char *key, double value);
 /* "PREFIX.NAME", kept by the problem, once for each of its function's further inputs and scalars.
  */
 KILN_API const char *kiln_problem_prefixed(kiln_problem *problem, const char *prefix,

@@ -8,6 +8,7 @@
 #include "problem/line.h"
 #include "problem/overlap.h"
 #include "registry.h"
+#include "text.h"
 
 enum { MOST_OPTION_BYTES = 176 };
 
@@ -110,6 +111,13 @@ kiln_status kiln_problem_add_option(kiln_problem *problem, const char *key, cons
 kiln_status kiln_problem_add_integers(kiln_problem *problem, const char *key, const int64_t *values,
                                       int count) {
   return kiln_problem_add_option(problem, key, kiln_show_integers(count, values).text);
+}
+
+kiln_status kiln_problem_add_number(kiln_problem *problem, const char *key, double value) {
+  KILN_DEFAULT_FLOAT_MODE();
+  char text[MOST_OPTION_BYTES] = "";
+  kiln_append_number(text, sizeof text, value);
+  return kiln_problem_add_option(problem, key, text);
 }
 
 kiln_status kiln_problem_add_bounded(kiln_problem *problem, const char *name, double value,

@@ -50,16 +50,23 @@ static kiln_status read_integer(const kiln_word *word, const char **at, const ch
   return KILN_OK;
 }
 
-kiln_status kiln_take_integer(kiln_keys *keys, const char *key, int64_t *value) {
+kiln_status kiln_take_integers(kiln_keys *keys, const char *key, int64_t *values, int count) {
   const kiln_word *word = take(keys, key);
-  if (!word)
-    return KILN_OK;
-  const bool negative = word->value[0] == '-' && isdigit((unsigned char)word->value[1]);
-  const char *at = word->value + negative;
-  KILN_TRY(read_integer(word, &at, "an integer", value));
-  CHECK_WORD(*at == '\0', "expected an integer");
-  *value = negative ? -*value : *value;
+  const char *at = word ? word->value : NULL;
+  for (int i = 0; word && i < count; i++, at++) {
+    const bool negative = at[0] == '-' && isdigit((unsigned char)at[1]);
+    at += negative;
+    KILN_TRY(read_integer(word, &at, "an integer", &values[i]));
+    values[i] = negative ? -values[i] : values[i];
+    CHECK_WORD(count > 1 || *at == '\0', "expected an integer");
+    CHECK_WORD(*at == (i + 1 < count ? ',' : '\0'), "expected %d integers, with commas between",
+               count);
+  }
   return KILN_OK;
+}
+
+kiln_status kiln_take_integer(kiln_keys *keys, const char *key, int64_t *value) {
+  return kiln_take_integers(keys, key, value, 1);
 }
 
 static kiln_status read_integers(const kiln_word *word, const char **at, char separator,

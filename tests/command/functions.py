@@ -62,6 +62,9 @@ class Onnx(programs.Case):
                 self.kiln(f"run {line} --verify --out", f"{name}={result}", cwd=case.parent)
                 # One rounded step leaves an elementwise result no freedom.
                 bound = 0 if line.startswith("elementwise") else 1e-5
+                # ONNX rounds every step of attention to f16, and its cases allow this much for that.
+                if line.startswith("attention") and np.load(expected).dtype == np.float16:
+                    bound = 2e-3
                 np.testing.assert_allclose(np.load(result), np.load(expected), bound, bound, err_msg=line)
                 ran += 1
         self.assertGreater(ran, 0)

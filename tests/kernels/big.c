@@ -45,3 +45,14 @@ TEST(rows_past_32_bits) {
   check_every_instance("rmsnorm_fwd x=bf16:3x4096:1100000000,1 y=same:x");
   check_every_instance("pool_fwd x=u8:3x16x8x8:2200000000,1,128,16 kind=max window=2");
 }
+
+static void use_page_2049(trial *on) {
+  set_input(on, kiln_input_named(&on->host, "block_table"), 0, 2049);
+}
+
+TEST(attention_past_32_bits) {
+  CHECK(verify_line("attention_fwd q=bf16:1x4x2x64 k=bf16:2050x1x16x64:1048576,0,64,1 v=same:k "
+                    "block_table=i32:1x2 seqlens_k=i32",
+                    use_page_2049, NULL) >= 3);
+  check_every_instance("attention_bwd q=bf16:3x1x20x64:1100000000,0,64,1 k=same:q v=same:q");
+}

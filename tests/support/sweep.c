@@ -50,7 +50,9 @@ static void check_plans(kiln_device *device, const char *line) {
                               : strstr(line, "norm_bwd")
                                   ? on_gpu || strstr(line, "scale=") || strstr(line, "group")
                                   : strstr(line, "groupnorm_") != NULL;
-  CHECK_THAT(count > 0 || needs_partials, "%s: every plan needs a workspace", line);
+  const bool needs_scratch = strstr(line, on_gpu ? "attention_bwd" : "attention_") != NULL;
+  CHECK_THAT(count > 0 || needs_partials || needs_scratch, "%s: every plan needs a workspace",
+             line);
   CHECK_OK(kiln_rank(device, problem, NULL, ranked, COUNT(ranked), &count));
   CHECK(count > 0);
   for (const kiln_candidate *candidate = ranked; candidate < ranked + count; candidate++) {

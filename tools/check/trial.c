@@ -94,7 +94,8 @@ outcome trial_create(kiln_device *device, const kiln_problem *problem, const tri
                            .info = info,
                            .target = kiln_device_describe(device)->target,
                            .kind = data->kind,
-                           .seed = data->seed};
+                           .seed = data->seed,
+                           .device = device};
   const kiln_check *check = NULL;
   TRY(check_of(info->op, &check));
   made->reference = check->reference;
@@ -166,7 +167,11 @@ double problem_bytes(const kiln_problem *problem) {
 double problem_flops(const kiln_problem *problem) {
   const kiln_case shapes = {.problem = problem, .info = kiln_problem_describe(problem)};
   const kiln_check *check = NULL;
-  if (check_of(shapes.info->op, &check) != SUCCEEDED || !check->reference->multiplies)
+  if (check_of(shapes.info->op, &check) != SUCCEEDED)
+    return 0;
+  if (check->reference->flops)
+    return check->reference->flops(&shapes);
+  if (!check->reference->multiplies)
     return 0;
   return 2.0 * (double)check->reference->terms(&shapes) * (double)shapes.info->outputs[0]->elements;
 }

@@ -27,9 +27,19 @@ static inline void kiln_mbarrier_arrive_remote(uint32_t barrier, int rank) {
       "mbarrier.arrive.shared::cluster.b64 _, [%0];" ::"r"(kiln_cluster_address(barrier, rank)));
 }
 
+/* Around such an arrival and its wait, this orders accesses to the other block's shared memory. */
+static inline void kiln_cluster_fence(void) {
+  KILN_PTX("fence.acq_rel.cluster;" ::);
+}
+
 /* Arrives, and makes this phase wait for so many more bytes from TMA. */
 static inline void kiln_mbarrier_arrive_expect_tx(uint32_t barrier, int bytes) {
   KILN_PTX("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(barrier), "r"(bytes));
+}
+
+/* Makes this phase wait for the cp.async copies that this thread has started. It is no arrival. */
+static inline void kiln_mbarrier_track_cp_async(uint32_t barrier) {
+  KILN_PTX("cp.async.mbarrier.arrive.shared::cta.b64 [%0];" ::"r"(barrier));
 }
 
 /* Until the phase of this parity has ended. On a new barrier, a wait for parity 1 passes. */

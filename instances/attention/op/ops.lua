@@ -1,0 +1,1 @@
+return { "attention_fwd", "attention_bwd" }
