@@ -24,6 +24,8 @@ static const struct {
     [OPTION_INSTANCE] = {"instance", "NAME", "use this instance instead of the registry's pick"},
     [OPTION_TIME_TOP] = {"time-top", "N",
                          "without a tuning record, pick by timing the N best estimates"},
+    [OPTION_NONDETERMINISTIC] = {"allow-nondeterministic", NULL,
+                                 "allow plans whose results may differ from run to run"},
     [OPTION_OUT] = {"out", "NAME=FILE", "save an output as .npy; may be repeated"},
     [OPTION_VERIFY] = {"verify", NULL, "check the result against the float64 reference"},
     [OPTION_TIME] = {"time", NULL, "also measure the time of a run"},

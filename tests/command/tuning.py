@@ -118,6 +118,12 @@ class Records(programs.Case):
             self.assertEqual(self.kiln_json(f"{command} {GEMM} --time-top 2")[0]["layer"], "timing")
         self.refused(f"run {GEMM} --time-top 2 --instance any", "not both")
 
+    def test_allowing_nondeterminism_keeps_every_instance(self):
+        line = "attention_bwd q=f32:1x1x4x8 k=f32:1x1x4x8 v=same:k"
+        self.kiln(f"run {line} --verify --allow-nondeterministic")
+        plain, allowed = (self.kiln_json(f"profile {line} --budget 20 {flag}")[0] for flag in ("", "--allow-nondeterministic"))
+        self.assertEqual(plain["supporting"], allowed["supporting"])
+
 
 class Shards(programs.Case):
     def test_separate_files_merge(self):

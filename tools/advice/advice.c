@@ -42,7 +42,7 @@ static const kiln_instance_info *info_at(const ranking *of, size_t place) {
 static ranking rank_tuned(const kiln_device *device, const kiln_problem *problem) {
   ranking found = {0};
   size_t all = 0;
-  if (!problem || rank_all(device, problem, &found.best, &all) != SUCCEEDED)
+  if (!problem || rank_all(device, problem, NULL, &found.best, &all) != SUCCEEDED)
     return found;
   const kiln_options no_slow = {.refuse_slow = true};
   const bool slow = all > 0 && info_at(&found, 0)->general &&

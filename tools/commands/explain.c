@@ -165,7 +165,7 @@ static outcome explain(const invocation *call, kiln_device *device, const job *o
   kiln_plan *plan = NULL;
   TRY_KILN(kiln_plan_best(device, one->problem, &options, &plan));
   explanation found = {.device = device, .problem = one->problem, .plan = kiln_plan_describe(plan)};
-  const outcome result = rank_all(device, one->problem, &found.ranked, &found.count);
+  const outcome result = rank_all(device, one->problem, &options, &found.ranked, &found.count);
   if (result == SUCCEEDED) {
     found.refused = refusals_of(device, one->problem, found.ranked, found.count);
     found.advised = advise(device, one->problem);
@@ -190,6 +190,7 @@ const command explain_command = {
     .arguments = "PROBLEM",
     .summary = "Show a problem's plan, what would speed it up, and why other instances refuse",
     .example = "-f app.log --target sm_90a",
-    .options = TAKES(DEVICE) | TAKES(TARGET) | TAKES(FILE) | TAKES(ALL) | TAKES(TIME_TOP),
+    .options = TAKES(DEVICE) | TAKES(TARGET) | TAKES(FILE) | TAKES(ALL) | TAKES(TIME_TOP) |
+               TAKES(NONDETERMINISTIC),
     .run = run,
 };

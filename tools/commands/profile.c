@@ -19,6 +19,6 @@ const command profile_command = {
     .arguments = "PROBLEM",
     .summary = "Verify and time every supporting instance; * marks the registry's pick",
     .example = "-f workloads/permute_cpu.txt",
-    .options = SWEEP_OPTIONS | TAKES(NO_VERIFY) | TAKES(TIME_TOP),
+    .options = SWEEP_OPTIONS | TAKES(NO_VERIFY) | TAKES(TIME_TOP) | TAKES(NONDETERMINISTIC),
     .run = run,
 };

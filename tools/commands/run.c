@@ -114,7 +114,7 @@ static outcome run_job(const invocation *call, kiln_device *device, const job *o
   kiln_options options;
   TRY(read_choice_options(call, &options));
   kiln_plan *plan = NULL;
-  TRY_KILN(name ? kiln_plan_named(device, one->problem, NULL, name, &plan)
+  TRY_KILN(name ? kiln_plan_named(device, one->problem, &options, name, &plan)
                 : kiln_plan_best(device, one->problem, &options, &plan));
   warn_of_choice(kiln_plan_describe(plan)->choice);
   trial data;
@@ -139,6 +139,6 @@ const command run_command = {
     .summary = "Run a problem once, on random values or on .npy files",
     .example = "-f problems.txt --verify --time",
     .options = TAKES(DEVICE) | TAKES(FILE) | TAKES(INSTANCE) | TAKES(OUT) | TAKES(VERIFY) |
-               TAKES(TIME) | TAKES(SEED) | TAKES(DATA) | TAKES(TIME_TOP),
+               TAKES(TIME) | TAKES(SEED) | TAKES(DATA) | TAKES(TIME_TOP) | TAKES(NONDETERMINISTIC),
     .run = run,
 };

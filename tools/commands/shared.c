@@ -18,7 +18,8 @@ outcome open_device(const invocation *call, kiln_device **device) {
 outcome read_choice_options(const invocation *call, kiln_options *options) {
   int64_t top = 0;
   TRY(option_number(call, OPTION_TIME_TOP, 1, &top));
-  *options = (kiln_options){.time_top = (uint64_t)top};
+  *options = (kiln_options){.time_top = (uint64_t)top,
+                            .allow_nondeterministic = call->option[OPTION_NONDETERMINISTIC]};
   return SUCCEEDED;
 }
 

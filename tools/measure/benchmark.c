@@ -18,12 +18,12 @@ typedef struct session {
   const candidate *best;
 } session;
 
-outcome rank_all(const kiln_device *device, const kiln_problem *problem, kiln_candidate **ranked,
-                 size_t *count) {
+outcome rank_all(const kiln_device *device, const kiln_problem *problem,
+                 const kiln_options *options, kiln_candidate **ranked, size_t *count) {
   *ranked = NULL;
-  TRY_KILN(kiln_rank(device, problem, NULL, NULL, 0, count));
+  TRY_KILN(kiln_rank(device, problem, options, NULL, 0, count));
   *ranked = allocate(*count, sizeof **ranked);
-  return from_kiln(kiln_rank(device, problem, NULL, *ranked, *count, count));
+  return from_kiln(kiln_rank(device, problem, options, *ranked, *count, count));
 }
 
 /* A tuning record, or timing, may pick another instance than the best estimate. */
@@ -38,10 +38,11 @@ static void put_first(kiln_candidate *ranked, size_t count, const kiln_instance 
 }
 
 static outcome list_candidates(benchmark *to, const benchmark_rules *rules) {
-  TRY_KILN(kiln_choose(to->device, to->problem, &rules->options, &to->choice));
+  to->options = rules->options;
+  TRY_KILN(kiln_choose(to->device, to->problem, &to->options, &to->choice));
   warn_of_choice(&to->choice);
   kiln_candidate *ranked = NULL;
-  const outcome result = rank_all(to->device, to->problem, &ranked, &to->supporting);
+  const outcome result = rank_all(to->device, to->problem, &to->options, &ranked, &to->supporting);
   if (result == SUCCEEDED) {
     put_first(ranked, to->supporting, to->choice.instance);
     to->count = to->supporting < (uint64_t)rules->top ? to->supporting : (size_t)rules->top;
@@ -105,8 +106,8 @@ static void try_candidate(session *in, candidate *one) {
     return;
   }
   kiln_plan *plan = NULL;
-  if (from_kiln(kiln_plan_named(in->of->device, in->of->problem, NULL, one->name, &plan)) !=
-          SUCCEEDED ||
+  if (from_kiln(kiln_plan_named(in->of->device, in->of->problem, &in->of->options, one->name,
+                                &plan)) != SUCCEEDED ||
       time_candidate(in, plan, one) != SUCCEEDED) {
     one->state = FAULTY;
     one->time_us = one->once_us;

@@ -5,8 +5,8 @@
 #include "io/job.h"
 
 typedef struct benchmark_rules {
-  kiln_options options; /* for the pick */
-  int64_t top;          /* only this many, by rank */
+  kiln_options options;
+  int64_t top; /* only this many, by rank */
   /* How many times the best time so far an estimate, or a single run, may be. 0 sets no limit. */
   double estimate_limit, once_limit;
   bool verify;
@@ -30,6 +30,7 @@ typedef struct candidate {
 typedef struct benchmark {
   kiln_device *device;
   kiln_problem *problem;
+  kiln_options options;
   kiln_choice choice;
   candidate *candidates; /* fastest first */
   size_t count, supporting, faults;
@@ -42,8 +43,8 @@ outcome benchmark_run(kiln_device *device, const job *one, const benchmark_rules
 void benchmark_free(benchmark *gone);
 
 /* Every supporting instance, best first. Free the result. */
-outcome rank_all(const kiln_device *device, const kiln_problem *problem, kiln_candidate **ranked,
-                 size_t *count);
+outcome rank_all(const kiln_device *device, const kiln_problem *problem,
+                 const kiln_options *options, kiln_candidate **ranked, size_t *count);
 
 static inline bool is_cpu(const kiln_device *device) {
   return kiln_device_describe(device)->level != NULL;

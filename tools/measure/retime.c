@@ -38,7 +38,7 @@ static int choose(benchmark *of, leader *chosen) {
 static outcome time_rounds(const benchmark *of, kiln_timer *timer, double budget_us, int rounds,
                            leader *all, int count) {
   for (leader *one = all; one < all + count; one++)
-    TRY_KILN(kiln_plan_named(of->device, of->problem, NULL, one->who->name, &one->plan));
+    TRY_KILN(kiln_plan_named(of->device, of->problem, &of->options, one->who->name, &one->plan));
   for (int round = 0; round < rounds; round++) {
     for (int turn = 0; turn < count; turn++) {
       TRY(unless_interrupted());
