@@ -94,11 +94,13 @@ class Kiln:
         self.lib.kiln_problem_sample(problem.handle, place, c.c_uint64(0), (c.c_char * len(values)).from_buffer(values))
         return values
 
-    def plans(self, problem, most):
+    def plans(self, problem, most, algorithm=None):
         """The best-ranked instances' plans, the registry's pick first."""
-        ranked, count = (Candidate * most)(), c.c_size_t()
-        self.call("kiln_rank", self.device, problem.handle, None, ranked, c.c_size_t(most), c.byref(count))
-        for candidate in ranked[:count.value]:
+        ranked, count = (Candidate * 1024)(), c.c_size_t()
+        self.call("kiln_rank", self.device, problem.handle, None, ranked, c.c_size_t(len(ranked)), c.byref(count))
+        wanted = [candidate for candidate in ranked[:count.value]
+                  if algorithm in (None, self.lib.kiln_instance_describe(c.c_void_p(candidate.instance))[2].decode())]
+        for candidate in wanted[:most]:
             name = self.lib.kiln_instance_describe(c.c_void_p(candidate.instance))[0]
             handle = self.make("kiln_plan_named", self.device, problem.handle, None, name)
             yield types.SimpleNamespace(

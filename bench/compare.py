@@ -8,6 +8,7 @@ import random
 import statistics
 import sys
 
+import attention
 import binding
 import eager
 import peers
@@ -39,6 +40,10 @@ class Trial:
         count = min(math.ceil(3 * kiln.info.cache_bytes / self.bytes), MOST_SETS)
         self.sets = [self.make_set() for _ in range(count)]
         self.turns = itertools.cycle(self.sets)
+        if attention.serves(problem):
+            attention.fill_lengths(problem, [tensors for tensors, _ in self.sets])
+        if problem.op == "attention_bwd":
+            self.save_forward()
 
     def make_set(self):
         tensors, args = {}, binding.Args()
@@ -54,6 +59,16 @@ class Trial:
         for name in tensors.keys() & {"inv_std", "var"}:
             tensors[name][...] = abs(tensors[name]) + 0.5
         return tensors, args
+
+    def save_forward(self):
+        """Gives attention's backward pass the o and lse of its own inputs."""
+        forward = self.kiln.parse(self.problem.line.replace("attention_bwd", "attention_fwd"))
+        run = self.runner(next(self.kiln.plans(forward, 1)))
+        for tensors, _ in self.sets:
+            args = binding.Args()
+            for pointers, described in ((args.inputs, forward.inputs), (args.outputs, forward.outputs)):
+                pointers[:len(described)] = [self.platform.address(tensors[each.name]) for each in described]
+            run(tensors, args)
 
     def runner(self, plan, kiln=None):
         kiln, size = kiln or self.kiln, max(plan.workspace_bytes, 1)
@@ -89,7 +104,9 @@ class Trial:
                 raise SystemExit(f"Kiln and its peer disagree on {self.problem.line}")
 
 
-def flops_of(problem):
+def flops_of(problem, tensors):
+    if attention.serves(problem):
+        return attention.flops_of(problem, tensors)
     shapes = {each.name: each.shape for each in problem.inputs + problem.outputs}
     if problem.op.startswith("conv"):
         return 2 * math.prod(shapes.get("y") or shapes["dy"]) * math.prod((shapes.get("w") or shapes["dw"])[1:])
@@ -97,6 +114,8 @@ def flops_of(problem):
 
 
 def ways_of(trial, options):
+    if attention.serves(trial.problem) and not options.against:
+        return attention.peers_of(trial.problem, trial.platform.torch, [tensors for tensors, _ in trial.sets], options.sdpa)
     if row_ops.serves(trial.problem) and not options.against:
         torch, sets = getattr(trial.platform, "torch", None), [tensors for tensors, _ in trial.sets]
         return row_ops.peers_of(trial.problem, torch, sets, compiles=not options.eager) if torch else []
@@ -112,9 +131,9 @@ def ways_of(trial, options):
 
 def measure(kiln, platform, line, options, ceiling):
     problem = kiln.parse(line)
-    trial, plans = Trial(kiln, platform, problem), list(kiln.plans(problem, options.top))
-    # A general convolution can take a thousand times as long as the pick.
-    plans = [plan for plan in plans if not problem.op.startswith("conv") or plan.estimate_us <= 4 * plans[0].estimate_us]
+    trial, plans = Trial(kiln, platform, problem), list(kiln.plans(problem, options.top, options.algorithm))
+    # A general instance of these ops can take a thousand times as long as the pick.
+    plans = [plan for plan in plans if not problem.op.startswith(("conv", "attention")) or plan.estimate_us <= 4 * plans[0].estimate_us]
     ways = ways_of(trial, options)
     for peer in ways:
         trial.check_agreement(trial.runner(plans[0]), peer)
@@ -131,10 +150,12 @@ def measure(kiln, platform, line, options, ceiling):
     ceiling_bytes, ceiling_timers = ceiling
     times = medians([ours[best], ours[0]] + theirs + ceiling_timers)
     tuned, untuned = times[0] if best else times[1], times[1]
+    for time in times[2:2 + len(theirs)] if options.verbose else ():
+        print(f"  {time:9.1f} us, a peer", file=sys.stderr)
     peer_us = min(times[2:2 + len(theirs)], default=None)
     rate = ceiling_bytes / min(times[2 + len(theirs):])
     return {"op": problem.op, "tuned": tuned, "untuned": untuned, "peer": peer_us, "rate": rate,
-            "ceiling": trial.bytes / rate, "flops": flops_of(problem)}
+            "ceiling": trial.bytes / rate, "flops": flops_of(problem, trial.sets[0][0])}
 
 
 def ratios(rows, against, which):
@@ -148,9 +169,9 @@ def lines_of(path):
 
 def report(kiln, platform, path, options, ceiling):
     lines = lines_of(path)
-    products = all(line.startswith(("gemm", "conv")) for line in lines)
+    products = all(line.startswith(("gemm", "conv", "attention")) and "block_table" not in line for line in lines)
     peer_name = "another build" if options.against else platform.peer
-    if products and not options.against and not options.eager:
+    if products and not options.against and not options.eager and not lines[0].startswith("attention"):
         peer_name = peers.products_peer_name(lines[0].split()[0], platform, options.build)
     print(f"\n{path.name} on {kiln.info.model.decode()}, with {peer_name}\n")
     print(f"| Problem | Tuned µs | Untuned µs | Peer µs | Tuned {'TFLOP/s' if products else '÷ ceiling'} | Peer ÷ tuned |")
@@ -179,13 +200,16 @@ def main():
     parser.add_argument("--build", type=pathlib.Path, default=BUILD)
     parser.add_argument("--top", type=int, default=64, help="time only so many of the best-ranked instances")
     parser.add_argument("--verbose", action="store_true", help="show each instance's time")
+    parser.add_argument("--algorithm", help="time only the instances of this algorithm")
     peer = parser.add_mutually_exclusive_group()
     peer.add_argument("--eager", action="store_true", help="the peer is eager PyTorch, with as many calls as it needs")
+    peer.add_argument("--sdpa", choices=attention.BACK_ENDS, help="attention's peer is this back end of SDPA alone")
     peer.add_argument("--against", type=pathlib.Path, metavar="BUILD", help="the peer is the pick of another build of Kiln")
     options = parser.parse_args()
     options.against = options.against and binding.Kiln(options.against, options.device)
     kiln = binding.Kiln(options.build, options.device)
-    platform = (platforms.TorchCpu if options.eager else platforms.Cpu)() if kiln.info.level else platforms.Gpu(kiln.info.name.decode())
+    needs_torch = options.eager or any(line.startswith("attention") for path in options.workloads for line in lines_of(path))
+    platform = (platforms.TorchCpu if needs_torch else platforms.Cpu)() if kiln.info.level else platforms.Gpu(kiln.info.name.decode())
     moved, adds = platform.ceilings(options.build)
     ceiling = moved, [platform.timer(add) for add in adds]
     for path in options.workloads:
