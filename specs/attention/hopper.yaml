@@ -7,7 +7,8 @@ instances:
       - {head: [32x32, 64x64], tile: 192x128, row_stages: 2}
       - {head: 64x64, tile: [128x128, 192x80], registers: true}
       - {head: 64x64, tile: 128x208, row_stages: 2}
-      - {head: [48x48, 80x80, 96x96, 128x128], tile: 128x128, registers: true, cluster: [1, 2]}
+      - {head: [80x80, 96x96, 128x128], tile: 128x128, registers: true, cluster: [1, 2]}
+      - {head: 48x48, tile: 128x128, registers: true, cluster: 2}
       - {head: 128x128, tile: 128x80, registers: true}
       - {head: [160x160, 192x192], tile: 128x96}
       - {head: 192x128, tile: 128x128}

@@ -4,12 +4,10 @@ instances:
     type: [f16, bf16]
     variants:
       - {head: 32x32, tile: 128x128, resident: 2}
-      - {head: 64x64, tile: 128x112, resident: 2}
       - {head: 64x64, tile: 128x64, registers: true, resident: 2}
       - {head: [80x80, 96x96, 128x128], tile: 128x64, resident: 2}
       - {head: 128x128, tile: 128x32, resident: 2}
       - {head: [192x128, 192x192], tile: 128x32, waves: 8x1}
-      - {head: 256x256, tile: 64x32, resident: 2}
       - {head: [64x64, 128x128], tile: 64x64, registers: true, resident: 2, score_mod: true}
       - {head: 256x256, tile: 64x32, resident: 2, score_mod: true}
   - algorithm: attention_fwd/matrix
@@ -26,7 +24,6 @@ instances:
       - {head: [80x80, 96x96, 128x128], tile: 128x32, key_tile: 64x64, resident: 2}
       - {head: 128x128, tile: 64x64, resident: 2}
       - {head: [192x128, 192x192], tile: 64x32, apart: true, resident: 2}
-      - {head: 256x256, tile: 64x16, apart: true, resident: 2}
       - {head: 64x64, tile: 64x64, resident: 2, score_mod: true}
       - {head: 128x128, tile: 64x32, resident: 2, score_mod: true}
       - {head: 256x256, tile: 64x16, apart: true, resident: 2, score_mod: true}

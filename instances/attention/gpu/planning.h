@@ -167,6 +167,7 @@ static inline double cost_of(const kiln_request *request, const gpu_design *desi
       kiln_trait(request, "uneven", of.uneven);
     time += of.us;
   }
+  kiln_trait(request, "rows", (double)typical_sequence(form).queries * form->group);
   kiln_trait(request, "dim", form->dim);
   kiln_trait(request, "mask", has(form, MASK));
   kiln_trait(request, "page_size", has(form, BLOCK_TABLE) ? form->key_tokens : 0);

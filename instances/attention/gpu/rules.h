@@ -43,9 +43,10 @@ static inline bool takes_attention(const attention_form *form, kiln_type type, i
   KILN_REQUIRE(form->dim <= dim && form->value_dim <= value_dim,
                "the head sizes %d and %d pass its %d and %d", form->dim, form->value_dim, dim,
                value_dim);
-  KILN_REQUIRE(dim <= 64 || 2 * form->dim > dim || 2 * form->value_dim > value_dim,
-               "the head sizes %d and %d would leave half of its %d and %d unused", form->dim,
-               form->value_dim, dim, value_dim);
+  const int narrower = most_of(dim, value_dim) > 128 ? 128 : most_of(dim, value_dim) > 64 ? 64 : 0;
+  KILN_REQUIRE(!narrower || most_of(form->dim, form->value_dim) > narrower,
+               "the head sizes %d and %d are for an instance of %d", form->dim, form->value_dim,
+               narrower);
   KILN_REQUIRE(form->dim % 8 == 0 && form->value_dim % 8 == 0,
                "the head sizes %d and %d are not multiples of 8", form->dim, form->value_dim);
   KILN_REQUIRE(form->dim && form->value_dim && form->batches && form->heads && form->max_queries &&

@@ -18,6 +18,10 @@ static pass_design pass_of(const kiln_request *request, int m, int n, double sco
   const double step_us =
       (products + 0.5 * (scores * each + copies) / machine->instructions_per_us) *
       fmax(1, 0.7 + 2.4 / waves);
+  /* Columns that several tiles share mostly come from the cache. */
+  const double load_us = typical_sequence(form).queries > m ? latency_us / 2 : latency_us;
+  /* One wave's MMAs wait for each other, and for shared memory. */
+  const double wave_us = 2e-6 * scores * (scored + summed) / (p->waves.m * p->waves.n);
   return (pass_design){.m = m,
                        .n = n,
                        .blocks = 1,
@@ -25,7 +29,8 @@ static pass_design pass_of(const kiln_request *request, int m, int n, double sco
                        .resident = resident,
                        .step_us = step_us,
                        .item_us = 0.1 + 3e-5 * m * summed,
-                       .step_wait_us = fmax(latency_us / most_of(p->stages - 1, 1), 0.5),
+                       .step_wait_us =
+                           kiln_overlap(fmax(load_us / most_of(p->stages - 1, 1), 0.5), wave_us),
                        .item_wait_us = 2.5 * latency_us};
 }
 
@@ -51,6 +56,9 @@ static bool supports(const kiln_request *request, kiln_why *why) {
   const kiln_params *p = request->params;
   if (!takes_attention(form, p->type, p->head.k, p->head.v, p->score_mod, why))
     return false;
+  KILN_REQUIRE(p->stages == 1 || p->waves.n > 1 || (int64_t)form->max_queries * form->group > 16 ||
+                   form->max_keys <= 2048,
+               "only one of its waves would have rows, which over so many keys is for decode");
   const int64_t rows =
       (kiln_max(query_slots(form), form->backward * key_slots(form)) + form->batches) * form->heads;
   if (rows < 1 << 18)
@@ -67,7 +75,8 @@ static bool supports(const kiln_request *request, kiln_why *why) {
 static double cost(const kiln_request *request) {
   const kiln_params *p = request->params;
   const gpu_design design = design_of(request);
-  kiln_trait(request, "head", p->head.k);
+  kiln_trait(request, "head", p->head.k + p->head.v);
+  kiln_trait(request, "key_waves", p->waves.n);
   kiln_trait(request, "stages", p->stages);
   kiln_trait(request, "threads", p->block_threads);
   return cost_of(request, &design);

@@ -40,6 +40,8 @@ static gpu_design design_of(const kiln_request *request) {
 static double cost(const kiln_request *request) {
   const gpu_design design = design_of(request);
   kiln_trait(request, "slices", design.pass[BY_QUERY].slices);
+  kiln_trait(request, "slice", ((const kiln_params *)request->params)->slice);
+  kiln_trait(request, "threads", ((const kiln_params *)request->params)->block);
   return cost_of(request, &design);
 }
 
