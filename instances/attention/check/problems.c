@@ -26,7 +26,7 @@ static const char *any_of(kiln_suite *to, const char *const *words, int count) {
 
 static kiln_string type_for(kiln_suite *to, const limits *of) {
   static const char *const types[] = {"f32", "bf16", "f16", "f64"};
-  if (kiln_parameter_is(&to->of, "compute", "f64") && kiln_draw(to, 0, 3))
+  if (kiln_parameter_is(&to->of, "compute", "f64") && !to->of.general)
     return kiln_format("f64");
   return *of->type.text ? of->type : kiln_format("%s", any_of(to, types, 3 + to->of.general));
 }

@@ -50,15 +50,21 @@ static gpu_design design_of(const kiln_request *request) {
   return design;
 }
 
+/* A long cache is read fastest by blocks whose waves all divide its keys. NVIDIA has such an
+ * instance for every head size. */
+static bool streams_poorly(const attention_form *form, const kiln_params *p) {
+  const bool one_wave = p->waves.n == 1 && (int64_t)form->max_queries * form->group <= 16;
+  return p->stages > 1 && !p->backward && (one_wave || p->resident >= 4);
+}
+
 /* The kernels take one item a block, so the grid must hold them all. */
 static bool supports(const kiln_request *request, kiln_why *why) {
   const attention_form *form = request->form;
   const kiln_params *p = request->params;
   if (!takes_attention(form, p->type, p->head.k, p->head.v, p->score_mod, why))
     return false;
-  KILN_REQUIRE(p->stages == 1 || p->waves.n > 1 || (int64_t)form->max_queries * form->group > 16 ||
-                   form->max_keys <= 2048,
-               "only one of its waves would have rows, which over so many keys is for decode");
+  KILN_REQUIRE(form->max_keys <= 2048 || !streams_poorly(form, p),
+               "it would have too few waves at work to stream %d keys", form->max_keys);
   const int64_t rows =
       (kiln_max(query_slots(form), form->backward * key_slots(form)) + form->batches) * form->heads;
   if (rows < 1 << 18)

@@ -8,7 +8,7 @@ local shared = require("attention.parameters")
 local function parameters_of(general, backward)
   return {
     shared.compute(general),
-    general and shared.fixed_tile(32, 32) or shared.tile,
+    general and shared.fixed_tile(16, 32) or shared.tile,
     {
       name = "slice",
       kind = "integer",
