@@ -42,7 +42,10 @@ static double cost(const kiln_request *request) {
   kiln_trait(request, "slices", design.pass[BY_QUERY].slices);
   kiln_trait(request, "slice", ((const kiln_params *)request->params)->slice);
   kiln_trait(request, "threads", ((const kiln_params *)request->params)->block);
-  return cost_of(request, &design);
+  /* In f64 a tuned instance may be the same but for its slice, and then it wins the tie. */
+  const attention_form *form = request->form;
+  const bool yields = ((const kiln_params *)request->params)->general && form->compute == KILN_F64;
+  return cost_of(request, &design) * (yields ? 1.05 : 1);
 }
 
 static size_t workspace(const kiln_request *request) {
