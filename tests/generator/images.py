@@ -29,7 +29,9 @@ class Rows(programs.Case):
                 self.assertEqual(set(values("max_flat_workgroup_size")), {row["threads"]}, row)
                 self.assertEqual(max(values("vgpr_count")), row["registers"], row)
                 self.assertEqual(set(values("private_segment_fixed_size")), {0}, row)
-                if static := max(values("group_segment_fixed_size")):
+                # Attention's main kernels have dynamic memory, and its last one a few static words.
+                mixed = row["op"] == "attention_bwd" and row["algorithm"] == "matrix"
+                if (static := max(values("group_segment_fixed_size"))) and not mixed:
                     self.assertEqual(static, row["shared_bytes"], row)
                 self.assertIn(row["resident"], range(1, 2048 // row["threads"] + 1), row)
             if target in manager.targets():

@@ -66,7 +66,7 @@ TEST(in_every_function_of_the_table) {
 TEST(between_the_nodes_of_a_timed_graph) {
   const step steps[] = {OPEN_STEP,       {job_allocate, NULL},       {job_plan, NULL},
                         {job_run, NULL}, {job_time, TIMER_RELEASES}, {job_verify, NULL}};
-  job it = job_for(1, 0);
+  job it = job_for(0, 0);
   job_start(&it);
   CHECK(kiln_plan_describe(it.plan)->launch_count > 1);
   job_close(&it);
