@@ -16,6 +16,7 @@ local lists = require("kiln.lists")
 ---@field doc string
 ---@field runs_on "gpu"|"cpu"
 ---@field general? boolean takes every problem: never filtered out, and built for every function
+---@field takes_nibbles? boolean its types may have 4 bits. Its planner says so too
 ---@field kernel_file? string in place of its folder's kernel.c, as "conv/depthwise/weight.c"
 ---@field plan_file? string likewise, in place of its plan.c
 ---@field kernels string[] the entry points of kernel.c
@@ -35,6 +36,7 @@ local definition_keys = {
   doc = "string!",
   runs_on = { "cpu", "gpu" },
   general = "boolean",
+  takes_nibbles = "boolean",
   kernel_file = "string",
   plan_file = "string",
   kernels = "table!",

@@ -2,6 +2,7 @@
 local errors = require("kiln.errors")
 local lists = require("kiln.lists")
 local parameters = require("kiln.parameters")
+local types = require("kiln.types")
 
 local expand = {}
 
@@ -106,6 +107,17 @@ local function value_of(entry, parameter, keys, settings, p)
   return parameters.default(parameter, p)
 end
 
+--- Most algorithms count in bytes.
+---@param entry kiln.Entry
+---@param names string[] of types
+local function check_whole_bytes(entry, names)
+  for _, name in ipairs(entry.algorithm.takes_nibbles and {} or names) do
+    if types.bits[name] == 4 then
+      errors.fail(entry.at, "%s has 4 bits, and this algorithm takes only whole bytes", name)
+    end
+  end
+end
+
 ---@param entry kiln.Entry
 ---@param settings kiln.Settings
 ---@return table<string, any> p
@@ -125,6 +137,9 @@ local function resolve(entry, settings)
       end)
     else
       p[name] = value_of(entry, parameter, { name }, settings, p)
+    end
+    if parameter.kind == "type" then
+      check_whole_bytes(entry, parameter.per_tensor and fn and p[name] or { p[name] })
     end
     fn = parameter.kind == "function" and p[name] or fn
   end

@@ -108,6 +108,7 @@ typedef struct kiln_planner {
   /* The argument's size, and what it grows by for each of the function's tensors. The audit holds
    * every GPU kernel to them. */
   size_t args_bytes, tensor_bytes;
+  bool takes_nibbles; /* otherwise it is never offered a tensor of 4-bit elements */
 } kiln_planner;
 
 #endif

@@ -298,6 +298,15 @@ typedef struct kiln_pool {
 KILN_API kiln_status kiln_problem_pool_fwd(const kiln_pool *desc, kiln_problem **problem);
 KILN_API kiln_status kiln_problem_pool_bwd(const kiln_pool *desc, kiln_problem **problem);
 
+/* Describe x, and the type of y. See docs/quantize.md. */
+typedef struct kiln_quantize {
+  kiln_tensor_desc x, y, scale;
+  const int64_t *block; /* a size for each axis of x; NULL is the whole tensor */
+  uint64_t reserved[8];
+} kiln_quantize;
+
+KILN_API kiln_status kiln_problem_quantize(const kiln_quantize *desc, kiln_problem **problem);
+
 /* With a causal mask, a query sees the keys up to the one that it stands at. */
 typedef enum kiln_causal {
   KILN_CAUSAL_NO = 0,

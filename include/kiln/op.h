@@ -39,6 +39,7 @@ struct kiln_op {
   bool (*sample)(const kiln_problem *problem, int input, uint64_t seed, void *first);
   /* It may be NULL, and the op then has no chains. */
   kiln_split (*split)(const kiln_problem *problem);
+  bool takes_narrow_types; /* see kiln_type_is_narrow. Otherwise they are refused for it */
 };
 
 /* Keys ---------------------------------------------------------------------------------------- */
@@ -91,6 +92,7 @@ struct kiln_problem {
 
   /* The rest is the runtime's. */
   _Atomic int references;
+  bool has_nibbles; /* some tensor has 4-bit elements */
   int option_count;
   struct kiln_option *options;
   double *scalars;
@@ -137,6 +139,8 @@ KILN_API kiln_status kiln_problem_add_equivalent(kiln_problem *problem, const ch
                                                  size_t form_bytes, void **form);
 /* For an op whose kernels take every tensor through f64, which cannot hold an i64. */
 KILN_API kiln_status kiln_problem_refuse_wide_integers(const kiln_problem *problem);
+/* Fails with "NAME is TYPE, but WHY" for a tensor of 4-bit elements. */
+KILN_API kiln_status kiln_problem_refuse_nibbles(const kiln_problem *problem, const char *why);
 /* What the function computes in, for the tensors and scalars that have been added. */
 KILN_API kiln_type kiln_compute_type(const kiln_problem *problem);
 /* Takes the status so far. Hands the problem over if all is well, and else destroys it. */

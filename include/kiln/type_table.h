@@ -16,7 +16,15 @@
   ROW(KILN_I8,   6,  i8,   SIGNED,    8,   0,   0,    0, NONE,   "i1", 0, "int8")                  \
   ROW(KILN_I64,  7,  i64,  SIGNED,   64,   0,   0,    0, NONE,   "i8", 0, "int64")                 \
   ROW(KILN_U8,   8,  u8,   UNSIGNED,  8,   0,   0,    0, NONE,   "u1", 1, "uint8")                 \
-  ROW(KILN_BOOL, 9,  bool, BOOL,      8,   0,   0,    0, NONE,   "b1", 6, "boolean")
+  ROW(KILN_BOOL, 9,  bool, BOOL,      8,   0,   0,    0, NONE,   "b1", 6, "boolean")               \
+  ROW(KILN_F8E4M3,     10, f8e4m3,     FLOAT,    8, 4, 3, 7,   FN,   "", 10, "float8_e4m3fn")      \
+  ROW(KILN_F8E5M2,     11, f8e5m2,     FLOAT,    8, 5, 2, 15,  IEEE, "", 12, "float8_e5m2")        \
+  ROW(KILN_F8E4M3FNUZ, 12, f8e4m3fnuz, FLOAT,    8, 4, 3, 8,   FNUZ, "", 11, "float8_e4m3fnuz")    \
+  ROW(KILN_F8E5M2FNUZ, 13, f8e5m2fnuz, FLOAT,    8, 5, 2, 16,  FNUZ, "", 13, "float8_e5m2fnuz")    \
+  ROW(KILN_I4,         14, i4,         SIGNED,   4, 0, 0, 0,   NONE, "", 0, "int4")                \
+  ROW(KILN_U4,         15, u4,         UNSIGNED, 4, 0, 0, 0,   NONE, "", 1, "uint4")               \
+  ROW(KILN_F4E2M1,     16, f4e2m1,     FLOAT,    4, 2, 1, 1,   NONE, "", 17, "float4_e2m1fn")      \
+  ROW(KILN_E8M0,       17, e8m0,       FLOAT,    8, 8, 0, 127, FNU,  "", 14, "float8_e8m0fnu")
 /* clang-format on */
 
 #endif

@@ -36,7 +36,8 @@ typedef enum kiln_type_specials {
   KILN_SPECIALS_NONE = 0,
   KILN_SPECIALS_IEEE = 1, /* the highest exponent holds the infinities and NaN */
   KILN_SPECIALS_FN = 2,   /* the highest magnitude is NaN */
-  KILN_SPECIALS_FNUZ = 3  /* the code of -0 is NaN */
+  KILN_SPECIALS_FNUZ = 3, /* the code of -0 is NaN */
+  KILN_SPECIALS_FNU = 4   /* as FN, with no sign, no zero and no subnormals */
 } kiln_type_specials;
 
 typedef struct kiln_type_info {
@@ -95,6 +96,13 @@ static inline bool kiln_type_is_integer(kiln_type type) {
   return kiln_type_is_valid(type) && !kiln_type_is_float(type);
 }
 
+/* Floats of 8 bits or fewer, and integers of 4. They are for storage, and few ops take them. */
+#define KILN_IS_NARROW(type_class, bits) ((bits) < ((type_class) == KILN_CLASS_FLOAT ? 16 : 8))
+
+static inline bool kiln_type_is_narrow(kiln_type type) {
+  return kiln_type_is_valid(type) && KILN_IS_NARROW(kiln_type_class_of(type), kiln_type_bits(type));
+}
+
 /* The bytes that `count` consecutive elements take, a last part of a byte included. */
 static inline int64_t kiln_type_bytes(kiln_type type, int64_t count) {
   const int bits = kiln_type_bits(type);
@@ -128,8 +136,21 @@ static inline int64_t kiln_type_lowest(kiln_type type) {
 static inline int kiln_type_max_exponent(kiln_type type) {
   if (kiln_type_is_integer(type))
     return kiln_type_digits(type) - (kiln_type_lowest(type) == 0);
-  const int reserved = kiln_type_specials_of(type) == KILN_SPECIALS_IEEE;
+  const kiln_type_specials specials = kiln_type_specials_of(type);
+  const int reserved = specials == KILN_SPECIALS_IEEE || specials == KILN_SPECIALS_FNU;
   return (1 << kiln_type_exponent_bits(type)) - 1 - reserved - kiln_type_bias(type);
+}
+
+/* The largest finite value of a type of up to 32 bits. */
+static inline double kiln_type_largest(kiln_type type) {
+  if (!kiln_type_is_float(type))
+    return (double)kiln_type_highest(type);
+  const int unused = 1 + (kiln_type_specials_of(type) == KILN_SPECIALS_FN);
+  double value = (double)((INT64_C(1) << kiln_type_digits(type)) - unused) /
+                 (double)(INT64_C(1) << kiln_type_mantissa_bits(type));
+  for (int i = 0; i < kiln_type_max_exponent(type); i++)
+    value *= 2;
+  return value;
 }
 
 /* Whether `type` holds every value of `other` exactly, infinities and NaN included. */
@@ -140,13 +161,16 @@ static inline bool kiln_type_holds(kiln_type type, kiln_type other) {
     return kiln_type_is_integer(other) && kiln_type_lowest(type) <= kiln_type_lowest(other);
   if (kiln_type_max_exponent(type) < kiln_type_max_exponent(other))
     return false;
-  /* IEEE has the infinities, NaN and -0; FN has the last two; and FNUZ only NaN. */
+  /* IEEE has the infinities, NaN and -0; FN has the last two; and the others only NaN. */
   const kiln_type_specials has = kiln_type_specials_of(type), needs = kiln_type_specials_of(other);
+  if (has == KILN_SPECIALS_FNU)
+    return type == other;
   if (needs != KILN_SPECIALS_NONE && (has == KILN_SPECIALS_NONE || has > needs))
     return false;
-  /* The least subnormal is 2^(1 - bias - mantissa bits). */
-  return kiln_type_is_integer(other) || kiln_type_bias(type) + kiln_type_digits(type) >=
-                                            kiln_type_bias(other) + kiln_type_digits(other);
+  /* The least subnormal is 2^(1 - bias - mantissa bits). FNU's least number is half of that. */
+  return kiln_type_is_integer(other) ||
+         kiln_type_bias(type) + kiln_type_digits(type) >=
+             kiln_type_bias(other) + kiln_type_digits(other) + (needs == KILN_SPECIALS_FNU);
 }
 
 /* What a function of tensors of these types computes in: f32, f64 or i64. `integral` says that it

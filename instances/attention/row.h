@@ -37,10 +37,10 @@ static inline compute_t negated(compute_t lse) {
 }
 
 /* clang-format off */
-#define LOAD_IF_FLOAT(constant, v, name, kind, ...)                                                \
-  KILN_IF_##kind(case constant: return IN_COMPUTE(load)(constant, tensor->data, at);)
-#define STORE_IF_FLOAT(constant, v, name, kind, ...)                                               \
-  KILN_IF_##kind(case constant: IN_COMPUTE(store)(constant, tensor->data, at, value); return;)
+#define LOAD_IF_FLOAT(constant, v, name, kind, width, ...)                                         \
+  KILN_IF_WIDE_FLOAT(kind, width, case constant: return IN_COMPUTE(load)(constant, tensor->data, at);)
+#define STORE_IF_FLOAT(constant, v, name, kind, width, ...)                                        \
+  KILN_IF_WIDE_FLOAT(kind, width, case constant: IN_COMPUTE(store)(constant, tensor->data, at, value); return;)
 /* clang-format on */
 
 /* The tensor is of a float type. */

@@ -175,12 +175,12 @@ static kiln_status try_operands(search *s, kiln_type operands, bool row_major) {
   return KILN_OK;
 }
 
-/* The narrowest float type that holds every operand. Integers alone stay as they are, since their
- * sums are exact. */
+/* The narrowest float type of 16 bits or more that holds every operand. Integers alone stay as they
+ * are, since their sums are exact. */
 static kiln_type common_type(const search *s) {
   kiln_type best = KILN_NO_TYPE;
   for (kiln_type type = 1; kiln_type_is_valid(type); type++) {
-    bool holds = kiln_type_is_float(type), floats = false;
+    bool holds = kiln_type_is_float(type) && !kiln_type_is_narrow(type), floats = false;
     for (int i = 0; i < s->problem->info.input_count; i++) {
       if (s->split.operands >> i & 1) {
         holds &= kiln_type_holds(type, s->problem->inputs[i].type);

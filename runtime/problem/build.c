@@ -160,6 +160,28 @@ kiln_status kiln_problem_refuse_wide_integers(const kiln_problem *problem) {
   return KILN_OK;
 }
 
+kiln_status kiln_problem_refuse_nibbles(const kiln_problem *problem, const char *why) {
+  const int inputs = problem->info.input_count;
+  for (int t = 0; t < inputs + problem->info.output_count; t++) {
+    const kiln_operand *tensor = t < inputs ? &problem->inputs[t] : &problem->outputs[t - inputs];
+    KILN_CHECK(kiln_type_bits(tensor->type) != 4, "%s is %s, but %s", tensor->name,
+               kiln_type_name(tensor->type), why);
+  }
+  return KILN_OK;
+}
+
+static kiln_status check_narrow_types(kiln_problem *problem) {
+  const int inputs = problem->info.input_count;
+  for (int t = 0; t < inputs + problem->info.output_count; t++) {
+    const kiln_operand *tensor = t < inputs ? &problem->inputs[t] : &problem->outputs[t - inputs];
+    KILN_CHECK(problem->op->takes_narrow_types || !kiln_type_is_narrow(tensor->type),
+               "%s is %s, but %s takes no float of under 16 bits and no 4-bit type: cast it first",
+               tensor->name, kiln_type_name(tensor->type), problem->info.op);
+    problem->has_nibbles |= kiln_type_bits(tensor->type) == 4;
+  }
+  return KILN_OK;
+}
+
 /* What `same:` promises must be something that a run would accept. */
 static kiln_status check_shared_memory(const kiln_problem *problem) {
   for (int o = 0; o < problem->info.output_count; o++) {
@@ -223,6 +245,7 @@ static void pack(kiln_problem *problem, packer *to) {
 }
 
 static kiln_status settle(kiln_problem *problem) {
+  KILN_TRY(check_narrow_types(problem));
   KILN_TRY(check_shared_memory(problem));
   if (problem->info.compute == KILN_NO_TYPE)
     problem->info.compute = kiln_compute_type(problem);

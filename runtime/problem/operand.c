@@ -39,6 +39,19 @@ static kiln_status measure(kiln_operand *operand) {
   return KILN_OK;
 }
 
+/* Two 4-bit elements share a byte, and a pointer cannot name the second. */
+static kiln_status check_nibbles(const kiln_operand *operand) {
+  bool adjoins = operand->elements <= 1;
+  for (int i = 0; i < operand->rank; i++)
+    adjoins |= operand->strides[i] == 1;
+  KILN_CHECK(adjoins,
+             "%s is %s, whose elements go two to a byte, but none of its axes has a stride of 1",
+             operand->name, kiln_type_name(operand->type));
+  KILN_CHECK(operand->offset % 2 == 0, "%s is %s, so the odd offset %" PRId64 " lies within a byte",
+             operand->name, kiln_type_name(operand->type), operand->offset);
+  return KILN_OK;
+}
+
 kiln_status kiln_operand_from(const char *name, const kiln_tensor_desc *desc,
                               kiln_operand *operand) {
   KILN_CHECK_RESERVED(desc, name);
@@ -57,7 +70,8 @@ kiln_status kiln_operand_from(const char *name, const kiln_tensor_desc *desc,
   }
   if (!desc->strides)
     kiln_packed_strides(operand->rank, operand->shape, NULL, operand->strides);
-  return measure(operand);
+  KILN_TRY(measure(operand));
+  return kiln_type_bits(operand->type) == 4 ? check_nibbles(operand) : KILN_OK;
 }
 
 bool kiln_is_described(const kiln_tensor_desc *desc) {

@@ -64,10 +64,13 @@ bool kiln_overlaps_itself(const kiln_operand *tensor) {
 
 bool kiln_overlap(const kiln_operand *a, const void *at_a, const kiln_operand *b,
                   const void *at_b) {
-  const int64_t size_a = kiln_type_size(a->type), size_b = kiln_type_size(b->type);
-  const int64_t gap = (int64_t)((uintptr_t)at_b - (uintptr_t)at_a);
-  if (a->span == 0 || b->span == 0 || gap >= a->span * size_a || gap <= -b->span * size_b)
+  const int64_t bytes = (int64_t)((uintptr_t)at_b - (uintptr_t)at_a);
+  if (a->span == 0 || b->span == 0 || bytes >= kiln_type_bytes(a->type, a->span) ||
+      bytes <= -kiln_type_bytes(b->type, b->span))
     return false;
+  /* Everything from here on counts half bytes. */
+  const int64_t size_a = kiln_type_bits(a->type) / 4, size_b = kiln_type_bits(b->type) / 4,
+                gap = 2 * bytes;
   /* Counting b's coordinates back from its last element makes every term positive. */
   sum both = {0};
   for (int i = 0; i < a->rank; i++)

@@ -55,8 +55,9 @@ static uint64_t random_element(kiln_type type, uint64_t *state) {
   const int mantissa_bits = kiln_type_mantissa_bits(type), bias = kiln_type_bias(type);
   const int below_one = __builtin_ctzll(random | 1 << 10);
   const uint64_t exponent = (uint64_t)(below_one < bias ? bias - below_one : 1);
-  return (random >> 11 & 1) << (bits - 1) | exponent << mantissa_bits |
-         random >> 12 >> (52 - mantissa_bits);
+  const uint64_t sign = (random >> 11 & 1) << (kiln_type_exponent_bits(type) + mantissa_bits);
+  return (sign | exponent << mantissa_bits | random >> 12 >> (52 - mantissa_bits)) &
+         UINT64_MAX >> (64 - bits);
 }
 
 /* Every type's bits divide 64. */

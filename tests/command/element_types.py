@@ -28,6 +28,9 @@ class Type(NamedTuple):
         if self.kind != "FLOAT":
             lowest = -(1 << self.bits - 1) if self.kind == "SIGNED" else 0
             return 0 if math.isnan(value) else round(max(lowest, min(value, lowest + (1 << self.bits) - 1)))
+        if self.specials == "FNU":
+            within = value if math.isnan(value) else min(max(Fraction(value) if math.isfinite(value) else value, 2.0**-127), 2.0**127)
+            return next((2.0**power for power in range(-127, 128) if within < 1.5 * 2.0**power), math.nan)
         top = (1 << self.exponent) - 1 - self.bias - (self.specials == "IEEE")
         largest = Fraction(2) ** top * (2 - Fraction(1 + (self.specials == "FN"), 1 << self.mantissa))
         if math.isnan(value):
@@ -50,7 +53,7 @@ TYPES = [Type(name, kind, int(bits), int(exponent), int(mantissa), int(bias), sp
          in re.findall(ROW, (programs.ROOT / "include/kiln/type_table.h").read_text())]
 # Beside each type's ties, at several sizes.
 INTEGERS = [sign * ((1 << top) + (odd << top - digits) + step)
-            for digits in sorted({each.mantissa + 1 for each in TYPES if each.kind == "FLOAT"})
+            for digits in sorted({each.mantissa + 1 for each in TYPES if each.kind == "FLOAT" and each.mantissa})
             for top in (6, 14, 24, 30, 55, 62)
             for odd in (1, 3) for step in (-1, 0, 1) for sign in (1, -1) if top > digits + 1]
 INTEGERS += [0, 1, -1, 200, 256, 16842753, 2**53 + 1, 2**63 - 1, -2**63]
@@ -79,7 +82,10 @@ class Types(programs.Case):
             for word in (each.name, *each.aliases.upper().split()):
                 self.assertRegex(word, pattern["pattern"])
                 self.write("specs/x.yaml", f"instances: [{{algorithm: elementwise/cpu_stream, fn: add, type: {word}}}]")
-                self.assertIn(f"elementwise_cpu_stream_add_{each.name}_", self.generate("--dry-run").stdout)
+                if each.bits < 8:
+                    self.assertIn(f"{each.name} has 4 bits", self.generate("--dry-run", status=2).stderr)
+                else:
+                    self.assertIn(f"elementwise_cpu_stream_add_{each.name}_", self.generate("--dry-run").stdout)
 
     def test_every_cast_rounds_once(self) -> None:
         for source in TYPES:

@@ -87,10 +87,11 @@ static const char *next_function(const char *target, size_t *at) {
   return NULL;
 }
 
+/* Of 16 bits or more. */
 static kiln_type next_float(kiln_type type) {
   do
     type++;
-  while (kiln_type_is_valid(type) && !kiln_type_is_float(type));
+  while (kiln_type_is_valid(type) && (!kiln_type_is_float(type) || kiln_type_is_narrow(type)));
   return kiln_type_is_valid(type) ? type : KILN_NO_TYPE;
 }
 

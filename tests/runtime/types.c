@@ -16,7 +16,7 @@ TEST(each_row_is_consistent) {
     CHECK(info->bits == kiln_type_bits(type) && info->bits / 8 == kiln_type_size(type));
     CHECK(kiln_type_is_float(type) != kiln_type_is_integer(type));
     CHECK_EQUAL(info->exponent_bits + info->mantissa_bits,
-                kiln_type_is_float(type) ? info->bits - 1 : 0);
+                kiln_type_is_float(type) ? info->bits - (info->specials != KILN_SPECIALS_FNU) : 0);
     CHECK_EQUAL(kiln_type_bytes(type, 3), ceil(3 * info->bits / 8.0));
     CHECK_EQUAL(kiln_type_bytes(type, INT64_C(1) << 59), 0x1p56 * info->bits);
   }

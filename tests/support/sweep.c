@@ -32,11 +32,11 @@ void set_input(trial *on, int input, int64_t offset, double value) {
 
 double get_output(trial *on, int output, int64_t offset) {
   const kiln_type type = on->info->outputs[output]->type;
-  const int size = kiln_type_size(type);
+  const int64_t bit = offset * kiln_type_bits(type);
   double bytes = 0;
-  CHECK_OK(kiln_download(on->device, &bytes, (char *)on->args.outputs[output] + offset * size,
-                         (size_t)size));
-  return kiln_read_value(type, &bytes, 0);
+  CHECK_OK(kiln_download(on->device, &bytes, (char *)on->args.outputs[output] + bit / 8,
+                         (size_t)kiln_type_bytes(type, 1)));
+  return kiln_read_value(type, &bytes, bit % 8 != 0);
 }
 
 static void check_plans(kiln_device *device, const char *line) {
@@ -50,7 +50,8 @@ static void check_plans(kiln_device *device, const char *line) {
                               : strstr(line, "norm_bwd")
                                   ? on_gpu || strstr(line, "scale=") || strstr(line, "group")
                                   : strstr(line, "groupnorm_") != NULL;
-  const bool needs_scratch = strstr(line, on_gpu ? "attention_bwd" : "attention_") != NULL;
+  const bool needs_scratch =
+      strstr(line, on_gpu ? "attention_bwd" : "attention_") || strstr(line, "quantize");
   CHECK_THAT(count > 0 || needs_partials || needs_scratch, "%s: every plan needs a workspace",
              line);
   CHECK_OK(kiln_rank(device, problem, NULL, ranked, COUNT(ranked), &count));

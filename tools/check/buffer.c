@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-/* All ones is NaN in every float type. Inputs' gaps differ from that, so that copying a gap shows.
+/* All ones is NaN in most float types. Inputs' gaps differ from that, so that copying a gap shows.
  */
 enum { FLOAT_POISON = 0xff, INTEGER_POISON = 0xa5, INPUT_POISON = 0x7f };
 

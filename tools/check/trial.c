@@ -29,14 +29,18 @@ static void write_random(kiln_type type, kiln_data_kind kind, void *first, int64
                          uint64_t bits) {
   const double uniform = (double)(bits >> 11) * 0x1p-52 - 1;
   const double unit = kind == KILN_DATA_POSITIVE ? (uniform + 1) / 4 : uniform;
-  const double value = kind == KILN_DATA_INTEGERS ? (double)(bits % 17) - 8
-                                                  : unit * (kiln_type_is_integer(type) ? 100 : 2);
+  const double value =
+      kind == KILN_DATA_INTEGERS
+          ? (double)(bits % 17) - 8
+          : unit * (kiln_type_is_integer(type) ? fmin(100, kiln_type_largest(type) + 1) : 2);
   if (kind == KILN_DATA_ANY_BITS)
     kiln_write_code(type, first, offset, bits);
   else if (kiln_type_class_of(type) == KILN_CLASS_BOOL)
     kiln_write_integer(type, first, offset, (int64_t)(bits >> 63));
   else if (kiln_type_class_of(type) == KILN_CLASS_UNSIGNED)
-    kiln_write_value(type, first, offset, 2 * fabs(value));
+    kiln_write_value(type, first, offset, (kiln_type_bits(type) < 8 ? 1 : 2) * fabs(value));
+  else if (kiln_type_specials_of(type) == KILN_SPECIALS_FNU)
+    kiln_write_value(type, first, offset, exp2(value));
   else if (kind == KILN_DATA_RANDOM && !kiln_type_holds(KILN_F64, type))
     kiln_write_integer(type, first, offset, (int64_t)bits >> bits % 64);
   else

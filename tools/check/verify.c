@@ -48,15 +48,18 @@ static bool is_sampled(const verification *state, const kiln_element *at) {
   return corner || (kiln_mix(0, (uint64_t)at->offset) & mask) == 0;
 }
 
-static bool same_bytes(const unsigned char *a, const unsigned char *b, size_t size) {
-  return a[0] == b[0] && memcmp(a, b, size) == 0;
+/* The bits of an element, in an image of a buffer. */
+static uint64_t code_at(const buffer *memory, const unsigned char *image, int64_t offset) {
+  const int bits = kiln_type_bits(memory->tensor->type);
+  uint64_t code = memory->poison * (UINT64_MAX / UINT8_MAX);
+  if (image)
+    memcpy(&code, image + memory->lead + offset * bits / 8, (size_t)(bits + 7) / 8);
+  return code >> offset * bits % 8 & UINT64_MAX >> (64 - bits);
 }
 
 /* Whether an element still holds what it did before the run. */
-static bool is_untouched(const buffer *memory, size_t byte, size_t size) {
-  const uint64_t poison = memory->poison * (UINT64_MAX / UINT8_MAX);
-  return same_bytes(memory->after + byte,
-                    memory->before ? memory->before + byte : (const unsigned char *)&poison, size);
+static bool is_untouched(const buffer *memory, int64_t offset) {
+  return code_at(memory, memory->after, offset) == code_at(memory, memory->before, offset);
 }
 
 /* The right values of an element. They are long doubles, which hold every i64. */
@@ -114,12 +117,11 @@ static long double result_at(const verification *state, const kiln_element *at) 
 /* Beyond the sample: both ends, whatever looks unwritten, and whatever differs from a right run. */
 static bool is_examined(const verification *state, const kiln_element *at, int64_t index) {
   const kiln_operand *tensor = state->order.tensor;
-  const size_t size = (size_t)kiln_type_size(tensor->type);
-  const size_t byte = state->memory->lead + (size_t)at->offset * size;
   const int64_t end = state->sampled / 32;
   if (state->earlier)
-    return !same_bytes(state->memory->after + byte, state->earlier + byte, size);
-  if (is_untouched(state->memory, byte, size))
+    return code_at(state->memory, state->memory->after, at->offset) !=
+           code_at(state->memory, state->earlier, at->offset);
+  if (is_untouched(state->memory, at->offset))
     return true;
   if (state->spacing > 0)
     return index % state->spacing == 0 || index == tensor->elements - 1;
@@ -149,9 +151,7 @@ static outcome report_wrong(const verification *state, int64_t index, int64_t co
   else if (allowed.low < allowed.high)
     snprintf(expected, sizeof expected, "%.*Lg to %.*Lg", digits, allowed.low, digits,
              allowed.high);
-  const size_t size = (size_t)kiln_type_size(tensor->type);
-  const bool unwritten =
-      is_untouched(state->memory, state->memory->lead + (size_t)at.offset * size, size);
+  const bool unwritten = is_untouched(state->memory, at.offset);
   return FAIL(FAILED, "%s[%s] %s %.*Lg, but should be %s (%" PRId64 " wrong %s)", tensor->name,
               where, unwritten ? "was not written: it is still" : "is", digits,
               result_at(state, &at), expected, count, state->spacing ? "or more" : "in all");
@@ -200,13 +200,14 @@ static outcome check_elements(verification *state) {
   return count == 0 ? SUCCEEDED : report_wrong(state, first, count);
 }
 
+/* `excused` has the bits that may change, from the first element on. */
 static outcome check_unchanged(const buffer *memory, size_t begin, size_t end,
                                const unsigned char *excused) {
   if (memory->before && memcmp(memory->after + begin, memory->before + begin, end - begin) == 0)
     return SUCCEEDED;
-  const size_t size = (size_t)kiln_type_size(memory->tensor->type);
   for (size_t byte = begin; byte < end; byte++)
-    if (!is_untouched(memory, byte, 1) && !(excused && excused[(byte - memory->lead) / size]))
+    if ((memory->after[byte] ^ (memory->before ? memory->before[byte] : memory->poison)) &
+        ~(excused ? excused[byte - memory->lead] : 0))
       return FAIL(FAILED, "a stray write changed %s %s, %td bytes from its first element",
                   memory->written ? "a gap or a guard zone of" : "the input", memory->tensor->name,
                   (ptrdiff_t)(byte - memory->lead));
@@ -221,13 +222,13 @@ static outcome check_surroundings(const buffer *memory) {
   TRY(check_unchanged(memory, end, memory->bytes, NULL));
   if (!memory->written)
     return check_unchanged(memory, memory->lead, end, NULL);
-  if (tensor->elements == tensor->span)
+  if (tensor->elements == tensor->span && tensor->span % 2 * kiln_type_bits(tensor->type) != 4)
     return SUCCEEDED;
-  unsigned char *is_element = allocate((size_t)tensor->span, 1);
+  unsigned char *is_element = allocate(end - memory->lead, 1);
   const kiln_walk order = kiln_walk_of(tensor);
   kiln_element at = {0};
   for (int64_t i = 0; i < tensor->elements; i++, kiln_walk_on(&order, &at))
-    is_element[at.offset] = 1;
+    kiln_write_code(tensor->type, is_element, at.offset, UINT64_MAX);
   const outcome result = check_unchanged(memory, memory->lead, end, is_element);
   free(is_element);
   return result;

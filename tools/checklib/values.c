@@ -24,8 +24,10 @@ static uint64_t read_code(kiln_type type, const void *array, int64_t at) {
 void kiln_write_code(kiln_type type, void *array, int64_t at, uint64_t code) {
   switch (kiln_type_bits(type)) {
   case 4:
-    ((uint8_t *)array)[at / 2] &= at % 2 ? 0x0f : 0xf0;
-    ((uint8_t *)array)[at / 2] |= (uint8_t)((code & 0xf) << at % 2 * 4);
+    /* Another thread may be filling the byte's other half. */
+    __atomic_fetch_and((uint8_t *)array + at / 2, at % 2 ? 0x0f : 0xf0, __ATOMIC_RELAXED);
+    __atomic_fetch_or((uint8_t *)array + at / 2, (uint8_t)((code & 0xf) << at % 2 * 4),
+                      __ATOMIC_RELAXED);
     break;
   case 8:
     ((uint8_t *)array)[at] = (uint8_t)code;
@@ -63,6 +65,7 @@ static float_format format_of(kiln_type type) {
     format.nan = sign - (1 << (width - 1));
     break;
   case KILN_SPECIALS_FN:
+  case KILN_SPECIALS_FNU:
     format.nan = format.largest--;
     break;
   case KILN_SPECIALS_FNUZ:
@@ -83,6 +86,8 @@ static double power_of_two(int exponent) {
 
 static double value_of_code(kiln_type type, int code) {
   const float_format format = format_of(type);
+  if (kiln_type_specials_of(type) == KILN_SPECIALS_FNU)
+    return code == format.nan ? NAN : power_of_two(code - format.bias);
   const int width = format.mantissa_bits, magnitude = code & (format.sign - 1);
   const int exponent = magnitude >> width, fraction = magnitude & ((1 << width) - 1);
   double value = (exponent ? fraction + (1 << width) : 2 * fraction) *
@@ -90,6 +95,18 @@ static double value_of_code(kiln_type type, int code) {
   if (magnitude > format.largest || (format.nan && code == format.nan))
     value = format.has_infinity && fraction == 0 ? INFINITY : NAN;
   return code & format.sign ? -value : value;
+}
+
+/* For a type of powers of two alone. A tie goes up. */
+static bool write_power(kiln_type type, void *array, int64_t at, double value) {
+  const float_format format = format_of(type);
+  const double least = power_of_two(-format.bias), largest = value_of_code(type, format.largest);
+  int exponent = 0;
+  const double fraction = frexp(fmin(fmax(value, least), largest), &exponent);
+  kiln_write_code(
+      type, array, at,
+      (uint64_t)(isnan(value) ? format.nan : exponent + format.bias - (fraction < 0.75)));
+  return !(value <= 0 || value >= 1.5 * largest);
 }
 
 static bool write_narrow_float(kiln_type type, void *array, int64_t at, double value) {
@@ -152,7 +169,8 @@ static bool write_float(kiln_type type, void *array, int64_t at, double value) {
     ((float *)array)[at] = (float)value;
     return isinf(value) || !isinf((float)value);
   }
-  return write_narrow_float(type, array, at, value);
+  return (kiln_type_specials_of(type) == KILN_SPECIALS_FNU ? write_power : write_narrow_float)(
+      type, array, at, value);
 }
 
 bool kiln_write_magnitude(kiln_type type, void *array, int64_t at, bool negative,

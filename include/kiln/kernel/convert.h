@@ -9,7 +9,7 @@
 #ifndef KILN_KERNEL_CONVERT_H
 #define KILN_KERNEL_CONVERT_H
 
-#include "kiln/kernel/formats.h"
+#include "kiln/kernel/minifloat.h"
 #include "kiln/layout/bytes.h"
 #include "kiln/layout/index.h"
 #include "kiln/types.h"
@@ -26,11 +26,12 @@
                    known##_due = (kiln_type)((known) == kiln_type_checked(type));                  \
          known##_due; known##_due = KILN_NO_TYPE)
 
-/* The same for a type that is surely a float, with no code for the others. */
+/* The same for a type that is surely a float of 16 bits or more, with no code for the others. */
 #define KILN_WITH_FLOAT(known, type)                                                               \
   KILN_FOR (known##_index, KILN_TYPE_COUNT)                                                        \
     for (kiln_type known = (kiln_type)(1 + known##_index),                                         \
-                   known##_due = (kiln_type)(kiln_type_is_float(known) && (known) == (type));      \
+                   known##_due = (kiln_type)(kiln_type_is_float(known) &&                          \
+                                             !kiln_type_is_narrow(known) && (known) == (type));    \
          known##_due; known##_due = KILN_NO_TYPE)
 
 static inline kiln_type kiln_type_checked(kiln_type type) {
@@ -113,22 +114,31 @@ static inline uint64_t kiln_round_integer_f32(kiln_type type, float value) {
 
 /* Any type ------------------------------------------------------------------------------------ */
 
-/* A case for each float of the table, so that one with no conversion does not compile. */
+/* For a row of the table, its further arguments if it is a float of 16 bits or more. Each of those
+ * gets a case, so that one with no conversion does not compile. */
+#define KILN_IF_WIDE_FLOAT(kind, bits, ...) KILN_IF_##kind(KILN_IF_WIDE_##bits(__VA_ARGS__))
 #define KILN_IF_FLOAT(...) __VA_ARGS__
 #define KILN_IF_SIGNED(...)
 #define KILN_IF_UNSIGNED(...)
 #define KILN_IF_BOOL(...)
+#define KILN_IF_WIDE_64(...) __VA_ARGS__
+#define KILN_IF_WIDE_32(...) __VA_ARGS__
+#define KILN_IF_WIDE_16(...) __VA_ARGS__
+#define KILN_IF_WIDE_8(...)
+#define KILN_IF_WIDE_4(...)
 /* clang-format off */
-#define KILN_ROW_WIDEN(constant, v, name, kind, ...)                                               \
-  KILN_IF_##kind(case constant: return kiln_widen_##name(bits);)
-#define KILN_ROW_NARROW(constant, v, name, kind, ...)                                              \
-  KILN_IF_##kind(case constant: return kiln_narrow_##name(value);)
+#define KILN_ROW_WIDEN(constant, v, name, kind, width, ...)                                        \
+  KILN_IF_WIDE_FLOAT(kind, width, case constant: return kiln_widen_##name(bits);)
+#define KILN_ROW_NARROW(constant, v, name, kind, width, ...)                                       \
+  KILN_IF_WIDE_FLOAT(kind, width, case constant: return kiln_narrow_##name(value);)
 /* clang-format on */
 
 static inline float kiln_decode_f32(kiln_type type, uint64_t bits) {
   switch (type) {
     KILN_TYPE_TABLE(KILN_ROW_WIDEN)
   default: {
+    if (kiln_type_is_float(type))
+      return kiln_widen_minifloat(type, (uint32_t)bits);
     const int64_t value = kiln_widen_integer(type, bits);
     return kiln_fits_i32(type) ? (float)(int32_t)value : (float)value;
   }
@@ -139,6 +149,8 @@ static inline double kiln_decode_f64(kiln_type type, uint64_t bits) {
   switch (type) {
     KILN_TYPE_TABLE(KILN_ROW_WIDEN)
   default: {
+    if (kiln_type_is_float(type))
+      return kiln_widen_minifloat(type, (uint32_t)bits);
     const int64_t value = kiln_widen_integer(type, bits);
     return kiln_fits_i32(type) ? (double)(int32_t)value : (double)value;
   }
@@ -155,7 +167,8 @@ static inline uint64_t kiln_encode_f32(kiln_type type, float value) {
   switch (type) {
     KILN_TYPE_TABLE(KILN_ROW_NARROW)
   default:
-    return kiln_round_integer_f32(type, value);
+    return kiln_type_is_float(type) ? kiln_narrow_minifloat(type, value)
+                                    : kiln_round_integer_f32(type, value);
   }
 }
 
@@ -181,6 +194,10 @@ static inline uint32_t kiln_encode_f32x2(kiln_type type, float low, float high) 
     return kiln_narrow_f16x2(low, high);
   if (type == KILN_BF16)
     return kiln_narrow_bf16x2(low, high);
+#ifdef KILN_CONVERTS_IN_PAIRS
+  if (KILN_CONVERTS_IN_PAIRS(type))
+    return kiln_narrow_fp8x2(type, low, high);
+#endif
   return (uint32_t)(kiln_encode_f32(type, low) | kiln_encode_f32(type, high)
                                                      << kiln_type_bits(type));
 }
@@ -202,6 +219,23 @@ static inline void kiln_store_element(kiln_type type, void *array, int64_t at, u
   } else {
     kiln_store_bits(array, kiln_type_size(type), at, bits);
   }
+}
+
+/* The same where another thread may store the other half of a byte. A GPU's atomics take the whole
+ * word around it, and leave the rest of that as it was. */
+static inline void kiln_store_element_apart(kiln_type type, void *array, int64_t at,
+                                            uint64_t bits) {
+  if (kiln_type_bits(type) != 4) {
+    kiln_store_bits(array, kiln_type_size(type), at, bits);
+    return;
+  }
+  typedef __typeof__(__builtin_choose_expr(KILN_ON_GPU, (uint32_t)0, (uint8_t)0)) word_t;
+  uint8_t *byte = (uint8_t *)array + (at >> 1);
+  const unsigned past = (unsigned)((uintptr_t)byte % sizeof(word_t)),
+                 shift = 8 * past + 4 * (at & 1);
+  word_t *word = (word_t *)(byte - past);
+  __atomic_fetch_and(word, (word_t) ~(0xfU << shift), __ATOMIC_RELAXED);
+  __atomic_fetch_or(word, (word_t)(bits << shift), __ATOMIC_RELAXED);
 }
 
 static inline float kiln_load_f32(kiln_type type, const void *array, int64_t at) {

@@ -1,5 +1,5 @@
-/* The conversion of each float in the type table: kiln_widen_NAME from its bits, and
- * kiln_narrow_NAME back to them, to nearest even. Integers need none: the table describes them. */
+/* The conversion of each float of 16 bits or more: kiln_widen_NAME from its bits, and
+ * kiln_narrow_NAME back to them, to nearest even. The type table describes the other types. */
 #ifndef KILN_KERNEL_FORMATS_H
 #define KILN_KERNEL_FORMATS_H
 

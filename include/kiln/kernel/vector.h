@@ -44,8 +44,8 @@ KILN_GLUE uint32_t kiln_encode_f32x4(kiln_type type, const float values[4]) {
     return word;
   }
 #endif
-  KILN_FOR (i, 4)
-    word |= (uint32_t)kiln_encode_f32(type, values[i]) << 8 * i;
+  KILN_FOR (pair, 2)
+    word |= kiln_encode_f32x2(type, values[2 * pair], values[2 * pair + 1]) << 16 * pair;
   return word;
 }
 
@@ -125,5 +125,28 @@ KILN_DEFINE_ACCESS_(int64_t, i64)
   KILN_TYPED(kiln_load_values, __typeof__(*(values)))(type, from, values, count)
 #define kiln_store_values(type, to, values, count)                                                 \
   KILN_TYPED(kiln_store_values, __typeof__(*(values)))(type, to, values, count)
+
+/* Eight consecutive elements of any constant type, 4-bit ones too, from element `first` on. That is
+ * a multiple of 8, and the array is aligned to their size, or to 16 bytes. */
+KILN_GLUE void kiln_load_eight(kiln_type type, const void *array, int64_t first, float values[8]) {
+  if (kiln_type_bits(type) != 4) {
+    kiln_load_values(type, (const char *)array + first * kiln_type_size(type), values, 8);
+    return;
+  }
+  const uint32_t word = kiln_vector_load((const char *)array + (first >> 1), 4)[0];
+  KILN_FOR (i, 8)
+    values[i] = kiln_decode_f32(type, word >> 4 * i);
+}
+
+KILN_GLUE void kiln_store_eight(kiln_type type, void *array, int64_t first, const float values[8]) {
+  if (kiln_type_bits(type) != 4) {
+    kiln_store_values(type, (char *)array + first * kiln_type_size(type), values, 8);
+    return;
+  }
+  uint32_t word = 0;
+  KILN_FOR (i, 8)
+    word |= (uint32_t)kiln_encode_f32(type, values[i]) << 4 * i;
+  kiln_vector_store((char *)array + (first >> 1), 4, (kiln_vector){word});
+}
 
 #endif

@@ -8,6 +8,14 @@ typedef struct shapes {
   kiln_string first, others, outputs, options;
 } shapes;
 
+/* Of whole bytes. */
+static const char *any_type(kiln_suite *to) {
+  kiln_type type = KILN_NO_TYPE;
+  while (kiln_type_size(type) == 0)
+    type = (kiln_type)kiln_draw(to, 1, KILN_TYPE_COUNT);
+  return kiln_type_name(type);
+}
+
 static void offer_shapes(kiln_suite *to, shapes all) {
   const kiln_function *function = to->function;
   kiln_string line = {""};
@@ -16,9 +24,7 @@ static void offer_shapes(kiln_suite *to, shapes all) {
     const kiln_string listed = kiln_parameter(&to->of, "type", t);
     const kiln_string *shape = t == 0 ? &all.first : o < 0 ? &all.others : &all.outputs;
     kiln_extend(&line, " %s=%s:%s", o < 0 ? function->inputs[t] : function->outputs[o],
-                *listed.text ? listed.text
-                             : kiln_type_name((kiln_type)kiln_draw(to, 1, KILN_TYPE_COUNT)),
-                shape->text);
+                *listed.text ? listed.text : any_type(to), shape->text);
   }
   for (int i = 0; i < function->scalar_count; i++)
     kiln_extend(&line, " %s=%g", function->scalars[i], i % 2 ? 0.3 : -3.0);
@@ -152,13 +158,44 @@ static void make_general(kiln_suite *to) {
   make_transposing(to);
 }
 
-static kiln_string parameters_for(kiln_type type) {
-  return kiln_format("type=%s", kiln_type_name(type));
+/* Rows of odd lengths share bytes with their neighbours. */
+static void make_nibbles(kiln_suite *to) {
+  static const char *const nibbles[] = {"i4", "u4", "f4e2m1"};
+  static const char *const layouts[][2] = {{"8", "8"},
+                                           {"8200", "8200"},
+                                           {"37x40:48,1", "37x40"},
+                                           {"3x5x16", "3x5x16:128,24,1"},
+                                           {"0", "0"},
+                                           {"1", "1"},
+                                           {"4099+2", "4099+6"},
+                                           {"7x9", "7x9:11,1"},
+                                           {"33x17@1,0", "33x17"},
+                                           {"21", "5x21"},
+                                           {"3x2x5x3@2,0,3,1", "3x2x5x3@1,3,0,2"}};
+  const kiln_string x = kiln_parameter(&to->of, "x_type", 0),
+                    y = kiln_parameter(&to->of, "y_type", 0);
+  for (int i = 0; i < KILN_COUNT(layouts) * (to->of.general ? 4 : 1); i++) {
+    const char *types[] = {nibbles[kiln_draw(to, 0, 2)],
+                           kiln_type_name((kiln_type)kiln_draw(to, 1, KILN_TYPE_COUNT))};
+    const char *const *own = layouts[i % KILN_COUNT(layouts)];
+    kiln_offer(to, "elementwise fn=copy x=%s:%s y=%s:%s", *x.text ? x.text : types[i % 2], own[0],
+               *y.text ? y.text : types[1 - i % 2], own[1]);
+  }
 }
 
-static const kiln_maker makers[] = {
-    {"stream", make_linear, 8},       {"cpu_stream", make_linear, 8},
-    {"tiled", make_transposing, 5},   {"cpu_tiled", make_transposing, 5},
-    {"ragged", make_transposing, 16}, {NULL, make_general, 1}};
+static kiln_string parameters_for(kiln_type type) {
+  return kiln_type_size(type) ? kiln_format("type=%s", kiln_type_name(type))
+                              : kiln_format("%s", "");
+}
+
+static const kiln_maker makers[] = {{"stream", make_linear, 8},
+                                    {"cpu_stream", make_linear, 8},
+                                    {"tiled", make_transposing, 5},
+                                    {"cpu_tiled", make_transposing, 5},
+                                    {"ragged", make_transposing, 16},
+                                    {"nibbles", make_nibbles, 4},
+                                    {"nibbles_general", make_nibbles, 1},
+                                    {"cpu_nibbles", make_nibbles, 1},
+                                    {NULL, make_general, 1}};
 
 const kiln_problems elementwise_problems = {makers, parameters_for};

@@ -55,30 +55,65 @@ static inline bool in_integers(int kernel, const general_args *args) {
   return kernel == KERNEL_RUN_WIDE && args->compute == KILN_I64;
 }
 
-#define DECODE_CASE(constant, ...)                                                                 \
+/* All floats of 8 bits share one piece of code. */
+KILN_GLUE void decode_minifloats(int kernel, kiln_type type, const chunks *from, values *to) {
+  const int chunk = chunk_of(kernel);
+  KILN_FOR (e, elements_of(kernel)) {
+    const float value =
+        kiln_widen_minifloat(type, (uint32_t)kiln_vector_get(from->at[e / chunk], 1, e % chunk));
+    if (kernel == KERNEL_RUN)
+      to->narrow[e] = value;
+    else
+      to->wide[e] = bits_of(value);
+  }
+}
+
+KILN_GLUE void encode_minifloats(int kernel, kiln_type type, bool integers, const values *from,
+                                 chunks *to) {
+  const int chunk = chunk_of(kernel);
+  KILN_FOR (e, elements_of(kernel)) {
+    const float value = kernel == KERNEL_RUN
+                            ? from->narrow[e]
+                            : kiln_narrow_to_odd(integers ? kiln_i64_to_odd(from->wide[e])
+                                                          : as_double(from->wide[e]));
+    to->at[e / chunk] =
+        kiln_vector_put(to->at[e / chunk], 1, e % chunk, kiln_narrow_minifloat(type, value));
+  }
+}
+
+#define DECODE_CASE(constant, v, n, kind, bits, ...)                                               \
   case constant:                                                                                   \
+    if (KILN_IS_NARROW(KILN_CLASS_##kind, bits))                                                   \
+      break;                                                                                       \
     decode_as(kernel, constant, in_integers(kernel, args), from, to);                              \
     return;
-#define ENCODE_CASE(constant, ...)                                                                 \
+#define ENCODE_CASE(constant, v, n, kind, bits, ...)                                               \
   case constant:                                                                                   \
+    if (KILN_IS_NARROW(KILN_CLASS_##kind, bits))                                                   \
+      break;                                                                                       \
     encode_as(kernel, constant, in_integers(kernel, args), from, to);                              \
     return;
 
+/* NOLINTBEGIN(bugprone-branch-clone): the narrow types' cases are alike */
 KILN_GLUE void decode(int kernel, const general_args *args, int t, const chunks *from, values *to) {
   switch (args->tensor[t].type) {
     KILN_TYPE_TABLE(DECODE_CASE)
   default:
     __builtin_trap();
   }
+  decode_minifloats(kernel, args->tensor[t].type, from, to);
 }
 
+/* `to` starts as zeros. */
 KILN_GLUE void encode(int kernel, const general_args *args, int t, const values *from, chunks *to) {
   switch (args->tensor[t].type) {
     KILN_TYPE_TABLE(ENCODE_CASE)
   default:
     __builtin_trap();
   }
+  encode_minifloats(kernel, args->tensor[t].type, in_integers(kernel, args), from, to);
 }
+/* NOLINTEND(bugprone-branch-clone) */
 
 /* `get` and `put` turn a member of `values` into `type` and back. */
 #define APPLY_IN(type, suffix, member, get, put)                                                   \

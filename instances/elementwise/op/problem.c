@@ -147,6 +147,9 @@ static kiln_status build(kiln_problem *problem, const kiln_elementwise *desc, in
     KILN_TRY(permute(problem, desc->perm, perm_count, &axes));
   KILN_TRY(add_outputs(problem, desc, &axes));
   const bool is_cast = function->step_count == 1 && function->output_count == 1;
+  KILN_TRY(strcmp(function->name, "copy") == 0
+               ? KILN_OK
+               : kiln_problem_refuse_nibbles(problem, "only fn=copy takes 4-bit tensors"));
   problem->info.compute =
       is_cast ? kiln_type_compute_cast(problem->inputs[0].type, problem->outputs[0].type)
               : kiln_compute_type(problem);
@@ -195,4 +198,4 @@ static kiln_status parse(kiln_keys *keys, kiln_problem **problem) {
   return create(&desc, perm_count, problem);
 }
 
-const kiln_op elementwise_op = {.parse = parse};
+const kiln_op elementwise_op = {.parse = parse, .takes_narrow_types = true};

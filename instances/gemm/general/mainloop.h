@@ -55,8 +55,8 @@ KILN_GLUE void load_operand(const gemm_data *data, element_locator *locate, cons
   }
 }
 
-static inline void store_operand(const gemm_tensor *from, const uint64_t bits[LOADS], bool in_f32,
-                                 slot *to) {
+KILN_GLUE void store_operand(const gemm_tensor *from, const uint64_t bits[LOADS], bool in_f32,
+                             slot *to) {
   KILN_FOR (i, LOADS) {
     const kiln_tuple at = load_coord(from, i);
     slot *mine = &to[at.at[DEPTH] * PITCH + at.at[OUTER]];

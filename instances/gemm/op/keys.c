@@ -52,4 +52,4 @@ static kiln_split split(const kiln_problem *problem) {
                       .is_product = true};
 }
 
-const kiln_op gemm_op = {.parse = parse, .split = split};
+const kiln_op gemm_op = {.parse = parse, .split = split, .takes_narrow_types = true};

@@ -35,6 +35,9 @@ static int64_t size_from_end(const kiln_operand *tensor, int back) {
 }
 
 static kiln_type product_type(const kiln_operand *a, const kiln_operand *b) {
+  if (kiln_type_is_narrow(a->type) ||
+      (kiln_type_is_integer(a->type) && kiln_type_is_narrow(b->type)))
+    return KILN_BF16;
   if (kiln_type_is_integer(a->type))
     return kiln_type_is_integer(b->type) ? KILN_I32 : b->type;
   return a->type;
@@ -164,6 +167,7 @@ static kiln_status build(builder *b) {
                                     &b->tensors[KILN_GEMM_OPERAND]));
   KILN_TRY(add_result(b));
   KILN_TRY(kiln_problem_refuse_wide_integers(problem));
+  KILN_TRY(kiln_problem_refuse_nibbles(problem, "gemm takes no 4-bit tensors: cast it first"));
   KILN_TRY(add_scalars(b));
   if (strcmp(problem->function->name, "copy") != 0)
     KILN_TRY(kiln_problem_add_option(problem, "epilogue", problem->function->name));

@@ -1,0 +1,3 @@
+local define = require("elementwise.nibbles.definition")
+
+return define(false)

@@ -1,0 +1,1 @@
+return require("quantize.definitions").cpu(false)

@@ -1,0 +1,1 @@
+return require("quantize.definitions").two_pass(false)
