@@ -17,7 +17,7 @@ typedef struct kiln_minifloat {
 static inline kiln_minifloat kiln_minifloat_of(kiln_type type) {
   const kiln_type_specials specials = kiln_type_specials_of(type);
   const int width = kiln_type_mantissa_bits(type);
-  const uint32_t sign = 1U << (kiln_type_exponent_bits(type) + width & 15);
+  const uint32_t sign = 1U << ((kiln_type_exponent_bits(type) + width) & 15);
   const bool top_is_nan = specials != KILN_SPECIALS_NONE && specials != KILN_SPECIALS_FNUZ;
   const uint32_t reserved = specials == KILN_SPECIALS_IEEE ? 1U << (width & 15) : top_is_nan;
   const uint32_t nan = top_is_nan ? sign - 1 : specials == KILN_SPECIALS_FNUZ ? sign : 0;
