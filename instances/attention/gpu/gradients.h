@@ -62,7 +62,7 @@ KILN_GLUE void to_probabilities(const attention_args *args, gradient_pass pass, 
   KILN_FOR (i, KILN_B2B_COUNT(n))
     if (SCORE_MOD && pass.of_scores)
       dp[i] -= stats_for(pass.by, stats, i).delta;
-  to_logits(args, pass.by, w, rows, at, NULL, s, pass.of_scores ? dp : NULL, n);
+  to_logits(args, pass.by, w, rows, at, s, pass.of_scores ? dp : NULL, n);
   KILN_FOR (i, KILN_B2B_COUNT(n)) {
     const float negated_lse = stats_for(pass.by, stats, i).negated_lse;
     /* A mask's values may be too large to scale before they cancel. */

@@ -52,8 +52,6 @@ KILN_GLUE void take_step(const attention_args *args, char *shared, consumer *c, 
   float s[TILE_N / 2];
   if (kind != LATER)
     hold_rows(shared, tiles, &c->pipes, c->warp, &c->q);
-  early_mask mask = {};
-  load_early(args, w, top_of(c->warp), kind == LATER ? c->column : w->first.column, &mask);
   kiln_pipeline_wait(&c->pipes.columns[0]);
   take_turn(c->warp);
   start_scores(shared, tiles, &c->pipes, 0, c->warp, &c->q, s);
@@ -74,7 +72,7 @@ KILN_GLUE void take_step(const attention_args *args, char *shared, consumer *c, 
   release(&c->pipes.columns[0]);
   if (--c->steps_left == 0 && !REGISTERS)
     release(&c->pipes.rows);
-  to_logits(args, BY_QUERY, w, c->rows, (cursor){0, c->column}, &mask, s, NULL, TILE_N);
+  to_logits(args, BY_QUERY, w, c->rows, (cursor){0, c->column}, s, NULL, TILE_N);
   const step_scales scales = update_maximum(args, &c->softmax, s, TILE_N);
   if (kind != FIRST_OF_BLOCK)
     order_before_wait(scales.decay[0] + scales.decay[1]);

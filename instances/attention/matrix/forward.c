@@ -65,7 +65,7 @@ KILN_GLUE void attend(const attention_args *args, const work *w, char *shared) {
     step_scales scales[MOST_GROUPS];
     KILN_FOR (group, MOST_GROUPS)
       to_logits(args, BY_QUERY, kept_work(shared), (lane_rows){top_of(tiles, group), view.inner},
-                at, NULL, s[group], NULL, WAVE_N);
+                at, s[group], NULL, WAVE_N);
     KILN_FOR (group, MOST_GROUPS)
       scales[group] = update_maximum(args, &softmax[group], s[group], WAVE_N);
     KILN_FOR (group, MOST_GROUPS)
