@@ -187,6 +187,8 @@ def onednn_conv_peers(problem, platform, build):
 def peers_of(problem, platform, build):
     """The ways in which the platform's libraries solve a problem. The fastest one counts."""
     torch = getattr(platform, "torch", None)
+    if any(each.bits < 8 for each in problem.inputs + problem.outputs):
+        return []
     if problem.op.startswith("conv"):
         if problem.function != "copy" or len(problem.inputs) != 2:
             return []

@@ -15,10 +15,16 @@ class Gpu:
         self.torch = torch
         self.types = {"f64": torch.float64, "f32": torch.float32, "f16": torch.float16,
                       "bf16": torch.bfloat16, "i32": torch.int32, "i8": torch.int8, "i64": torch.int64,
-                      "u8": torch.uint8, "bool": torch.bool}
+                      "u8": torch.uint8, "bool": torch.bool, "f8e4m3": torch.float8_e4m3fn, "f8e5m2": torch.float8_e5m2,
+                      "f8e4m3fnuz": torch.float8_e4m3fnuz, "f8e5m2fnuz": torch.float8_e5m2fnuz,
+                      "e8m0": torch.float8_e8m0fnu}
         self.peer, self.sample_us = f"PyTorch {torch.__version__}", 2e3
 
     def tensor(self, like):
+        if like.type not in self.types:
+            # PyTorch has no strides for 4-bit elements, so these are only their bytes.
+            bytes_ = (like.offset + like.span + 1) // 2
+            return self.torch.randint(256, [bytes_], dtype=self.torch.uint8, device="cuda")[like.offset // 2:]
         flat = self.torch.empty(like.offset + like.span, device="cuda").uniform_(-2, 2)
         return flat.to(self.types[like.type]).as_strided(like.shape, like.strides, like.offset)
 

@@ -27,8 +27,14 @@ static inline int depth_of(int which) {
   return (which ? (int)HEAD_V : (int)HEAD_K) / MMA_K;
 }
 
+/* A block's own barrier gets a local arrival, which compute-sanitizer can follow. */
 static inline void release(kiln_pipeline *pipe) {
-  kiln_pipeline_release(pipe, pipe->stage);
+  const uint32_t empty = kiln_pipeline_empty(pipe, pipe->stage);
+  if (kiln_thread() % 32 == 0) {
+    kiln_mbarrier_arrive(empty);
+    if (pipe->peers > 1)
+      kiln_mbarrier_arrive_remote(empty, 1 - cluster_rank());
+  }
   kiln_pipeline_advance(pipe);
 }
 

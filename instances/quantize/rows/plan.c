@@ -32,13 +32,16 @@ static double cost(const kiln_request *request) {
   const quantize_form *form = request->form;
   const kiln_params *p = request->params;
   const double grid = (double)grid_of(form, p);
-  return kiln_gpu_time(
-      request,
-      (kiln_gpu_work){.bytes = bytes_of(form, X) + bytes_of(form, Y) + bytes_of(form, SCALE),
-                      .instructions =
-                          grid * p->block * (150 + 30 * p->depth) + 6 * (double)form->elements,
-                      .blocks = grid,
-                      .threads = p->block});
+  /* With more chunks in its registers, a unit holds too few threads to keep memory busy. */
+  const double slowdown = p->depth > 4 ? 1.4 : 1;
+  return slowdown *
+         kiln_gpu_time(
+             request,
+             (kiln_gpu_work){.bytes = bytes_of(form, X) + bytes_of(form, Y) + bytes_of(form, SCALE),
+                             .instructions = grid * p->block * (150 + 30 * p->depth) +
+                                             6 * (double)form->elements,
+                             .blocks = grid,
+                             .threads = p->block});
 }
 
 static void schedule(const kiln_request *request, kiln_schedule *out) {

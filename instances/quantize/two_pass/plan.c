@@ -12,9 +12,8 @@ static int64_t tiles_of(const quantize_form *form, const kiln_params *p) {
 static double cost(const kiln_request *request) {
   const quantize_form *form = request->form;
   const kiln_params *p = request->params;
-  const double launches_us = 4 + p->general, each = p->general                     ? 400
-                                                    : form->axis[0].block.size % 8 ? 50
-                                                                                   : 20;
+  const double launches_us = 4 + p->general;
+  const double each = p->general ? 600 : form->axis[0].block.size % 8 ? 180 : 40;
   return launches_us +
          kiln_gpu_time(request, (kiln_gpu_work){.bytes = 2 * bytes_of(form, X) + bytes_of(form, Y) +
                                                          5 * bytes_of(form, SCALE),
