@@ -51,6 +51,7 @@ static inline bool fits(const kiln_device *device, const kiln_problem *problem,
                "it was built only for instruction sets above %s", device->info.level);
   const kiln_planner *planner = instance->algorithm->planner;
   KILN_REQUIRE(!problem->has_nibbles || planner->takes_nibbles, "it takes no 4-bit tensors");
+  KILN_REQUIRE(!problem->has_scales || planner->takes_scales, "it takes no scales");
   if (!planner->supports(request, why))
     return false;
   KILN_REQUIRE(!request->options->refuse_slow || !kiln_is_slow(problem, instance, request),

@@ -109,6 +109,7 @@ typedef struct kiln_planner {
    * every GPU kernel to them. */
   size_t args_bytes, tensor_bytes;
   bool takes_nibbles; /* otherwise it is never offered a tensor of 4-bit elements */
+  bool takes_scales;  /* likewise, a problem whose operands have scales or zeros */
 } kiln_planner;
 
 #endif

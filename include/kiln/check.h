@@ -67,6 +67,8 @@ typedef struct kiln_reference {
   bool multiplies; /* each term is a product, so reports give the op's FLOP/s */
   /* Instead, where the terms do not tell them: the FLOPs, from the shapes alone. May be NULL. */
   double (*flops)(const kiln_case *on);
+  /* Whether a run must leave an element as it was. May be NULL. */
+  bool (*is_left)(const kiln_case *on, const void *prepared, int output, const int64_t *coord);
 } kiln_reference;
 
 /* The self-test's problems -------------------------------------------------------------------- */

@@ -162,8 +162,23 @@ typedef enum kiln_store { KILN_STORE_SET = 0, KILN_STORE_ATOMIC_ADD = 1 } kiln_s
 
 #define KILN_GEMM_EPILOGUE_INPUTS 4
 
+/* An operand's value is (stored - zero) * scale. Describe those that it has. See docs/scales.md. */
+typedef struct kiln_scales {
+  kiln_tensor_desc a_scale, b_scale, b_zero;
+  int64_t a_block[2], b_block[2]; /* the rows and the columns that share a scale; 0 is 1 */
+  uint64_t reserved[8];
+} kiln_scales;
+
+/* The precision that a product may give up for speed. */
+typedef enum kiln_math {
+  KILN_MATH_EXACT = 0,
+  KILN_MATH_TF32 = 1, /* f32 operands may be rounded to TF32 */
+  KILN_MATH_FAST = 2  /* sums of fp8 may stay in the matrix cores' own precision */
+} kiln_math;
+
 /* d = epilogue(alpha a b + beta c). Describe a and b, and c if there is one. In kiln_args the
- * inputs are a, b, c if there is one, the epilogue's, and d again if it is added to. */
+ * inputs are a and b; those that it has of a_scale, b_scale, b_zero and c; the epilogue's; and d
+ * again if it is added to. */
 typedef struct kiln_gemm {
   kiln_tensor_desc a, b, c, d;
   const char *epilogue;                                        /* may be NULL */
@@ -171,10 +186,24 @@ typedef struct kiln_gemm {
   /* alpha, beta, then the epilogue's. Without c, beta is 0. NULL sets the others to 1. */
   const double *scalars;
   kiln_store store;
-  uint64_t reserved[8];
+  const kiln_scales *scales; /* may be NULL */
+  kiln_math math;
+  uint64_t reserved[6];
 } kiln_gemm;
 
 KILN_API kiln_status kiln_problem_gemm(const kiln_gemm *desc, kiln_problem **problem);
+
+/* A product for each group of rows, or of terms. In kiln_args, `offsets` and then `rows` follow b.
+ * See docs/grouped-gemm.md. */
+typedef struct kiln_grouped_gemm {
+  kiln_gemm gemm;
+  kiln_tensor_desc offsets; /* where each group ends */
+  kiln_tensor_desc rows;    /* optional: the row of a that each row of the product reads */
+  uint64_t reserved[8];
+} kiln_grouped_gemm;
+
+KILN_API kiln_status kiln_problem_grouped_gemm(const kiln_grouped_gemm *desc,
+                                               kiln_problem **problem);
 
 /* The most spatial axes. */
 #define KILN_CONV_RANK 3

@@ -29,6 +29,8 @@ typedef struct kiln_split {
   /* An input that is added to those scaled sums, or 0; and the place of its own scalar. */
   int addend, addend_scale;
   bool is_product; /* so arithmetic bounds it, and a general instance counts as slow */
+  /* The operands that tuned instances read along their second last axis, and not their last. */
+  uint16_t column_major;
 } kiln_split;
 
 /* A family's op/ folder defines one for each of its ops, named OP_op. */
@@ -89,6 +91,7 @@ struct kiln_problem {
   uint16_t in_place[KILN_MAX_OUTPUTS];
   /* Likewise, for the input whose memory it must be. */
   uint16_t updated[KILN_MAX_OUTPUTS];
+  bool has_scales; /* it goes only to planners that set `takes_scales` */
 
   /* The rest is the runtime's. */
   _Atomic int references;

@@ -39,23 +39,35 @@ static inline int line_alignment(const kiln_gemm_tensor *tensor, int axis) {
   int64_t strides = tensor->strides[!axis];
   for (int i = 0; i < KILN_GEMM_BATCH_RANK; i++)
     strides |= tensor->batch_strides[i];
-  const int64_t bits = strides * kiln_type_size(tensor->type) | tensor->alignment;
-  return (int)(bits & -bits);
+  const int64_t bits = strides * kiln_type_bits(tensor->type) | 8 * tensor->alignment;
+  return (int)((bits & -bits) / 8);
 }
 
-static inline bool supports_types(const kiln_gemm_form *form, kiln_type type, kiln_type d_type,
-                                  kiln_type compute, kiln_why *why) {
-  for (int role = 0; role < KILN_GEMM_ROLES; role++) {
+static inline bool supports_type(const kiln_gemm_tensor *tensor, kiln_type type, kiln_why *why) {
+  KILN_REQUIRE(tensor->type == type, "%s is %s, not %s", tensor->name, kiln_type_name(tensor->type),
+               kiln_type_name(type));
+  return true;
+}
+
+/* Those of d and of what is added to it. */
+static inline bool supports_result_types(const kiln_gemm_form *form, kiln_type d_type,
+                                         kiln_type compute, kiln_why *why) {
+  for (int role = D; role < KILN_GEMM_ROLES; role++) {
     const kiln_gemm_tensor *tensor = &form->tensor[role];
-    const kiln_type wanted = role <= B ? type : d_type;
     const bool may_mix = role > D && mixes_freely(d_type);
-    KILN_REQUIRE(!tensor->name || (may_mix ? mixes_freely(tensor->type) : tensor->type == wanted),
+    KILN_REQUIRE(!tensor->name || (may_mix ? mixes_freely(tensor->type) : tensor->type == d_type),
                  "%s is %s, not %s", tensor->name, kiln_type_name(tensor->type),
-                 may_mix ? "f32, f16 or bf16" : kiln_type_name(wanted));
+                 may_mix ? "f32, f16 or bf16" : kiln_type_name(d_type));
   }
   KILN_REQUIRE(form->compute == compute, "the scalars make the problem compute in %s, not %s",
                kiln_type_name(form->compute), kiln_type_name(compute));
   return true;
+}
+
+static inline bool supports_types(const kiln_gemm_form *form, kiln_type type, kiln_type d_type,
+                                  kiln_type compute, kiln_why *why) {
+  return supports_type(&form->tensor[A], type, why) && supports_type(&form->tensor[B], type, why) &&
+         supports_result_types(form, d_type, compute, why);
 }
 
 /* The least that must cross the memory bus. */
@@ -68,7 +80,7 @@ static inline double least_bytes(const kiln_gemm_form *form) {
       elements *= tensor->strides[axis] ? (double)axis_size(form, role, axis) : 1;
     for (int axis = 0; axis < form->batch_rank; axis++)
       elements *= tensor->batch_strides[axis] ? (double)form->batch_shape[axis] : 1;
-    bytes += elements * kiln_type_size(tensor->type);
+    bytes += elements * kiln_type_bits(tensor->type) / 8;
   }
   return bytes;
 }
@@ -79,17 +91,19 @@ static inline void rely_on(kiln_schedule *schedule, const kiln_gemm_form *form, 
   alignment[form->tensor[role].place] = bytes;
 }
 
+static inline void fill_tensor(const kiln_gemm_tensor *from, gemm_tensor *tensor) {
+  tensor->type = from->type;
+  memcpy(tensor->strides, from->strides, sizeof tensor->strides);
+  memcpy(tensor->batch_strides, from->batch_strides, sizeof tensor->batch_strides);
+}
+
 static inline void fill_data(const kiln_gemm_form *form, gemm_data *data) {
   *data = (gemm_data){
       .size = {form->m, form->n}, .k = form->k, .compute = form->compute, .atomic = form->atomic};
   for (int axis = 0; axis < KILN_GEMM_BATCH_RANK - 1; axis++)
     data->batch_shape[axis] = kiln_extent_of(form->batch_shape[axis]);
-  for (int role = 0; role < KILN_GEMM_ROLES; role++) {
-    gemm_tensor *tensor = &data->tensor[role];
-    tensor->type = form->tensor[role].type;
-    memcpy(tensor->strides, form->tensor[role].strides, sizeof tensor->strides);
-    memcpy(tensor->batch_strides, form->tensor[role].batch_strides, sizeof tensor->batch_strides);
-  }
+  for (int role = 0; role < KILN_GEMM_ROLES; role++)
+    fill_tensor(&form->tensor[role], &data->tensor[role]);
 }
 
 static inline void bind_data(const kiln_request *request, const kiln_gemm_form *form,

@@ -52,7 +52,7 @@ static inline compute_t settle_scale(const quantize_args *args, magnitude larges
 }
 
 /* Turns an entry of the table from a magnitude into a scale. */
-static inline void settle_entry(const quantize_args *args, int64_t index) {
+static inline void finish_entry(const quantize_args *args, int64_t index) {
   const quantize_form *form = &args->form;
   magnitude *entry = (magnitude *)args->table + index;
   int64_t offset = 0;

@@ -46,15 +46,18 @@ static kiln_operand distinct_part(kiln_operand operand) {
   return operand;
 }
 
-/* Unless it is row-major it keeps the order in memory, so that its elementwise pass only streams.
- */
+/* With the same order in memory, a temporary's elementwise pass only streams. */
+typedef enum layout { SAME_ORDER, ROW_MAJOR, COLUMN_MAJOR } layout;
+
 static tensor add_temporary(kiln_chain *chain, const kiln_operand *like, kiln_type type,
-                            bool broadcasts, bool row_major) {
+                            bool broadcasts, layout wanted) {
   const kiln_operand distinct = broadcasts ? distinct_part(*like) : *like;
   tensor made = {*like, (uint8_t)(KILN_FIRST_TEMPORARY + chain->temporary_count)};
   int64_t order[KILN_MAX_RANK], elements = 1;
   kiln_memory_order(like, order);
-  kiln_packed_strides(like->rank, distinct.shape, row_major ? NULL : order, made.operand.strides);
+  for (int i = 0; wanted != SAME_ORDER && i < like->rank; i++)
+    order[i] = wanted == COLUMN_MAJOR && i >= like->rank - 2 ? 2 * like->rank - 3 - i : i;
+  kiln_packed_strides(like->rank, distinct.shape, order, made.operand.strides);
   for (int axis = 0; axis < like->rank; axis++) {
     elements *= distinct.shape[axis];
     made.operand.strides[axis] *= distinct.shape[axis] == like->shape[axis];
@@ -91,13 +94,16 @@ static bool applies_to(const kiln_split *split, const kiln_recipe *recipe, int i
 /* The problem's inputs and then its outputs, as the main pass sees them. */
 static void place_tensors(const kiln_problem *problem, const kiln_split *split,
                           const kiln_recipe *recipe, kiln_chain *chain, tensor *placed) {
-  for (int i = 0; i < problem->info.input_count; i++)
+  for (int i = 0; i < problem->info.input_count; i++) {
+    const layout usual = split->column_major >> i & 1 ? COLUMN_MAJOR : ROW_MAJOR;
     *placed++ = recipe->inputs[i] ? add_temporary(chain, &problem->inputs[i], recipe->inputs[i],
-                                                  !applies_to(split, recipe, i), recipe->row_major)
+                                                  !applies_to(split, recipe, i),
+                                                  recipe->row_major ? usual : SAME_ORDER)
                                   : (tensor){problem->inputs[i], (uint8_t)i};
+  }
   for (int o = 0; o < problem->info.output_count; o++)
     *placed++ = recipe->result && o == split->result
-                    ? add_temporary(chain, &problem->outputs[o], recipe->result, false, false)
+                    ? add_temporary(chain, &problem->outputs[o], recipe->result, false, SAME_ORDER)
                     : (tensor){problem->outputs[o], (uint8_t)(KILN_FIRST_OUTPUT + o)};
 }
 
@@ -245,9 +251,9 @@ kiln_status kiln_chain_complete(const kiln_problem *problem, const kiln_split *s
                          (uint8_t)(KILN_FIRST_OUTPUT + split->result)};
   tensor from = tensors[problem->info.input_count + split->result];
   if (recipe->unscaled) {
-    const tensor scaled =
-        recipe->unfused ? add_temporary(chain, &result.operand, problem->info.compute, false, false)
-                        : result;
+    const tensor scaled = recipe->unfused ? add_temporary(chain, &result.operand,
+                                                          problem->info.compute, false, SAME_ORDER)
+                                          : result;
     KILN_TRY(describe_scaling(problem, split, from, scaled, &chain->passes[chain->pass_count++]));
     if (!recipe->unfused)
       return KILN_OK;

@@ -39,7 +39,7 @@ typedef struct kiln_chain {
  * packed temporary of that type in its place. */
 typedef struct kiln_recipe {
   uint8_t inputs[KILN_MAX_INPUTS], result;
-  bool row_major; /* the inputs' temporaries are, and else they keep their order in memory */
+  bool row_major; /* the inputs' temporaries are, but for the split's `column_major` ones */
   bool unfused;   /* the function gets a pass of its own */
   bool unscaled;  /* so do the scale and the addend. `result` is then the exact sums' type */
 } kiln_recipe;

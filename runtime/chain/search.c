@@ -11,7 +11,7 @@
 
 /* So few fused instances cannot suit every size, and the plain op's many may win with a pass. */
 enum { FEW_FUSED = 8 };
-enum { OPERAND_FORMS = 4, PARAMETER_TYPES = 3, SWITCHES = 8 };
+enum { OPERAND_FORMS = 5, PARAMETER_TYPES = 3, SWITCHES = 8 };
 
 typedef struct kiln_chain_node {
   kiln_chain chain;
@@ -203,6 +203,8 @@ static kiln_status try_all(search *s) {
   if (common)
     KILN_TRY(try_operands(s, common, false));
   /* The last resorts: a transpose costs more than a stream, and wider operands multiply slowly. */
+  if (s->found->count == 0 && s->split.column_major)
+    KILN_TRY(try_operands(s, KILN_NO_TYPE, true));
   if (s->found->count == 0)
     KILN_TRY(try_operands(s, common, true));
   return common && s->found->count == 0 ? try_operands(s, s->problem->info.compute, false)

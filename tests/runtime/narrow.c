@@ -27,7 +27,7 @@ TEST(what_makes_no_sense_is_refused_with_its_cause) {
       {"quantize x=f32:4x6 y=i8 block=0,2", "block has the size 0 along axis 0"},
       {"quantize x=f32:4x6 y=i8 scale=f32:3x4 block=1,2",
        "scale is 3x4, but x of 4x6 in blocks of 1x2 needs 4x3"},
-      {"quantize x=f8e4m3:4 y=same:x", "y overlaps x"}};
+      {"quantize x=f8e4m3:4", "quantize needs the type of y"}};
   for (int i = 0; i < COUNT(cases); i++) {
     kiln_problem *problem = NULL;
     CHECK_THAT(kiln_problem_parse(cases[i][0], &problem) != KILN_OK, "%s was taken", cases[i][0]);

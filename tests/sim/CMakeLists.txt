@@ -15,10 +15,10 @@ target_compile_options(kiln_simulator PUBLIC -fsanitize-address-use-after-return
 
 # step_probe.c for each family of matrix cores, and each type that they take.
 set(CDNA2 F16 BF16 I8 F32 F64)
-set(CDNA3 ${CDNA2})
-set(CDNA4 ${CDNA2})
+set(CDNA3 ${CDNA2} F8E4M3FNUZ F8E5M2FNUZ)
+set(CDNA4 ${CDNA2} F8E4M3 F8E5M2)
 set(RDNA3 F16 BF16 I8)
-set(RDNA4 ${RDNA3})
+set(RDNA4 ${RDNA3} F8E4M3 F8E5M2)
 set(AMPERE F16 BF16 I8 F64)
 add_library(kiln_step_probes INTERFACE)
 target_compile_definitions(kiln_step_probes INTERFACE MATRIX_LAYOUTS="${KILN_CASES}/../matrix-layouts")

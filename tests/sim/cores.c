@@ -50,7 +50,7 @@ static sim_place place_in_operand(sim_instruction instruction, char matrix, int 
   case SIM_RDNA3:
     return (sim_place){lane % 16, element};
   case SIM_RDNA4:
-    return (sim_place){lane % 16, instruction.type == KILN_I8
+    return (sim_place){lane % 16, kiln_type_size(instruction.type) == 1
                                       ? 8 * (lane / 16) + element
                                       : 8 * (element / 4) + 4 * (lane / 16) + element % 4};
   default:

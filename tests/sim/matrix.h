@@ -23,6 +23,19 @@
 #define __builtin_amdgcn_wmma_f32_16x16x16_bf16_w32_gfx12(a, b, c)                                 \
   SIM_PRODUCT(RDNA4, BF16, 16, a, b, c)
 
+/* The same instructions take fnuz on CDNA 3, and OCP's formats after it. */
+#ifdef KILN_MATRIX_CDNA3
+#define SIM_FP8(format, a, b, c) SIM_PRODUCT(CDNA, format##FNUZ, 32, a, b, c)
+#else
+#define SIM_FP8(format, a, b, c) SIM_PRODUCT(CDNA, format, 32, a, b, c)
+#endif
+#define __builtin_amdgcn_mfma_f32_16x16x32_fp8_fp8(a, b, c, ...) SIM_FP8(F8E4M3, a, b, c)
+#define __builtin_amdgcn_mfma_f32_16x16x32_bf8_bf8(a, b, c, ...) SIM_FP8(F8E5M2, a, b, c)
+#define __builtin_amdgcn_wmma_f32_16x16x16_fp8_fp8_w32_gfx12(a, b, c)                              \
+  SIM_PRODUCT(RDNA4, F8E4M3, 16, a, b, c)
+#define __builtin_amdgcn_wmma_f32_16x16x16_bf8_bf8_w32_gfx12(a, b, c)                              \
+  SIM_PRODUCT(RDNA4, F8E5M2, 16, a, b, c)
+
 /* Only signed bytes are modelled. */
 #define SIM_SIGNED(family, a_signed, a, b_signed, b, c)                                            \
   ((void)sizeof(char[(a_signed) && (b_signed) ? 1 : -1]), SIM_PRODUCT(family, I8, 16, a, b, c))

@@ -23,7 +23,7 @@ static void check_step(step one, bool along_k, bool gathers_a) {
     for (int i = 0; i < PROBE_SIDE * PROBE_K; i++) {
       const int outer = along_k ? i / PROBE_K : i % PROBE_SIDE,
                 k = along_k ? i % PROBE_K : i / PROBE_SIDE;
-      operands[role][outer][k] = (double)draw(-100, 100);
+      operands[role][outer][k] = kiln_round_to_type(one.type, (double)draw(-100, 100));
       kiln_write_value(one.type, tiles, role * PROBE_SIDE * PROBE_K + i, operands[role][outer][k]);
     }
   }
@@ -41,7 +41,7 @@ static void check_step(step one, bool along_k, bool gathers_a) {
 }
 
 TEST(each_step_multiplies) {
-  CHECK_EQUAL(step_count, 25);
+  CHECK_EQUAL(step_count, 31);
   for (const step *one = steps; one < steps + step_count; one++) {
     check_step(*one, true, false);
     check_step(*one, true, true);

@@ -129,7 +129,15 @@ static bool is_examined(const verification *state, const kiln_element *at, int64
          is_sampled(state, at);
 }
 
+static bool is_left(const verification *state, const kiln_element *at) {
+  const trial *on = state->on;
+  return on->reference->is_left &&
+         on->reference->is_left(&on->host, state->prepared, state->output, at->coord);
+}
+
 static bool is_wrong(const verification *state, const kiln_element *at) {
+  if (is_left(state, at))
+    return !is_untouched(state->memory, at->offset);
   const allowed_values allowed = allowed_at(state, at);
   const long double got = result_at(state, at);
   return isnan(got) ? !allowed.nan : !(allowed.low <= got && got <= allowed.high);
@@ -142,6 +150,8 @@ static outcome report_wrong(const verification *state, int64_t index, int64_t co
   for (int i = 0, used = 0; i < tensor->rank; i++)
     used += snprintf(where + used, sizeof where - (size_t)used, "%s%" PRId64, i ? "," : "",
                      at.coord[i]);
+  if (is_left(state, &at))
+    return FAIL(FAILED, "%s[%s] was written, but should be left as it was", tensor->name, where);
   const allowed_values allowed = allowed_at(state, &at);
   const int digits = kiln_type_is_integer(tensor->type)  ? 19
                      : kiln_type_bits(tensor->type) > 32 ? 17

@@ -36,7 +36,8 @@ static void make_in_each_type(const kiln_problems *problems, const kiln_maker *b
   for (kiln_type type = 1; kiln_type_is_valid(type); type++) {
     const kiln_string typed = problems->parameters_for(type);
     of->of.parameters = typed.text;
-    if (*typed.text)
+    /* An algorithm names a narrow type if it takes one, and most ops refuse them. */
+    if (*typed.text && !kiln_type_is_narrow(type))
       by->make(of);
     of->of.parameters = parameters;
   }

@@ -36,15 +36,21 @@ KILN_GLUE uint32_t kiln_pipeline_empty(const kiln_pipeline *pipe, int stage) {
 
 /* The whole block calls it, and with peers the whole cluster. A stage is empty once every warp that
  * its loads reach has released it. */
-KILN_GLUE void kiln_pipeline_init(const kiln_pipeline *pipe, int consumer_warps) {
+KILN_GLUE void kiln_pipeline_init_with(const kiln_pipeline *pipe, int producers,
+                                       int consumer_warps) {
   if (kiln_thread() < pipe->stages) {
-    kiln_mbarrier_init(kiln_pipeline_full(pipe, kiln_thread()), 1);
+    kiln_mbarrier_init(kiln_pipeline_full(pipe, kiln_thread()), producers);
     kiln_mbarrier_init(kiln_pipeline_empty(pipe, kiln_thread()), consumer_warps * pipe->peers);
     kiln_mbarrier_fence_init();
   }
   kiln_sync();
   if (pipe->peers > 1)
     kiln_cluster_sync_relaxed();
+}
+
+/* With the one producer that most have. */
+KILN_GLUE void kiln_pipeline_init(const kiln_pipeline *pipe, int consumer_warps) {
+  kiln_pipeline_init_with(pipe, 1, consumer_warps);
 }
 
 KILN_GLUE void kiln_pipeline_advance(kiln_pipeline *pipe) {
@@ -63,6 +69,17 @@ KILN_GLUE uint32_t kiln_pipeline_acquire(const kiln_pipeline *pipe, int bytes) {
   kiln_mbarrier_wait(kiln_pipeline_empty(pipe, pipe->stage), !pipe->phase);
   kiln_mbarrier_arrive_expect_tx(kiln_pipeline_full(pipe, pipe->stage), bytes);
   return kiln_pipeline_full(pipe, pipe->stage);
+}
+
+/* A further producer is a whole warp that writes to the stage itself, between these two calls. */
+KILN_GLUE void kiln_pipeline_wait_empty(const kiln_pipeline *pipe) {
+  kiln_mbarrier_wait(kiln_pipeline_empty(pipe, pipe->stage), !pipe->phase);
+}
+
+KILN_GLUE void kiln_pipeline_publish(const kiln_pipeline *pipe) {
+  kiln_sync_warp();
+  if (kiln_thread() % 32 == 0)
+    kiln_mbarrier_arrive(kiln_pipeline_full(pipe, pipe->stage));
 }
 
 /* The producer's last call. A block must outlive its peers' arrivals at its barriers. */

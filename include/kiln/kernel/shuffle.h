@@ -39,4 +39,30 @@ static inline uint32_t kiln_shuffle_xor(uint32_t value, int mask) {
 /* The value of the first lane in each group of `lanes`, a power of two. */
 #define KILN_BROADCAST(value, lanes) KILN_SHUFFLE(value, kiln_lane() & -(lanes))
 
+/* A shuffle in which every lane names the same one. AMD's compiler then keeps the result, and what
+ * follows from it, in scalar registers. */
+#define kiln_uniform_shuffle(value, lane) KILN_SHUFFLE_WORDS_(kiln_read_lane, value, lane)
+
+static inline uint32_t kiln_read_lane(uint32_t value, int lane) {
+#ifdef __AMDGPU__
+  return (uint32_t)__builtin_amdgcn_readlane((int)value, lane);
+#else
+  return kiln_shuffle(value, lane);
+#endif
+}
+
+/* The lanes for which a condition holds. */
+static inline int kiln_count_lanes(bool holds) {
+#if defined(__NVPTX__)
+  return __builtin_popcount(__nvvm_vote_ballot_sync(~0U, holds));
+#elif defined(__AMDGPU__)
+  return __builtin_popcountll(__builtin_amdgcn_ballot_w64(holds));
+#else
+  uint32_t count = holds;
+  for (int mask = 1; mask < KILN_WAVE; mask *= 2)
+    count += kiln_shuffle_xor(count, mask);
+  return (int)count;
+#endif
+}
+
 #endif

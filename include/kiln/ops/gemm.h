@@ -29,6 +29,19 @@ typedef struct kiln_gemm_tensor {
   int64_t batch_strides[KILN_GEMM_BATCH_RANK];
 } kiln_gemm_tensor;
 
+/* An operand's value is (stored - zero) * scale. Their strides count blocks of the operand. */
+typedef struct kiln_gemm_scaling {
+  int64_t block[2];
+  kiln_gemm_tensor scale, zero;
+} kiln_gemm_scaling;
+
+/* In a grouped GEMM the batch is the groups, and each product has only its own part of one axis. */
+typedef struct kiln_gemm_groups {
+  int axis;                       /* 0 for M, 1 for N and 2 for K */
+  kiln_gemm_tensor offsets, rows; /* a plain GEMM has neither */
+  int64_t source_rows;            /* of the operand that `rows` gathers from */
+} kiln_gemm_groups;
+
 /* N is the axis along which d's elements are nearer in memory, so a column-major d swaps the
  * caller's a and b. Batch axes that only lengthen M or N have become part of them. The rest are
  * simplified as an elementwise problem's axes are, so there is at least one. */
@@ -43,6 +56,9 @@ typedef struct kiln_gemm_form {
   bool unscaled; /* the problem's scalars are the epilogue's alone, and alpha and beta are 1 */
   kiln_gemm_tensor tensor[KILN_GEMM_ROLES];
   const struct kiln_gemm_form *transposed; /* the same problem, with M and N swapped */
+  kiln_gemm_scaling scaling[2];            /* of a and b. Only for a planner with `takes_scales` */
+  kiln_gemm_groups groups;
+  kiln_math math;
 } kiln_gemm_form;
 
 #endif

@@ -182,7 +182,7 @@ static kiln_range expect(const kiln_case *on, const void *prepared, int output,
   if (has_bias)
     value = after_step(kiln_plus(value, kiln_known(kiln_broadcast_value(on, 2, 2, coord))),
                        info->compute);
-  return after_epilogue(on, value, 2 + has_bias, info->input_count, coord);
+  return after_epilogue(on, value, 2 + has_bias, info->input_count, info->outputs[0]->rank, coord);
 }
 
 static void complete(const kiln_case *on) {

@@ -1,7 +1,7 @@
 /* GEMM problems. */
 #include <string.h>
 
-#include "kiln/check.h"
+#include "gemm/check/scaled_problems.h"
 
 static const char *const types[] = {"f32", "f16", "bf16", "f64", "i8", "i32", "u8", "bool"};
 
@@ -224,9 +224,24 @@ static kiln_string parameters_for(kiln_type type) {
              : (kiln_string){""};
 }
 
-static const kiln_maker makers[] = {
-    {"tiled", make_fitted, 11},  {"matrix", make_fitted, 11},     {"hopper", make_fitted, 11},
-    {"skinny", make_fitted, 11}, {"cpu_packed", make_fitted, 11}, {"cpu_skinny", make_fitted, 11},
-    {"general", make_fitted, 0}, {"cpu_general", make_fitted, 0}, {NULL, make_generic, 1}};
+static void make_both(kiln_suite *to) {
+  make_fitted(to);
+  if (to->of.general || kiln_parameter_is(&to->of, "stream", "none"))
+    make_scaled(to);
+}
+
+static const kiln_maker makers[] = {{"tiled", make_fitted, 11},
+                                    {"matrix", make_fitted, 11},
+                                    {"hopper", make_fitted, 11},
+                                    {"skinny", make_fitted, 11},
+                                    {"cpu_packed", make_both, 11},
+                                    {"cpu_skinny", make_fitted, 11},
+                                    {"hopper_scaled", make_scaled, 4},
+                                    {"hopper_weights", make_scaled, 4},
+                                    {"matrix_scaled", make_scaled, 4},
+                                    {"cpu_weights", make_scaled, 6},
+                                    {"general", make_both, 0},
+                                    {"cpu_general", make_both, 0},
+                                    {NULL, make_generic, 1}};
 
 const kiln_problems gemm_problems = {makers, parameters_for};

@@ -53,12 +53,11 @@ kiln_range allowed(kiln_bounded of) {
   return of.error == 0 ? kiln_exactly(of.value) : kiln_range_of(of);
 }
 
-kiln_range after_epilogue(const kiln_case *on, kiln_bounded value, int first, int end,
+kiln_range after_epilogue(const kiln_case *on, kiln_bounded value, int first, int end, int rank,
                           const int64_t *coord) {
   kiln_range inputs[KILN_MAX_INPUTS] = {allowed(value)}, result;
   for (int i = first; i < end; i++)
-    inputs[1 + i - first] =
-        kiln_exactly(kiln_broadcast_value(on, i, on->info->outputs[0]->rank, coord));
+    inputs[1 + i - first] = kiln_exactly(kiln_broadcast_value(on, i, rank, coord));
   kiln_problem_evaluate(on->problem, inputs, &result);
   return result;
 }

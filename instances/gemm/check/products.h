@@ -37,7 +37,7 @@ kiln_bounded after_step(kiln_bounded of, kiln_type compute);
 kiln_range allowed(kiln_bounded of);
 
 /* The epilogue's further inputs are the problem's from `first` up to `end`. */
-kiln_range after_epilogue(const kiln_case *on, kiln_bounded value, int first, int end,
+kiln_range after_epilogue(const kiln_case *on, kiln_bounded value, int first, int end, int rank,
                           const int64_t *coord);
 
 /* In a very long sum of random fractions, the bound would hide a lost term. There this makes the

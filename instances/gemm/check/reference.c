@@ -1,10 +1,12 @@
 /* GEMM in float64. docs/verification.md derives the bound. */
+#include "gemm/check/reference.h"
+
 #include <string.h>
 
-#include "gemm/check/products.h"
+#include "gemm/check/scaled.h"
 #include "kiln/check/values.h"
 
-enum { A, B, C };
+enum { A, B };
 
 /* An operand, with each of its rows along K contiguous: a's rows, or b's columns. */
 typedef struct operand {
@@ -19,7 +21,9 @@ typedef struct prepared_gemm {
   operand operands[2];
   int64_t k;
   tally empty;
-  bool has_c, adds;
+  scaled_operands scaled;
+  int c, first_fused; /* inputs' places. Without a c, that is -1 */
+  bool adds;
   _Alignas(double) unsigned char values[];
 } prepared_gemm;
 
@@ -60,12 +64,16 @@ static void gather(const kiln_case *on, prepared_gemm *gemm, int side) {
   to->integers = integers;
 }
 
-static void *prepare(const kiln_case *on) {
+void *gemm_prepare(const kiln_case *on) {
   const kiln_problem_info *info = on->info;
   prepared_gemm head = {.k = k_of(on),
                         .empty = tally_for(on),
-                        .has_c = info->input_count > C && strcmp(info->inputs[C]->name, "c") == 0,
+                        .scaled = scaled_operands_of(on),
+                        .c = kiln_input_named(on, "c"),
                         .adds = kiln_problem_option(on->problem, "store") != NULL};
+  head.first_fused = info->input_count - head.adds;
+  while (strchr(info->inputs[head.first_fused - 1]->name, '.'))
+    head.first_fused--;
   size_t bytes = 0;
   for (int side = A; side <= B; side++) {
     const kiln_operand *tensor = info->inputs[side];
@@ -96,15 +104,26 @@ static double value_of(const operand *from, const void *row, int64_t k) {
   return from->wide ? ((const double *)row)[k] : ((const float *)row)[k];
 }
 
-static kiln_bounded dot(const prepared_gemm *gemm, kiln_type sum_type, int rank,
-                        const int64_t *coord) {
+static kiln_bounded dot(const kiln_case *on, const prepared_gemm *gemm, kiln_type sum_type,
+                        const product_place *at) {
+  if (at->first_k == at->end_k)
+    return kiln_known(0);
   const operand *of_a = &gemm->operands[A], *of_b = &gemm->operands[B];
-  const void *a = row_at(gemm, A, rank, coord), *b = row_at(gemm, B, rank, coord);
+  int64_t in_a[KILN_MAX_RANK];
+  memcpy(in_a, at->coord, sizeof in_a);
+  in_a[at->rank - 2] = at->a_row;
+  const void *a = row_at(gemm, A, at->rank, in_a), *b = row_at(gemm, B, at->rank, at->coord);
   tally sum = gemm->empty;
   sum.fractions = !of_a->integers || !of_b->integers;
-  for (int64_t k = 0; k < gemm->k; k++)
-    add_product(&sum, value_of(of_a, a, k), value_of(of_b, b, k));
-  return estimate_sum(&sum, sum_type);
+  if (!gemm->scaled.any) {
+    for (int64_t k = at->first_k; k < at->end_k; k++)
+      add_product(&sum, value_of(of_a, a, k), value_of(of_b, b, k));
+    return estimate_sum(&sum, sum_type);
+  }
+  scaled_tally scaled = start_scaled(on, &gemm->scaled, sum, at->rank, in_a);
+  for (int64_t k = at->first_k; k < at->end_k; k++)
+    add_scaled_product(&scaled, k, (double[]){value_of(of_a, a, k), value_of(of_b, b, k)});
+  return estimate_scaled(&scaled, sum_type);
 }
 
 static kiln_bounded scaled(const kiln_case *on, int scalar, kiln_bounded of) {
@@ -115,22 +134,23 @@ static kiln_bounded scaled(const kiln_case *on, int scalar, kiln_bounded of) {
                     compute);
 }
 
-static kiln_range expect(const kiln_case *on, const void *prepared, int output,
-                         const int64_t *coord) {
+kiln_range gemm_expect_at(const kiln_case *on, const void *prepared, const product_place *at) {
   const prepared_gemm *gemm = prepared;
   const kiln_problem_info *info = on->info;
-  const int rank = info->outputs[output]->rank, first = C + gemm->has_c;
-  const bool integers =
-      kiln_type_is_integer(info->inputs[A]->type) && kiln_type_is_integer(info->inputs[B]->type);
+  const int64_t *coord = at->coord;
+  const int rank = at->rank;
+  const bool integers = kiln_type_is_integer(info->inputs[A]->type) &&
+                        kiln_type_is_integer(info->inputs[B]->type) && !gemm->scaled.any;
   const kiln_type sum_type = info->compute == KILN_F32 && !integers ? KILN_F32 : KILN_F64;
-  kiln_bounded value = scaled(on, 0, after_step(dot(gemm, sum_type, rank, coord), info->compute));
-  if (gemm->has_c && info->scalars[1] != 0) {
+  kiln_bounded value = scaled(on, 0, after_step(dot(on, gemm, sum_type, at), info->compute));
+  if (gemm->c >= 0 && info->scalars[1] != 0) {
     const kiln_bounded c =
-        after_step(kiln_known(kiln_broadcast_value(on, C, rank, coord)), info->compute);
+        after_step(kiln_known(kiln_broadcast_value(on, gemm->c, rank, coord)), info->compute);
     value = after_step(kiln_plus(value, scaled(on, 1, c)), info->compute);
   }
 
-  const kiln_range result = after_epilogue(on, value, first, info->input_count - gemm->adds, coord);
+  const kiln_range result =
+      after_epilogue(on, value, gemm->first_fused, info->input_count - gemm->adds, rank, coord);
   if (!gemm->adds)
     return result;
   const kiln_bounded old = kiln_known(kiln_broadcast_value(on, info->input_count - 1, rank, coord));
@@ -138,11 +158,19 @@ static kiln_range expect(const kiln_case *on, const void *prepared, int output,
                             info->compute));
 }
 
+static kiln_range expect(const kiln_case *on, const void *prepared, int output,
+                         const int64_t *coord) {
+  product_place at = {.rank = on->info->outputs[output]->rank, .end_k = k_of(on)};
+  memcpy(at.coord, coord, (size_t)at.rank * sizeof *coord);
+  at.a_row = coord[at.rank - 2];
+  return gemm_expect_at(on, prepared, &at);
+}
+
 static void complete(const kiln_case *on) {
   make_long_sums_exact(on, k_of(on));
 }
 
-const kiln_reference gemm_reference = {.prepare = prepare,
+const kiln_reference gemm_reference = {.prepare = gemm_prepare,
                                        .expect = expect,
                                        .complete = complete,
                                        .terms = k_of,

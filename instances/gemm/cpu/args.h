@@ -4,7 +4,8 @@
 
 #define BATCH_RANK KILN_GEMM_BATCH_RANK
 
-#include "gemm/args.h"
+#include "gemm/groups.h"
+#include "gemm/scaling.h"
 #include "kiln/cpu.h"
 
 /* A thread takes whole regions of d. It accumulates one in its scratch memory, a block of K at a
@@ -23,6 +24,12 @@ typedef struct cpu_args {
   /* Each thread's scratch has packed a, and at these bytes packed b, accumulators and totals. */
   char *workspace;
   int64_t b_at, acc_at, totals_at, scratch_bytes;
+  /* An operand is `indirect` if it has a scale, a zero, gathered rows or 4-bit elements. */
+  bool indirect[2];
+  gemm_scaling scaling[2];
+  gemm_groups groups;
+  /* For one group: which it is, and where an indirect operand starts along M, N and K. */
+  int64_t group, origin[3];
 } cpu_args;
 
 /* Elements that are added to a pitch, so that neighbouring rows fall in different cache sets. It is

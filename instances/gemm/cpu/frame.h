@@ -43,6 +43,13 @@ static inline packing packed_rows(void *to, kiln_type type, int64_t pitch) {
 
 void KILN_FRAME(gemm_pack)(const packing *to, const matrix_view *from);
 
+/* Packs a block of an indirect operand: a in rows along K, and b in rows along N. */
+void KILN_FRAME(gemm_pack_indirect)(const cpu_args *args, const gemm_batch *batch, int role,
+                                    kiln_span outer, kiln_span k, const packing *to);
+
+/* Calls `run` for a plain GEMM, or else for each group as if it were one. */
+void KILN_FRAME(gemm_run_groups)(const cpu_args *args, const kiln_team *team, kiln_cpu_entry *run);
+
 /* Rows that will be read soon. They are asked for a few cache lines at a time, since a burst of
  * prefetches stalls the core. */
 typedef struct prefetcher {
@@ -91,12 +98,27 @@ static inline region region_at(const cpu_args *args, int64_t item) {
     at.start[axis] = item % args->regions[axis] * args->region[axis];
     at.size[axis] = kiln_min(args->region[axis], args->data.size[axis] - at.start[axis]);
   }
-  at.batch = batch_at(&args->data, item);
+  at.batch = batch_at(&args->data, args->group + item);
   return at;
 }
 
 static inline char *scratch_of(const cpu_args *args, const kiln_team *team) {
   return args->workspace + team->thread * args->scratch_bytes;
+}
+
+/* For a kernel that takes all of a region's rows of a at once. */
+static inline void pack_rows(const cpu_args *args, const region *at, int64_t k, int64_t depth,
+                             char *to) {
+  const packing rows = packed_rows(to, args->acc_type, args->a_pitch);
+  if (args->indirect[A]) {
+    KILN_FRAME(gemm_pack_indirect)(args, &at->batch, A,
+                                   (kiln_span){at->start[A], at->start[A] + at->size[A]},
+                                   (kiln_span){k, k + depth}, &rows);
+    return;
+  }
+  const matrix_view a =
+      operand_block(&args->data, &at->batch, A, at->start[A], at->size[A], k, depth);
+  KILN_FRAME(gemm_pack)(&rows, &a);
 }
 
 /* Whether the block at `k` is the first of a run of terms, which starts from zero. */

@@ -52,9 +52,10 @@ static void pack(const worker *w, int role, int64_t outer, int64_t k, const matr
   const int64_t first = w->at.start[role] + outer;
   const int64_t count = role == A ? block->rows : block->columns,
                 depth = role == A ? block->columns : block->rows;
-  if (w->implicit)
-    w->implicit->gather(w->args, &w->at.batch, role, (kiln_span){first, first + count},
-                        (kiln_span){k, k + depth}, &to);
+  if (w->implicit || w->args->indirect[role])
+    (w->implicit ? w->implicit->gather : KILN_FRAME(gemm_pack_indirect))(
+        w->args, &w->at.batch, role, (kiln_span){first, first + count}, (kiln_span){k, k + depth},
+        &to);
   else
     KILN_FRAME(gemm_pack)(&to, block);
 }

@@ -1,7 +1,14 @@
 -- What the CPU's GEMM algorithms share.
 local cpu = {}
 
-cpu.frames = { "common/cpu_convert.c", "gemm/cpu/pack.c", "gemm/cpu/packed.c", "gemm/cpu/store.c" }
+cpu.frames = {
+  "common/cpu_convert.c",
+  "gemm/cpu/groups.c",
+  "gemm/cpu/indirect.c",
+  "gemm/cpu/pack.c",
+  "gemm/cpu/packed.c",
+  "gemm/cpu/store.c",
+}
 
 ---@type kiln.Parameter
 cpu.micro = {

@@ -4,7 +4,7 @@
 
 #include "gemm/cpu/args.h"
 
-#include "gemm/planning.h"
+#include "gemm/scaled_planning.h"
 
 /* What bounds an f32 sum: the terms of a block, and the blocks of a run, where each adds its own
  * sum to the accumulators. */
@@ -18,6 +18,7 @@ typedef struct cpu_design {
   /* The most rows and columns of a region, and the elements of a block of b along N and K. */
   int64_t rows, columns, block_n, block_k;
   int64_t run_blocks; /* the most blocks that are added to one f32 accumulator */
+  int64_t k_multiple; /* of a block, if more than SKEW */
   bool packs_a, packs_b;
 } cpu_design;
 
@@ -32,7 +33,8 @@ static inline double largest_magnitude(kiln_type integer) {
 /* The type that every sum of the problem is right in, and that loses nothing of a or b. */
 static inline kiln_type accumulator_type(const kiln_gemm_form *form) {
   const kiln_type a = form->tensor[A].type, b = form->tensor[B].type;
-  if (!kiln_type_is_integer(a) || !kiln_type_is_integer(b))
+  if (!kiln_type_is_integer(a) || !kiln_type_is_integer(b) || has_scaling(form, A) ||
+      has_scaling(form, B))
     return form->compute == KILN_F32 ? KILN_F32 : KILN_F64;
   const double largest = largest_magnitude(a) * largest_magnitude(b) * fmax((double)form->k, 1);
   return largest <= INT32_MAX ? KILN_I32 : KILN_F64;
@@ -44,6 +46,29 @@ static inline bool supports_accumulators(const kiln_gemm_form *form, kiln_type t
   KILN_REQUIRE(type == wanted, "it sums in %s, and this problem in %s", kiln_type_name(type),
                kiln_type_name(wanted));
   return true;
+}
+
+/* See cpu_args. */
+static inline bool is_indirect(const kiln_gemm_form *form, int role) {
+  return has_scaling(form, role) || kiln_type_bits(form->tensor[role].type) == 4 ||
+         (form->groups.rows.name && form->groups.axis == role);
+}
+
+/* For the kernels that take all of a's rows in one pass over b. A larger group takes several. */
+enum { FEW_ROWS = 32 };
+
+static inline bool supports_few_rows(const kiln_gemm_form *form, kiln_why *why) {
+  const bool grouped = grouped_axis(form) == AXIS_M;
+  const int64_t rows = grouped ? form->m / kiln_max(form->batches, 1) : form->m;
+  KILN_REQUIRE(rows <= FEW_ROWS, "the short side, %s = %" PRId64 "%s, is more than %d",
+               form->m_name, rows, grouped ? " for each group" : "", FEW_ROWS);
+  return true;
+}
+
+static inline int64_t rows_at_once(const kiln_gemm_form *form) {
+  const bool grouped = grouped_axis(form) == AXIS_M;
+  const int64_t likely = grouped ? 2 * kiln_ceil_div(form->m, kiln_max(form->batches, 1)) : form->m;
+  return kiln_max(kiln_min(kiln_min(likely, form->m), FEW_ROWS), 1);
 }
 
 static inline double multiply_adds(const kiln_gemm_form *form) {
@@ -70,9 +95,12 @@ static inline double work_of(const cpu_design *design, const cpu_args *args, int
       (double)kiln_min(args->region[AXIS_N], kiln_round_up(form->n, design->lanes));
   const double a_cost = !design->packs_a ? 2 : nearest_axis(form, A) == DEPTH ? 10 : 16;
   const double b_cost = !design->packs_b ? 2 : nearest_axis(form, B) == OUTER ? 12 : 16;
+  const double indirect_cost = 24;
   const double store_cost = args->store_axis == AXIS_N ? 12 : 28;
   return (double)kiln_ceil_div(args->items, threads) *
-         ((double)form->k * (rows * columns + a_cost * rows + b_cost * columns) +
+         ((double)form->k *
+              (rows * columns + (a_cost + indirect_cost * is_indirect(form, A)) * rows +
+               (b_cost + indirect_cost * (design->packs_b && is_indirect(form, B))) * columns) +
           store_cost * rows * columns + 4000);
 }
 
@@ -87,6 +115,12 @@ static inline void set_regions(const cpu_design *design, int down, int across, c
 
 /* Each product of the batch stays whole, or else goes to a grid of the threads. */
 static inline void choose_regions(const cpu_design *design, int threads, cpu_args *args) {
+  /* Every thread takes a part of each group, since their sizes are not known. */
+  const int grouped = grouped_axis(design->form);
+  if (grouped != NO_AXIS) {
+    set_regions(design, grouped == AXIS_M ? 1 : threads, grouped == AXIS_M ? threads : 1, args);
+    return;
+  }
   int best = 0;
   set_regions(design, 1, 1, args);
   double least = work_of(design, args, threads);
@@ -142,7 +176,8 @@ static inline int fill_blocking(const kiln_machine *machine, const cpu_design *d
   args->block_n = part_of(args->region[AXIS_N], 1, design->block_n, design->micro[AXIS_N]);
   /* Unpacked rows stream best in long blocks, which a narrow block of b leaves room for. */
   const int64_t longer = design->packs_a ? 1 : kiln_max(design->block_n / args->block_n, 1);
-  args->block_k = part_of(form->k, 1, kiln_min(design->block_k * longer, LONGEST_BLOCK), SKEW);
+  args->block_k = part_of(form->k, 1, kiln_min(design->block_k * longer, LONGEST_BLOCK),
+                          kiln_max(design->k_multiple, SKEW));
   args->run_k = design->acc_type == KILN_F32 ? design->run_blocks * args->block_k : INT64_MAX;
   lay_out_scratch(design, args);
   return (int)kiln_min(threads, args->items);
@@ -158,6 +193,10 @@ static inline void cpu_schedule(const kiln_request *request, cpu_design design,
                                 kiln_schedule *out) {
   cpu_args *args = (cpu_args *)out->args;
   fill_data(design.form, &args->data);
+  fill_scaling(design.form, args->scaling);
+  args->groups = groups_of(design.form);
+  for (int role = A; role <= B; role++)
+    args->indirect[role] = is_indirect(design.form, role);
   out->launches[out->launch_count++] =
       (kiln_launch){.blocks = fill_blocking(request->machine, &design, args)};
 }
@@ -166,12 +205,13 @@ static inline void cpu_bind(const kiln_request *request, const kiln_gemm_form *f
                             const kiln_binding *binding, cpu_args *args) {
   char *start = binding->workspace;
   bind_data(request, form, binding, &args->data);
+  bind_scales_and_groups(form, binding, args->scaling, &args->groups);
   args->workspace = start ? start + -(uintptr_t)start % KILN_CACHE_LINE : NULL;
 }
 
 /* `efficiency` is the share of the peak that the instance's inner loop reaches. */
-static inline double cpu_time(const kiln_request *request, const cpu_design *design,
-                              double efficiency) {
+static inline double batch_time(const kiln_request *request, const cpu_design *design,
+                                double efficiency) {
   const kiln_machine *machine = request->machine;
   const kiln_gemm_form *form = design->form;
   cpu_args args;
@@ -199,6 +239,17 @@ static inline double cpu_time(const kiln_request *request, const cpu_design *des
   kiln_trait(request, "efficiency", 8 * efficiency);
   kiln_trait(request, "memory_share", 16 * memory / fmax(time, 1e-3));
   return time;
+}
+
+/* The same for groups as they are likely to be. */
+static inline double cpu_time(const kiln_request *request, const cpu_design *design,
+                              double efficiency) {
+  if (grouped_axis(design->form) == NO_AXIS)
+    return batch_time(request, design, efficiency);
+  const kiln_gemm_form batch = typical_batch(design->form, 2);
+  cpu_design typical = *design;
+  typical.form = &batch;
+  return batch_time(request, &typical, efficiency);
 }
 
 /* Of a region, so that packing a once for each costs little. */

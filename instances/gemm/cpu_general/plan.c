@@ -12,4 +12,6 @@ const kiln_planner KILN_PLANNER = {.supports = kiln_supports_everything,
                                    .cost = general_time,
                                    .schedule = schedule,
                                    .bind = bind,
-                                   .args_bytes = sizeof(cpu_args)};
+                                   .args_bytes = sizeof(cpu_args),
+                                   .takes_nibbles = true,
+                                   .takes_scales = true};

@@ -1,15 +1,18 @@
 #include "gemm/cpu/planning.h"
 
+/* The choices of the parameter `stream`. */
+enum { STREAM_NONE, STREAM_A, STREAM_B };
+
 /* The operand that is streamed is always a. */
 static const kiln_gemm_form *form_of(const kiln_request *request) {
   const kiln_params *p = request->params;
   const kiln_gemm_form *form = request->form;
-  return p->stream == GEMM_CPU_PACKED_STREAM_B ? form->transposed : form;
+  return p->stream == STREAM_B ? form->transposed : form;
 }
 
 static cpu_design design_of(const kiln_request *request) {
   const kiln_params *p = request->params;
-  const bool streams = p->stream != GEMM_CPU_PACKED_STREAM_NONE;
+  const bool streams = p->stream != STREAM_NONE;
   return (cpu_design){.form = form_of(request),
                       .acc_type = p->sum_type,
                       .lanes = lanes_of(request, p->sum_type),
@@ -28,6 +31,8 @@ static bool supports(const kiln_request *request, kiln_why *why) {
   const kiln_gemm_tensor *streamed = &design.form->tensor[A];
   if (!supports_accumulators(request->form, design.acc_type, why))
     return false;
+  KILN_REQUIRE(design.packs_a || !is_indirect(design.form, A),
+               "it streams %s, which has scales or gathered rows", streamed->name);
   KILN_REQUIRE(design.packs_a || streamed->type == design.acc_type,
                "it streams %s, which is %s, not %s", streamed->name, kiln_type_name(streamed->type),
                kiln_type_name(design.acc_type));
@@ -59,4 +64,6 @@ const kiln_planner KILN_PLANNER = {.supports = supports,
                                    .workspace = workspace,
                                    .schedule = schedule,
                                    .bind = bind,
-                                   .args_bytes = sizeof(cpu_args)};
+                                   .args_bytes = sizeof(cpu_args),
+                                   .takes_nibbles = true,
+                                   .takes_scales = true};

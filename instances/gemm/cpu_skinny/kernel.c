@@ -131,10 +131,10 @@ static void multiply_along_k(const block *of) {
         add_dot_products(of, shape, row, column);
 }
 
-KILN_CPU_KERNEL(run, cpu_args) {
+static void run_product(const void *untyped, const kiln_team *team) {
+  const cpu_args *args = untyped;
   const gemm_data *data = &args->data;
   char *scratch = scratch_of(args, team), *acc = scratch + args->acc_at;
-  const packing a_rows = packed_rows(scratch, SUM_TYPE, args->a_pitch);
   const kiln_span mine = kiln_team_part(team, args->items);
   for (int64_t item = mine.begin; item < mine.end; item++) {
     const region at = region_at(args, item);
@@ -143,15 +143,18 @@ KILN_CPU_KERNEL(run, cpu_args) {
       if (starts_run(args, k))
         __builtin_memset(acc, 0, (size_t)(at.size[AXIS_M] * args->acc_pitch) * sizeof(sum_t));
       const int64_t depth = kiln_min(args->block_k, data->k - k);
-      const matrix_view a = operand_block(data, &at.batch, A, at.start[A], at.size[A], k, depth);
       const matrix_view b = operand_block(data, &at.batch, B, at.start[B], at.size[B], k, depth);
-      KILN_FRAME(gemm_pack)(&a_rows, &a);
+      pack_rows(args, &at, k, depth, scratch);
       (B_VECTOR_DIM_IS_K ? multiply_along_k : multiply_along_n)(
           &(block){(const sum_t *)scratch, B_VECTOR_DIM_IS_K ? b : transposed(b), (sum_t *)acc,
-                   args->a_pitch, args->acc_pitch, a.rows});
+                   args->a_pitch, args->acc_pitch, at.size[A]});
       if (ends_run(args, k))
         add_run_to_totals(args, scratch, k, 0, at.size[AXIS_M], at.size[AXIS_N]);
     }
     KILN_FRAME(gemm_store)(args, NULL, epilogue_for(args), &at, acc, args->acc_pitch);
   }
+}
+
+KILN_CPU_KERNEL(run, cpu_args) {
+  KILN_FRAME(gemm_run_groups)(args, team, run_product);
 }

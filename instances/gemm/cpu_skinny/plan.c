@@ -2,7 +2,7 @@
 
 /* The accumulators, or the packed rows of a, that the stream passes stay in the second-level cache.
  */
-enum { MOST_ROWS = 32, CACHED_BYTES = 96 << 10 };
+enum { CACHED_BYTES = 96 << 10 };
 
 /* The most terms that one lane adds in a row. Along N, each term of a block goes straight to the
  * accumulators, so a run has fewer blocks. */
@@ -11,14 +11,15 @@ enum { LANE_TERMS = 4096, BLOCK_ALONG_N = 256 };
 /* The long operand is always b. */
 static const kiln_gemm_form *form_of(const kiln_request *request) {
   const kiln_gemm_form *form = request->form;
-  return form->m <= form->n ? form : form->transposed;
+  const int grouped = grouped_axis(form);
+  return grouped == AXIS_M || (grouped != AXIS_N && form->m <= form->n) ? form : form->transposed;
 }
 
 static cpu_design design_of(const kiln_request *request) {
   const kiln_params *p = request->params;
   const kiln_gemm_form *form = form_of(request);
   const int lanes = lanes_of(request, p->sum_type);
-  const int64_t rows = kiln_max(form->m, 1), panel = p->micro.vectors * lanes;
+  const int64_t rows = rows_at_once(form), panel = p->micro.vectors * lanes;
   const int64_t cached = kiln_max(CACHED_BYTES / kiln_type_size(p->sum_type) / rows, panel);
   const bool along_k = p->b_vector_dim == DEPTH;
   return (cpu_design){.form = form,
@@ -37,8 +38,8 @@ static bool supports(const kiln_request *request, kiln_why *why) {
   const kiln_params *p = request->params;
   const kiln_gemm_form *form = form_of(request);
   const kiln_gemm_tensor *b = &form->tensor[B];
-  KILN_REQUIRE(form->m <= MOST_ROWS, "the short side, %s = %" PRId64 ", is more than %d",
-               form->m_name, form->m, MOST_ROWS);
+  if (!supports_few_rows(form, why))
+    return false;
   KILN_REQUIRE(b->type == p->type, "%s is %s, not %s", b->name, kiln_type_name(b->type),
                kiln_type_name(p->type));
   KILN_REQUIRE(is_contiguous(form, B, p->b_vector_dim),

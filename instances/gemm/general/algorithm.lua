@@ -9,6 +9,9 @@ return {
   threads = function()
     return 256
   end,
+  defines = function()
+    return { "GROUPED 0" }
+  end,
   parameters = { shared.epilogue },
   rules = { shared.epilogue_rule },
 }

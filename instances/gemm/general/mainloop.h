@@ -86,11 +86,16 @@ static inline void multiply(const slot *a, const slot *b, bool in_f32, double *a
     MULTIPLY_IN(double, f64);
 }
 
+/* A tile along K of a, and then one of b. */
+static inline slot *shared_tiles(void) {
+  KILN_SHARED(slot, tiles, 2 * TILE_K * PITCH);
+  return tiles;
+}
+
 /* Each iteration loads a tile along K, and multiplies the one before while that arrives. */
 KILN_GLUE void mainloop(const gemm_args *args, element_locator *locate, const void *product,
                         const work_tile *work, double acc[ACCUMULATORS]) {
-  KILN_SHARED(slot, a, TILE_K * PITCH);
-  KILN_SHARED(slot, b, TILE_K * PITCH);
+  slot *a = shared_tiles(), *b = a + TILE_K * PITCH;
   const gemm_data *data = &args->data;
   const bool in_f32 = multiplies_in_f32(data);
   uint64_t bits[2][LOADS] = {{0}};

@@ -78,7 +78,7 @@ static inline bool supports_loads(const gpu_design *design, int role, int axis, 
   KILN_REQUIRE(axis_size(form, role, axis) % width == 0,
                "%s = %" PRId64 " is not a multiple of %c_vector = %d", axis_name(form, role, axis),
                axis_size(form, role, axis), key, width);
-  const int bytes = width * kiln_type_size(tensor->type);
+  const int bytes = (int)kiln_type_bytes(tensor->type, width);
   KILN_REQUIRE(line_alignment(tensor, axis) >= bytes,
                "%s's address and strides are aligned to %d bytes, and %c_vector = %d needs %d",
                tensor->name, line_alignment(tensor, axis), key, width, bytes);

@@ -34,6 +34,8 @@ typedef struct work_tile {
   gemm_batch batch;
   kiln_index tile[2]; /* along M and N */
   kiln_index split;
+  int first,
+      end; /* in a grouped GEMM, its group's part of the grouped axis. `tile` counts from there */
 } work_tile;
 
 /* A range of tiles along K. */

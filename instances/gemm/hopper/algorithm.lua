@@ -13,18 +13,20 @@ local function accumulators_of(p)
   return math.max(p.tile.m // (64 * p.consumers), 1) * p.tile.n // 2
 end
 
---- Those, and the last tile's results where they wait to be stored.
+--- Those, the last tile's results where they wait to be stored, and `hopper_scaled`'s partial sums.
 ---@param p table<string, any>
 ---@return integer
 local function registers_of(p)
   local count = accumulators_of(p)
-  return count + (p.overlap and count * types.bytes[p.d_type] // 4 or 0)
+  return count
+    + (p.overlap and count * types.bytes[p.d_type] // 4 or 0)
+    + (p.promote and p.tile.n // 2 or 0)
 end
 
 ---@param p table<string, any>
 ---@return boolean
 local function can_store_by_tma(p)
-  local floats = types.is_float(p.type) and types.is_float(p.d_type)
+  local floats = types.is_float(p.sum_type) and types.is_float(p.d_type)
   return floats and not p.split and p.cluster.k == 1 and p.tile.m % 16 + p.tile.n % 16 == 0
 end
 
@@ -47,7 +49,7 @@ end
 ---@param p table<string, any>
 ---@return integer
 local function stage_bytes(p)
-  return (p.tile.m + p.tile.n) * p.tile.k * shared.size(p)
+  return (p.tile.m + p.tile.n) * p.tile.k * shared.size(p) + (p.scale_bytes or 0)
 end
 
 ---@param p table<string, any>

@@ -17,7 +17,16 @@ enum {
 
 typedef acc_t accumulators[MMAS_M][MMA_ACCUMULATORS];
 
-KILN_WGMMA(wgmma, TYPE, TILE_N, A_VECTOR_DIM_IS_K ? KILN_K_MAJOR : KILN_MN_MAJOR,
+/* What wgmma sums in. It is acc_t, unless scales turn a sum of integers into a float. */
+typedef __typeof__(_Generic((type_t)0, int8_t: (int32_t)0, default: 0.0F)) mma_t;
+typedef mma_t mma_sums[MMAS_M][MMA_ACCUMULATORS];
+
+/* An instance whose b has another type than its a names the pair's row in wgmma.h. */
+#ifndef WGMMA_TYPES
+#define WGMMA_TYPES TYPE
+#endif
+
+KILN_WGMMA(wgmma, WGMMA_TYPES, TILE_N, A_VECTOR_DIM_IS_K ? KILN_K_MAJOR : KILN_MN_MAJOR,
            B_VECTOR_DIM_IS_K ? KILN_K_MAJOR : KILN_MN_MAJOR)
 
 /* The first of a warp's 16 rows in its wgmma m. */
@@ -47,7 +56,7 @@ static inline uint64_t descriptor_of(const char *shared, int role, int stage) {
 
 /* Starts the wgmmas of the next stage, and releases the one before when its own have ended. */
 KILN_GLUE void multiply_stage(kiln_pipeline *pipe, const char *shared, int warp, bool first,
-                              accumulators acc) {
+                              mma_sums acc) {
   enum { MMA_K = KILN_WGMMA_K_BYTES / SIZE };
   const uint64_t a = kiln_wgmma_advance(descriptor_of(shared, A, pipe->stage),
                                         warp / 4 * offset_in_tile(A, MMAS_M * KILN_WGMMA_M, 0));
@@ -66,7 +75,7 @@ KILN_GLUE void multiply_stage(kiln_pipeline *pipe, const char *shared, int warp,
 }
 
 /* Waits for the last stage's wgmmas, if there was one, and releases it. */
-KILN_GLUE void drain(const kiln_pipeline *pipe, bool any, accumulators acc) {
+KILN_GLUE void drain(const kiln_pipeline *pipe, bool any, mma_sums acc) {
   KILN_WGMMA_WAIT(0);
   KILN_FOR (m, MMAS_M)
     kiln_wgmma_fence_operands(acc[m], MMA_ACCUMULATORS);

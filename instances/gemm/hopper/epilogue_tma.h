@@ -19,6 +19,9 @@ typedef struct results {
   kiln_tma_box corner;
   int stored; /* chunks */
   int buffer;
+  /* With groups of rows, a constant that is not NULL; and the row where the tile's group ends. */
+  const gemm_data *ragged;
+  int end;
 } results;
 
 /* The type that inputs have if not d's. The planner has checked that the function's all agree. */
@@ -163,6 +166,19 @@ static inline void write_chunk(char *buffer, const uint32_t words[CHUNK_WORDS]) 
   }
 }
 
+/* TMA would also write the rows that are the next group's. */
+KILN_GLUE void store_some_rows(const results *of, const char *buffer, kiln_tma_box to) {
+  enum { ROW_VECTORS = ROW_BYTES / 16 };
+  const kiln_shared_tile bytes = {{16, ROW_BYTES}, 1, kiln_swizzle_for(ROW_BYTES, 1)};
+  const gemm_tensor *d = &of->ragged->tensor[D];
+  const int vector = kiln_lane() % ROW_VECTORS, column = to.at[0] + vector * (16 / D_SIZE);
+  const int rows = column < (int)of->ragged->size[AXIS_N] ? of->end - to.at[1] : 0;
+  KILN_NO_UNROLL
+  for (int row = kiln_lane() / ROW_VECTORS; row < rows; row += 32 / ROW_VECTORS)
+    kiln_vector_store((d_t *)d->data + (to.at[1] + row) * d->strides[AXIS_M] + column, 16,
+                      kiln_vector_load(buffer + kiln_shared_offset(bytes, row, 16 * vector), 16));
+}
+
 KILN_GLUE void store_next_chunk(results *from, char *shared, int warp) {
   const int chunk = from->stored++;
   from->buffer ^= WARP_BYTES / 2;
@@ -179,8 +195,12 @@ KILN_GLUE void store_next_chunk(results *from, char *shared, int warp) {
   to.rank = MAP_RANK;
   to.at[0] += chunk % MMA_CHUNKS * CHUNK;
   to.at[1] += top_row(warp, chunk / MMA_CHUNKS);
+  const bool whole = !from->ragged || to.at[1] + 16 <= from->end;
+  if (!whole)
+    store_some_rows(from, buffer, to);
   if (kiln_lane() == 0) {
-    kiln_tma_store(to, kiln_shared_address(buffer));
+    if (whole)
+      kiln_tma_store(to, kiln_shared_address(buffer));
     kiln_tma_store_commit();
   }
   /* The lanes meet here. Or else LLVM may update `stored` on each side of that branch, after which

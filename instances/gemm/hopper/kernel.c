@@ -28,6 +28,6 @@ KILN_KERNEL(finish, plain_args) {
 KILN_KERNEL(realign, plain_args) {
   kiln_await_launch();
   kiln_admit_launch();
-  realign(&args->hopper.gemm.data, &args->realign[A], A);
-  realign(&args->hopper.gemm.data, &args->realign[B], B);
+  realign(&args->hopper.gemm.data, NULL, &args->realign[A], A);
+  realign(&args->hopper.gemm.data, NULL, &args->realign[B], B);
 }

@@ -5,6 +5,7 @@
 
 #include "gemm/hopper/epilogue_direct.h"
 #include "gemm/hopper/epilogue_tma.h"
+#include "gemm/hopper/prefetch.h"
 #include "gemm/hopper/producer.h"
 
 /* With OVERLAP, each stage stores a chunk of the tile before while its own wgmmas run. */
@@ -41,16 +42,6 @@ KILN_GLUE void consume(const hopper_args *args, const hopper_op *op, char *share
     KILN_TMA_STORE_WAIT(0);
 }
 
-/* Brings the argument into the constant cache, so that the epilogue does not wait for it. The test
- * only keeps the reads alive. */
-static inline void prefetch_args(const gemm_args *args) {
-  uint32_t mixed = 0;
-  KILN_FOR (line, (int)sizeof *args / 64)
-    mixed ^= ((const kiln_any32 *)args)[16 * line];
-  if (mixed == 0x9e3779b9)
-    KILN_PTX("nanosleep.u32 1;" ::);
-}
-
 /* The body of the kernel `run`. */
 KILN_GLUE void run_hopper(const hopper_args *args, const hopper_op *op) {
   KILN_DYNAMIC_SHARED(shared);
@@ -60,7 +51,7 @@ KILN_GLUE void run_hopper(const hopper_args *args, const hopper_op *op) {
     prefetch_first_tiles(args, op);
   kiln_pipeline_init(&pipe, CONSUMER_WARPS);
   if (kiln_thread() < 32)
-    prefetch_args(&args->gemm);
+    prefetch_args(&args->gemm, sizeof args->gemm);
   kiln_await_launch();
   kiln_admit_launch();
   const int warp = kiln_uniform_warp();

@@ -62,19 +62,25 @@ KILN_GLUE void prefetch_first_tiles(const hopper_args *args, const hopper_op *op
   }
 }
 
+/* All of one tile's stages. `policies` are a's and b's. */
+KILN_GLUE void load_stages(const hopper_args *args, const hopper_op *op, const block_tile *tile,
+                           const char *shared, const uint64_t policies[2], kiln_pipeline *pipe) {
+  KILN_NO_UNROLL
+  for (int i = 0; i < tile->k.count; i++, kiln_pipeline_advance(pipe)) {
+    const uint32_t full = kiln_pipeline_acquire(pipe, A_BYTES + B_BYTES);
+    const int k_tile = tile->k.first + i;
+    load_tile(args, op, tile, B, k_tile, tile_address(shared, B, pipe->stage), full, policies[B]);
+    load_tile(args, op, tile, A, k_tile, tile_address(shared, A, pipe->stage), full, policies[A]);
+  }
+}
+
 KILN_GLUE void produce(const hopper_args *args, const hopper_op *op, const char *shared) {
-  const uint64_t a_policy = kiln_l2_policy(args->streamed[A]);
-  const uint64_t b_policy = kiln_l2_policy(args->streamed[B]);
+  const uint64_t policies[] = {kiln_l2_policy(args->streamed[A]),
+                               kiln_l2_policy(args->streamed[B])};
   kiln_pipeline pipe = pipeline_in(shared);
   EACH_CLUSTER_TILE (index, args) {
     const block_tile tile = block_tile_at(args, op, index);
-    KILN_NO_UNROLL
-    for (int i = 0; i < tile.k.count; i++, kiln_pipeline_advance(&pipe)) {
-      const uint32_t full = kiln_pipeline_acquire(&pipe, A_BYTES + B_BYTES);
-      const int k_tile = tile.k.first + i;
-      load_tile(args, op, &tile, B, k_tile, tile_address(shared, B, pipe.stage), full, b_policy);
-      load_tile(args, op, &tile, A, k_tile, tile_address(shared, A, pipe.stage), full, a_policy);
-    }
+    load_stages(args, op, &tile, shared, policies, &pipe);
   }
   kiln_pipeline_tail(&pipe);
 }

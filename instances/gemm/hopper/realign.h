@@ -2,21 +2,27 @@
 #ifndef KILN_GEMM_HOPPER_REALIGN_H
 #define KILN_GEMM_HOPPER_REALIGN_H
 
+#include "gemm/groups.h"
 #include "gemm/hopper/tiles.h"
 
-static inline kiln_vector gather_vector(const gemm_data *data, const realignment *plan, int role,
-                                        kiln_index index) {
+static inline kiln_vector gather_vector(const gemm_data *data, const gemm_groups *groups,
+                                        const realignment *plan, int role, kiln_index index) {
   enum { VECTOR = 16 / SIZE };
   const gemm_tensor *tensor = &data->tensor[role];
   kiln_index line = kiln_divmod(&index, plan->line_vectors);
   gemm_batch batch = {.at = {kiln_divmod(&line, plan->lines)}};
   KILN_FOR (axis, BATCH_AXES - 1)
     batch.at[axis + 1] = kiln_divmod(&batch.at[axis], plan->matrices[axis]);
+  line = groups ? source_row(groups, role, line) : line;
+  if (groups && line < 0)
+    return (kiln_vector){0};
   const kiln_index along = index * VECTOR;
   const type_t *from =
       (const type_t *)tensor->data +
       offset_at(tensor, &batch, is_k_major(role) ? line : along, is_k_major(role) ? along : line);
   const kiln_index left = (kiln_index)(is_k_major(role) ? data->k : data->size[role]) - along;
+  if (groups && tensor->vectorised && left >= VECTOR)
+    return kiln_vector_load(from, 16);
   kiln_vector vector = {0};
   KILN_FOR (i, VECTOR)
     if (i < left)
@@ -25,11 +31,13 @@ static inline kiln_vector gather_vector(const gemm_data *data, const realignment
   return vector;
 }
 
-KILN_GLUE void realign(const gemm_data *data, const realignment *plan, int role) {
+/* `groups` may be NULL. With it, the copy also gathers rows. */
+KILN_GLUE void realign(const gemm_data *data, const gemm_groups *groups, const realignment *plan,
+                       int role) {
   KILN_NO_UNROLL
   for (kiln_index index = kiln_block() * KILN_THREADS + kiln_thread();
        index < (kiln_index)plan->vectors; index += kiln_blocks() * KILN_THREADS)
-    ((kiln_vector *)plan->to)[index] = gather_vector(data, plan, role, index);
+    ((kiln_vector *)plan->to)[index] = gather_vector(data, groups, plan, role, index);
 }
 
 #endif

@@ -89,15 +89,23 @@ static inline kiln_tma_box plain_box(const hopper_args *args, const block_tile *
                                broadcasts ? 0 : batch->at[0], outer_batch(args, role, batch)}};
 }
 
+/* Which part of K this block takes. */
+static inline kiln_index k_part_of(const work_tile *work) {
+  return (SPLIT ? work->split : 0) * CLUSTER_K + cluster_rank() / PEERS;
+}
+
+static inline block_tile block_tile_in(work_tile work, k_range k) {
+  const int rank = cluster_rank();
+  return (block_tile){work,
+                      {(work.tile[AXIS_M] * CLUSTER_M + rank % CLUSTER_M) * TILE_M,
+                       (work.tile[AXIS_N] * CLUSTER_N + rank / CLUSTER_M % CLUSTER_N) * TILE_N},
+                      k};
+}
+
 static inline block_tile block_tile_at(const hopper_args *args, const hopper_op *op,
                                        kiln_index index) {
   const work_tile work = work_tile_at(&args->gemm, index);
-  const int rank = cluster_rank();
-  return (block_tile){
-      work,
-      {(work.tile[AXIS_M] * CLUSTER_M + rank % CLUSTER_M) * TILE_M,
-       (work.tile[AXIS_N] * CLUSTER_N + rank / CLUSTER_M % CLUSTER_N) * TILE_N},
-      op->k_range(args, &work, (SPLIT ? work.split : 0) * CLUSTER_K + rank / PEERS)};
+  return block_tile_in(work, op->k_range(args, &work, k_part_of(&work)));
 }
 
 static inline kiln_index first_work_tile(void) {

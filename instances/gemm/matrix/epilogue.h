@@ -6,9 +6,10 @@
 #include "gemm/matrix/mainloop.h"
 
 /* Neighbouring threads store along `thread_axis`. Each band is shifted to the front of `acc`, so
- * that the epilogue is compiled once. */
-KILN_GLUE void store_tile(const gemm_args *args, result_locator *locate, const work_tile *work,
-                          int thread_axis, char *shared, accumulators acc) {
+ * that the epilogue is compiled once. With `grouped`, the rows are those of the work tile's group.
+ */
+KILN_GLUE void store_rows(const gemm_args *args, result_locator *locate, const work_tile *work,
+                          int thread_axis, bool grouped, char *shared, totals acc) {
   enum { HEIGHT = KILN_MMA_SIDE * WAVES_M, PITCH = TILE_N + 8, ROW_VECTORS = TILE_N / D_VECTOR };
   acc_t *band = (acc_t *)shared;
   acc_t *mine = band + mma_start(AXIS_M, 0) * PITCH + mma_start(AXIS_N, 0);
@@ -30,10 +31,16 @@ KILN_GLUE void store_tile(const gemm_args *args, result_locator *locate, const w
       const int column = (int)(down ? kiln_div(i, HEIGHT) : kiln_mod(i, ROW_VECTORS)) * D_VECTOR;
       acc_t vector[D_VECTOR];
       load_accumulators(vector, band + row * PITCH + column, D_VECTOR);
-      store_vector(args, locate, work, work->tile[AXIS_M] * TILE_M + top + row,
-                   work->tile[AXIS_N] * TILE_N + column, vector);
+      const kiln_index in_d = (grouped ? work->first : 0) + work->tile[AXIS_M] * TILE_M + top + row;
+      if (!grouped || in_d < work->end)
+        store_vector(args, locate, work, in_d, work->tile[AXIS_N] * TILE_N + column, vector);
     }
   }
+}
+
+KILN_GLUE void store_tile(const gemm_args *args, result_locator *locate, const work_tile *work,
+                          int thread_axis, char *shared, totals acc) {
+  store_rows(args, locate, work, thread_axis, false, shared, acc);
 }
 
 #endif

@@ -9,6 +9,11 @@ enum { MMAS_M = TILE_M / (KILN_MMA_SIDE * WAVES_M), MMAS_N = TILE_N / (KILN_MMA_
 
 typedef KILN_MMA_ACCUMULATORS(TYPE) accumulators[MMAS_M][MMAS_N];
 
+/* What is stored. It is the same, unless scales turn sums of integers into floats. */
+typedef __typeof__(_Generic((acc_t)0,
+                       float: (kiln_mma_f32){},
+                       default: (KILN_MMA_ACCUMULATORS(TYPE)){})) totals[MMAS_M][MMAS_N];
+
 /* The first row or column of this wave's MMA i. */
 static inline int mma_start(int axis, int i) {
   return KILN_MMA_SIDE * (int)(axis == AXIS_M ? i * WAVES_M + kiln_div(kiln_wave(), WAVES_N)

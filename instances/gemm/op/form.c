@@ -2,33 +2,54 @@
 #include <string.h>
 
 #include "gemm/op/problem.h"
+#include "kiln/layout/index.h"
 
-static void add_batches(kiln_gemm_form *form, const kiln_operand *const *tensors) {
-  const kiln_operand *d = tensors[KILN_GEMM_D];
-  kiln_axes axes = {.rank = d->rank - 2, .tensors = KILN_GEMM_ROLES};
-  memcpy(axes.shape, d->shape, sizeof axes.shape);
-  for (int role = 0; role < KILN_GEMM_ROLES; role++)
+/* The tensors that go by the batch: those of the roles, and then the scales. */
+enum { TENSORS = KILN_GEMM_ROLES + 4 };
+
+static kiln_gemm_tensor *tensor_at(kiln_gemm_form *form, int t) {
+  if (t < KILN_GEMM_ROLES)
+    return &form->tensor[t];
+  kiln_gemm_scaling *scaling = &form->scaling[(t - KILN_GEMM_ROLES) / 2];
+  return t % 2 == KILN_GEMM_ROLES % 2 ? &scaling->scale : &scaling->zero;
+}
+
+static bool belongs_to_b(int t) {
+  return t == KILN_GEMM_B || t >= KILN_GEMM_ROLES + 2;
+}
+
+/* Groups of rows are a batch that d does not have. */
+static void add_batches(kiln_gemm_form *form, const kiln_operand *const *tensors, bool by_rows) {
+  const kiln_operand *whole = tensors[by_rows ? KILN_GEMM_B : KILN_GEMM_D];
+  kiln_axes axes = {.rank = whole->rank - 2, .tensors = TENSORS};
+  memcpy(axes.shape, whole->shape, sizeof axes.shape);
+  for (int t = 0; t < TENSORS; t++)
     for (int axis = 0; axis < axes.rank; axis++)
-      axes.strides[role][axis] = kiln_stride_from_end(tensors[role], d->rank - axis);
+      axes.strides[t][axis] = kiln_stride_from_end(tensors[t], whole->rank - axis);
   const kiln_axes simple = kiln_simplify_axes(&axes, KILN_GEMM_D);
   form->batch_rank = simple.rank;
   form->batches = 1;
   for (int axis = 0; axis < KILN_GEMM_BATCH_RANK; axis++) {
     form->batches *= form->batch_shape[axis] = simple.shape[axis];
-    for (int role = 0; role < KILN_GEMM_ROLES; role++)
-      form->tensor[role].batch_strides[axis] =
-          simple.shape[axis] > 1 ? simple.strides[role][axis] : 0;
+    for (int t = 0; t < TENSORS; t++)
+      tensor_at(form, t)->batch_strides[axis] =
+          simple.shape[axis] > 1 ? simple.strides[t][axis] : 0;
   }
 }
 
 /* Whether a batch axis only continues M: the same b for more rows of everything else. */
-static bool continues_m(const kiln_gemm_form *form, int axis) {
+static bool continues_m(kiln_gemm_form *form, int axis) {
+  const int64_t block = form->scaling[KILN_GEMM_A].block[0];
   bool continues = form->batch_shape[axis] > 1 && form->m > 0;
-  for (int role = 0; role < KILN_GEMM_ROLES; role++) {
-    const kiln_gemm_tensor *tensor = &form->tensor[role];
-    continues &= role == KILN_GEMM_B
-                     ? tensor->batch_strides[axis] == 0
-                     : form->m == 1 || tensor->batch_strides[axis] == form->m * tensor->strides[0];
+  for (int t = 0; t < TENSORS; t++) {
+    const kiln_gemm_tensor *tensor = tensor_at(form, t);
+    const int64_t step = tensor->batch_strides[axis];
+    if (belongs_to_b(t))
+      continues &= step == 0;
+    else if (t >= KILN_GEMM_ROLES && block > 1)
+      continues &= step == 0 && tensor->strides[0] == 0;
+    else
+      continues &= form->m == 1 || step == form->m * tensor->strides[0];
   }
   return continues;
 }
@@ -39,8 +60,8 @@ static void remove_batch_axis(kiln_gemm_form *form, int axis) {
   for (; axis < KILN_GEMM_BATCH_RANK; axis++) {
     const bool last = axis + 1 == KILN_GEMM_BATCH_RANK;
     form->batch_shape[axis] = last ? 1 : form->batch_shape[axis + 1];
-    for (int role = 0; role < KILN_GEMM_ROLES; role++) {
-      int64_t *strides = form->tensor[role].batch_strides;
+    for (int t = 0; t < TENSORS; t++) {
+      int64_t *strides = tensor_at(form, t)->batch_strides;
       strides[axis] = last ? 0 : strides[axis + 1];
     }
   }
@@ -53,9 +74,9 @@ static void lengthen_m(kiln_gemm_form *form) {
       axis++;
       continue;
     }
-    for (int role = 0; role < KILN_GEMM_ROLES && form->m == 1; role++)
-      if (role != KILN_GEMM_B)
-        form->tensor[role].strides[0] = form->tensor[role].batch_strides[axis];
+    for (int t = 0; t < TENSORS && form->m == 1; t++)
+      if (!belongs_to_b(t))
+        tensor_at(form, t)->strides[0] = tensor_at(form, t)->batch_strides[axis];
     form->m *= form->batch_shape[axis];
     remove_batch_axis(form, axis);
   }
@@ -69,6 +90,9 @@ static kiln_gemm_form transposed(const kiln_gemm_form *form) {
   swapped.n_name = form->m_name;
   swapped.tensor[KILN_GEMM_A] = form->tensor[KILN_GEMM_B];
   swapped.tensor[KILN_GEMM_B] = form->tensor[KILN_GEMM_A];
+  swapped.scaling[KILN_GEMM_A] = form->scaling[KILN_GEMM_B];
+  swapped.scaling[KILN_GEMM_B] = form->scaling[KILN_GEMM_A];
+  swapped.groups.axis ^= form->groups.offsets.name && form->groups.axis < 2;
   for (int role = KILN_GEMM_D; role < KILN_GEMM_ROLES; role++) {
     swapped.tensor[role].strides[0] = form->tensor[role].strides[1];
     swapped.tensor[role].strides[1] = form->tensor[role].strides[0];
@@ -93,9 +117,32 @@ static uint32_t inputs_that_d_may_be(const kiln_gemm_form *form) {
   return inputs;
 }
 
+/* The first of its strides goes along its last axis if it is `turned`. */
+static kiln_gemm_tensor tensor_of(const kiln_operand *tensor, int place, bool turned) {
+  return (kiln_gemm_tensor){.name = tensor->name,
+                            .place = place,
+                            .type = tensor->type,
+                            .alignment = kiln_alignment_of(tensor),
+                            .strides = {kiln_stride_from_end(tensor, 2 - turned),
+                                        kiln_stride_from_end(tensor, 1 + turned)}};
+}
+
+static void add_groups(kiln_gemm_form *form, const kiln_gemm_parts *parts) {
+  kiln_gemm_groups *groups = &form->groups;
+  groups->axis = parts->tensors[KILN_GEMM_B]->rank == 3 ? 0 : 2;
+  groups->offsets = tensor_of(parts->offsets, (int)(parts->offsets - parts->inputs), true);
+  if (parts->rows)
+    groups->rows = tensor_of(parts->rows, (int)(parts->rows - parts->inputs), true);
+  groups->source_rows = parts->tensors[KILN_GEMM_A]->shape[0];
+}
+
 uint32_t kiln_gemm_normalise(const kiln_gemm_parts *parts, kiln_gemm_form forms[2]) {
-  const kiln_operand *const *tensors = parts->tensors;
-  const kiln_operand *a = tensors[KILN_GEMM_A], *d = tensors[KILN_GEMM_D];
+  const kiln_operand *a = parts->tensors[KILN_GEMM_A], *d = parts->tensors[KILN_GEMM_D];
+  const kiln_operand *tensors[TENSORS] = {[KILN_GEMM_ROLES] = parts->scales[KILN_GEMM_A_SCALE],
+                                          NULL,
+                                          parts->scales[KILN_GEMM_B_SCALE],
+                                          parts->scales[KILN_GEMM_B_ZERO]};
+  memcpy((void *)tensors, (const void *)parts->tensors, sizeof parts->tensors);
   kiln_gemm_form form = {.m = d->shape[d->rank - 2],
                          .n = d->shape[d->rank - 1],
                          .k = a->shape[a->rank - 1],
@@ -103,21 +150,20 @@ uint32_t kiln_gemm_normalise(const kiln_gemm_parts *parts, kiln_gemm_form forms[
                          .n_name = "N",
                          .compute = parts->compute,
                          .atomic = parts->atomic,
-                         .unscaled = parts->unscaled};
-  for (int role = 0; role < KILN_GEMM_ROLES; role++) {
-    const kiln_operand *tensor = tensors[role];
-    const int transposed_b = role == KILN_GEMM_B;
-    if (tensor)
-      form.tensor[role] =
-          (kiln_gemm_tensor){.name = tensor->name,
-                             .place = parts->places[role],
-                             .type = tensor->type,
-                             .alignment = kiln_alignment_of(tensor),
-                             .strides = {kiln_stride_from_end(tensor, 2 - transposed_b),
-                                         kiln_stride_from_end(tensor, 1 + transposed_b)}};
-  }
-  add_batches(&form, tensors);
-  for (int side = 0; side < 2; side++) {
+                         .unscaled = parts->unscaled,
+                         .math = parts->math};
+  for (int t = 0; t < TENSORS; t++)
+    if (tensors[t])
+      *tensor_at(&form, t) = tensor_of(
+          tensors[t], t < KILN_GEMM_ROLES ? parts->places[t] : (int)(tensors[t] - parts->inputs),
+          belongs_to_b(t));
+  for (int side = 0; side < 2; side++)
+    for (int axis = 0; axis < 2; axis++)
+      form.scaling[side].block[axis] = kiln_max(parts->blocks[side][axis ^ side], 1);
+  if (parts->offsets)
+    add_groups(&form, parts);
+  add_batches(&form, tensors, parts->offsets && form.groups.axis == 0);
+  for (int side = 0; side < 2 && !parts->offsets; side++) {
     lengthen_m(&form);
     form = transposed(&form);
   }

@@ -8,7 +8,7 @@ enum { MOST_EPILOGUE_SCALARS = KILN_MAX_SCALARS - KILN_GEMM_SCALAR };
 typedef struct builder {
   kiln_problem *problem;
   const kiln_gemm *desc;
-  const kiln_operand *tensors[KILN_GEMM_ROLES];
+  kiln_gemm_parts parts;
   kiln_operand product; /* what d is inferred to be */
 } builder;
 
@@ -25,39 +25,25 @@ kiln_status kiln_gemm_epilogue(const char *name, const kiln_function **function)
 }
 
 static kiln_status add_input(builder *b, int role, const char *name, const kiln_tensor_desc *desc) {
-  b->tensors[role] = &b->problem->inputs[b->problem->info.input_count];
+  b->parts.tensors[role] = &b->problem->inputs[b->problem->info.input_count];
   return kiln_problem_add_input(b->problem, name, desc);
 }
 
-/* The size of an axis that is counted from the last, as broadcasting lines shapes up. */
-static int64_t size_from_end(const kiln_operand *tensor, int back) {
-  return back <= tensor->rank ? tensor->shape[tensor->rank - back] : 1;
-}
-
-static kiln_type product_type(const kiln_operand *a, const kiln_operand *b) {
-  if (kiln_type_is_narrow(a->type) ||
-      (kiln_type_is_integer(a->type) && kiln_type_is_narrow(b->type)))
+static kiln_type product_type(const kiln_problem *problem) {
+  const kiln_type a = problem->inputs[KILN_GEMM_A].type, b = problem->inputs[KILN_GEMM_B].type;
+  if (kiln_type_is_narrow(a) || (kiln_type_is_integer(a) && kiln_type_is_narrow(b)))
     return KILN_BF16;
-  if (kiln_type_is_integer(a->type))
-    return kiln_type_is_integer(b->type) ? KILN_I32 : b->type;
-  return a->type;
+  if (kiln_type_is_integer(a))
+    return !kiln_type_is_integer(b) ? b : problem->has_scales ? KILN_BF16 : KILN_I32;
+  return a;
 }
 
-static kiln_status add_operands(builder *build) {
-  KILN_TRY(add_input(build, KILN_GEMM_A, "a", &build->desc->a));
-  KILN_TRY(add_input(build, KILN_GEMM_B, "b", &build->desc->b));
-  const kiln_operand *a = build->tensors[KILN_GEMM_A], *b = build->tensors[KILN_GEMM_B];
-  KILN_CHECK(a->rank >= 2, "a has the shape %s, but should be M x K, after any batch axes",
-             KILN_SHAPE_OF(a));
-  KILN_CHECK(b->rank >= 2, "b has the shape %s, but should be K x N, after any batch axes",
-             KILN_SHAPE_OF(b));
-  KILN_CHECK(size_from_end(a, 1) == size_from_end(b, 2),
-             "a (%s) and b (%s) disagree on K: %" PRId64 " against %" PRId64, KILN_SHAPE_OF(a),
-             KILN_SHAPE_OF(b), size_from_end(a, 1), size_from_end(b, 2));
-
-  kiln_operand *product = &build->product;
-  *product =
-      (kiln_operand){.type = product_type(a, b), .rank = a->rank > b->rank ? a->rank : b->rank};
+/* A kiln_gemm_shaper. */
+static kiln_status broadcast_batches(const void *desc, kiln_problem *problem,
+                                     kiln_gemm_parts *parts, kiln_operand *product) {
+  (void)desc, (void)problem;
+  const kiln_operand *a = parts->tensors[KILN_GEMM_A], *b = parts->tensors[KILN_GEMM_B];
+  product->rank = a->rank > b->rank ? a->rank : b->rank;
   product->shape[product->rank - 2] = size_from_end(a, 2);
   product->shape[product->rank - 1] = size_from_end(b, 1);
   for (int back = 3; back <= product->rank; back++) {
@@ -67,10 +53,36 @@ static kiln_status add_operands(builder *build) {
                KILN_SHAPE_OF(a), KILN_SHAPE_OF(b), of_a, of_b);
     product->shape[product->rank - back] = of_a == 1 ? of_b : of_a;
   }
-  kiln_packed_strides(product->rank, product->shape, NULL, product->strides);
-  if (build->desc->d.type != KILN_NO_TYPE)
-    product->type = build->desc->d.type;
   return KILN_OK;
+}
+
+static kiln_status add_operands(builder *build, kiln_gemm_shaper *shape) {
+  KILN_TRY(add_input(build, KILN_GEMM_A, "a", &build->desc->a));
+  KILN_TRY(add_input(build, KILN_GEMM_B, "b", &build->desc->b));
+  const kiln_operand *a = build->parts.tensors[KILN_GEMM_A], *b = build->parts.tensors[KILN_GEMM_B];
+  KILN_CHECK(a->rank >= 2, "a has the shape %s, but should be M x K, after any batch axes",
+             KILN_SHAPE_OF(a));
+  KILN_CHECK(b->rank >= 2, "b has the shape %s, but should be K x N, after any batch axes",
+             KILN_SHAPE_OF(b));
+  KILN_CHECK(size_from_end(a, 1) == size_from_end(b, 2),
+             "a (%s) and b (%s) disagree on K: %" PRId64 " against %" PRId64, KILN_SHAPE_OF(a),
+             KILN_SHAPE_OF(b), size_from_end(a, 1), size_from_end(b, 2));
+  kiln_operand *product = &build->product;
+  KILN_TRY(shape(build->desc, build->problem, &build->parts, product));
+  KILN_TRY(kiln_gemm_add_scales(build->problem, build->desc->scales, &build->parts));
+  kiln_packed_strides(product->rank, product->shape, NULL, product->strides);
+  const kiln_type described = build->desc->d.type;
+  product->type = described != KILN_NO_TYPE ? described : product_type(build->problem);
+  return KILN_OK;
+}
+
+/* What c and the epilogue's inputs broadcast to. Groups of rows may each have their own. */
+static kiln_operand addend_of(const builder *b) {
+  const kiln_operand *d = &b->product;
+  return b->parts.offsets && d->rank == 2
+             ? (kiln_operand){.rank = 3,
+                              .shape = {b->parts.offsets->elements, d->shape[0], d->shape[1]}}
+             : *d;
 }
 
 static kiln_status add_broadcast(kiln_problem *problem, const char *name,
@@ -116,7 +128,7 @@ static kiln_status add_result(builder *b) {
     d = (kiln_tensor_desc){.same_as = "d"};
   }
   KILN_TRY(kiln_problem_add_output(problem, "d", &d, &b->product));
-  const kiln_operand *added = b->tensors[KILN_GEMM_D] = &problem->outputs[0];
+  const kiln_operand *added = b->parts.tensors[KILN_GEMM_D] = &problem->outputs[0];
   KILN_CHECK(kiln_same_shape(added, &b->product), "d has the shape %s, but the product's is %s",
              KILN_SHAPE_OF(added), KILN_SHAPE_OF(&b->product));
   return KILN_OK;
@@ -126,7 +138,7 @@ static kiln_status add_scalars(const builder *b) {
   kiln_problem *problem = b->problem;
   const double *given = b->desc->scalars;
   KILN_TRY(kiln_problem_add_scalar(problem, "alpha", given ? given[KILN_GEMM_ALPHA] : 1));
-  if (b->tensors[KILN_GEMM_C]) {
+  if (b->parts.tensors[KILN_GEMM_C]) {
     KILN_TRY(kiln_problem_add_scalar(problem, "beta", given ? given[KILN_GEMM_BETA] : 1));
   } else {
     KILN_CHECK(!given || given[KILN_GEMM_BETA] == 0, "beta = %g, but there is no c for it to scale",
@@ -140,52 +152,71 @@ static kiln_status add_scalars(const builder *b) {
   return KILN_OK;
 }
 
-static void normalise(const builder *b, bool atomic) {
+static void normalise(builder *b) {
   kiln_problem *problem = b->problem;
-  kiln_gemm_parts parts = {.compute = problem->info.compute, .atomic = atomic};
-  for (int role = 0; role < KILN_GEMM_ROLES; role++) {
-    parts.tensors[role] = b->tensors[role];
-    if (b->tensors[role] && role != KILN_GEMM_D)
-      parts.places[role] = (int)(b->tensors[role] - problem->inputs);
-  }
-  const uint32_t in_place = kiln_gemm_normalise(&parts, problem->form);
-  problem->in_place[0] = atomic ? problem->updated[0] : in_place;
+  kiln_gemm_parts *parts = &b->parts;
+  parts->compute = problem->info.compute = kiln_compute_type(problem);
+  parts->inputs = problem->inputs;
+  for (int role = 0; role < KILN_GEMM_ROLES; role++)
+    if (parts->tensors[role] && role != KILN_GEMM_D)
+      parts->places[role] = (int)(parts->tensors[role] - problem->inputs);
+  const uint32_t in_place = kiln_gemm_normalise(parts, problem->form);
+  problem->in_place[0] = parts->atomic ? problem->updated[0] : in_place;
 }
 
-static kiln_status build(builder *b) {
+static kiln_status add_options(const builder *b) {
+  kiln_problem *problem = b->problem;
+  if (strcmp(problem->function->name, "copy") != 0)
+    KILN_TRY(kiln_problem_add_option(problem, "epilogue", problem->function->name));
+  if (b->parts.atomic)
+    KILN_TRY(kiln_problem_add_option(problem, "store", "atomic_add"));
+  if (b->parts.math != KILN_MATH_EXACT)
+    KILN_TRY(kiln_problem_add_option(problem, "math", kiln_math_names[b->parts.math]));
+  return KILN_OK;
+}
+
+static kiln_status build(builder *b, kiln_gemm_shaper *shape) {
   kiln_problem *problem = b->problem;
   KILN_CHECK((unsigned)b->desc->store <= KILN_STORE_ATOMIC_ADD,
              "kiln_gemm: store is none of its enum's values");
-  const bool atomic = b->desc->store == KILN_STORE_ATOMIC_ADD;
-  KILN_TRY(add_operands(b));
+  KILN_CHECK((unsigned)b->desc->math <= KILN_MATH_FAST,
+             "kiln_gemm: math is none of its enum's values");
+  b->parts.atomic = b->desc->store == KILN_STORE_ATOMIC_ADD;
+  b->parts.math = b->desc->math;
+  KILN_TRY(add_operands(b, shape));
+  const kiln_operand addend = addend_of(b);
   if (kiln_is_described(&b->desc->c))
-    KILN_TRY(add_broadcast(problem, "c", &b->desc->c, &b->product, &b->product,
-                           &b->tensors[KILN_GEMM_C]));
+    KILN_TRY(add_broadcast(problem, "c", &b->desc->c, &b->product, &addend,
+                           &b->parts.tensors[KILN_GEMM_C]));
   const kiln_operand row = {
       .type = b->product.type, .rank = 1, .shape = {size_from_end(&b->product, 1)}, .strides = {1}};
-  KILN_TRY(kiln_add_epilogue_inputs(problem, b->desc->epilogue_inputs, &row, &b->product,
-                                    &b->tensors[KILN_GEMM_OPERAND]));
+  KILN_TRY(kiln_add_epilogue_inputs(problem, b->desc->epilogue_inputs, &row, &addend,
+                                    &b->parts.tensors[KILN_GEMM_OPERAND]));
   KILN_TRY(add_result(b));
   KILN_TRY(kiln_problem_refuse_wide_integers(problem));
-  KILN_TRY(kiln_problem_refuse_nibbles(problem, "gemm takes no 4-bit tensors: cast it first"));
+  for (int role = KILN_GEMM_D; role < KILN_GEMM_ROLES; role++)
+    KILN_CHECK(!b->parts.tensors[role] || kiln_type_bits(b->parts.tensors[role]->type) > 4,
+               "%s is %s, but only a, b and b_zero may have a 4-bit type",
+               b->parts.tensors[role]->name, kiln_type_name(b->parts.tensors[role]->type));
   KILN_TRY(add_scalars(b));
-  if (strcmp(problem->function->name, "copy") != 0)
-    KILN_TRY(kiln_problem_add_option(problem, "epilogue", problem->function->name));
-  if (atomic)
-    KILN_TRY(kiln_problem_add_option(problem, "store", "atomic_add"));
-  problem->info.compute = kiln_compute_type(problem);
-  normalise(b, atomic);
+  KILN_TRY(add_options(b));
+  normalise(b);
   return KILN_OK;
+}
+
+kiln_status kiln_gemm_create(const char *op, const kiln_gemm *desc, kiln_gemm_shaper *shape,
+                             kiln_problem **problem) {
+  KILN_CHECK_RESERVED(desc, "kiln_gemm");
+  const kiln_function *function = NULL;
+  KILN_TRY(kiln_gemm_epilogue(desc->epilogue, &function));
+  builder b = {.desc = desc};
+  KILN_TRY(kiln_problem_new(op, function, 2 * sizeof(kiln_gemm_form), &b.problem));
+  return kiln_problem_finish(b.problem, build(&b, shape), problem);
 }
 
 kiln_status kiln_problem_gemm(const kiln_gemm *desc, kiln_problem **problem) {
   KILN_NOT_NULL(problem);
   *problem = NULL;
   KILN_NOT_NULL(desc);
-  KILN_CHECK_RESERVED(desc, "kiln_gemm");
-  const kiln_function *function = NULL;
-  KILN_TRY(kiln_gemm_epilogue(desc->epilogue, &function));
-  builder b = {.desc = desc};
-  KILN_TRY(kiln_problem_new("gemm", function, 2 * sizeof(kiln_gemm_form), &b.problem));
-  return kiln_problem_finish(b.problem, build(&b), problem);
+  return kiln_gemm_create("gemm", desc, broadcast_batches, problem);
 }

@@ -65,7 +65,7 @@ static void clear_entries(const quantize_args *args, kiln_span entries) {
 
 static void settle_entries(const quantize_args *args, kiln_span entries) {
   for (int64_t i = entries.begin; i < entries.end; i++)
-    settle_entry(args, i);
+    finish_entry(args, i);
 }
 
 static int64_t first_element_of(const quantize_axis *axis, int64_t entry) {

@@ -84,7 +84,7 @@ KILN_KERNEL(settle, quantize_args) {
   kiln_admit_launch();
   kiln_await_launch();
   EACH_ENTRY(index, args)
-  settle_entry(args, index);
+  finish_entry(args, index);
 }
 
 KILN_GLUE void divide_and_store(const quantize_args *args, const share *own, int i) {

@@ -63,12 +63,16 @@ typedef struct kiln_mma_f64 {
 #define KILN_MMA_TYPES(row) KILN_MFMA_WIDE_TYPES(row)                                              \
   row(KILN_F16,  f32, KILN_MFMA, KILN_VECTOR_OF(_Float16, 4), f32_16x16x16f16)                     \
   row(KILN_BF16, f32, KILN_MFMA, KILN_VECTOR_OF(short, 4),    f32_16x16x16bf16_1k)                 \
-  row(KILN_I8,   i32, KILN_MFMA, int64_t,                     i32_16x16x32_i8)
+  row(KILN_I8,   i32, KILN_MFMA, int64_t,                     i32_16x16x32_i8)                        \
+  row(KILN_F8E4M3FNUZ, f32, KILN_MFMA, int64_t,               f32_16x16x32_fp8_fp8)                \
+  row(KILN_F8E5M2FNUZ, f32, KILN_MFMA, int64_t,               f32_16x16x32_bf8_bf8)
 #elif defined(KILN_MATRIX_CDNA4)
 #define KILN_MMA_TYPES(row) KILN_MFMA_WIDE_TYPES(row)                                              \
   row(KILN_F16,  f32, KILN_MFMA, KILN_VECTOR_OF(_Float16, 8), f32_16x16x32_f16)                    \
   row(KILN_BF16, f32, KILN_MFMA, KILN_VECTOR_OF(__bf16, 8),   f32_16x16x32_bf16)                   \
-  row(KILN_I8,   i32, KILN_MFMA, KILN_VECTOR_OF(int32_t, 4),  i32_16x16x64_i8)
+  row(KILN_I8,   i32, KILN_MFMA, KILN_VECTOR_OF(int32_t, 4),  i32_16x16x64_i8)                        \
+  row(KILN_F8E4M3, f32, KILN_MFMA, int64_t,                   f32_16x16x32_fp8_fp8)                \
+  row(KILN_F8E5M2, f32, KILN_MFMA, int64_t,                   f32_16x16x32_bf8_bf8)
 #elif defined(KILN_MATRIX_RDNA3)
 #define KILN_MMA_TYPES(row)                                                                        \
   row(KILN_F16,  f32, KILN_WMMA,        KILN_VECTOR_OF(_Float16, 16), f32_16x16x16_f16_w32)        \
@@ -78,7 +82,9 @@ typedef struct kiln_mma_f64 {
 #define KILN_MMA_TYPES(row)                                                                        \
   row(KILN_F16,  f32, KILN_WMMA,        KILN_VECTOR_OF(_Float16, 8), f32_16x16x16_f16_w32_gfx12)   \
   row(KILN_BF16, f32, KILN_WMMA,        KILN_VECTOR_OF(short, 8),    f32_16x16x16_bf16_w32_gfx12)  \
-  row(KILN_I8,   i32, KILN_WMMA_SIGNED, KILN_VECTOR_OF(int32_t, 2),  i32_16x16x16_iu8_w32_gfx12)
+  row(KILN_I8,   i32, KILN_WMMA_SIGNED, KILN_VECTOR_OF(int32_t, 2),  i32_16x16x16_iu8_w32_gfx12)    \
+  row(KILN_F8E4M3, f32, KILN_WMMA, KILN_VECTOR_OF(int32_t, 2), f32_16x16x16_fp8_fp8_w32_gfx12)     \
+  row(KILN_F8E5M2, f32, KILN_WMMA, KILN_VECTOR_OF(int32_t, 2), f32_16x16x16_bf8_bf8_w32_gfx12)
 #else
 #define KILN_MMA_TYPES(row)
 #endif

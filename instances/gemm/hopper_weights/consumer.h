@@ -1,0 +1,106 @@
+/* A consumer widens its weights in registers, where wgmma takes them from. While one slice of a
+ * stage is multiplied, it widens the next. */
+#ifndef KILN_GEMM_HOPPER_WEIGHTS_CONSUMER_H
+#define KILN_GEMM_HOPPER_WEIGHTS_CONSUMER_H
+
+#include "gemm/hopper_weights/permute.h"
+#include "gemm/hopper_weights/producers.h"
+#include "kiln/kernel/wgmma.h"
+
+enum {
+  MMAS_M = TILE_M / (KILN_WGMMA_M * CONSUMERS),
+  MMA_ACCUMULATORS = TILE_N / 2,
+  MMA_K = 16,
+  /* ldmatrix reads two chunks of 16 rows. */
+  LOAD_TERMS = 2 * CHUNK_TERMS,
+  SLICE_MMAS = SLICE / MMA_K
+};
+
+typedef float accumulators[MMAS_M][MMA_ACCUMULATORS];
+
+KILN_WGMMA_RS(wgmma, TYPE, TILE_N, KILN_K_MAJOR)
+
+/* The first of a warp's 16 rows in its wgmma m. */
+static inline int top_row(int warp, int m) {
+  return (warp / 4 * MMAS_M + m) * KILN_WGMMA_M + warp % 4 * 16;
+}
+
+/* What a thread holds of its two rows in one wgmma. */
+typedef struct held_weights {
+  kiln_vector words;
+  kiln_dequantizer by[2];
+} held_weights;
+
+/* The fragment of the 16 terms from `k` on, in the stage. */
+KILN_GLUE kiln_vector widen_fragment(const char *shared, int stage, int top, int k,
+                                     held_weights *held) {
+  const kiln_shared_tile bytes = {
+      {TILE_M, WEIGHT_LINE_BYTES}, 1, kiln_swizzle_for(WEIGHT_LINE_BYTES, 1)};
+  if (k % LOAD_TERMS == 0)
+    held->words = kiln_ldmatrix(shared + stage * WEIGHT_BYTES + top * WEIGHT_LINE_BYTES +
+                                    kiln_shared_offset(bytes, kiln_lane() % 16,
+                                                       k / LOAD_TERMS * 32 + kiln_lane() / 16 * 16),
+                                false);
+  KILN_FOR (h, GROUP > 0 && k % (GROUP + !GROUP) == 0 ? 2 : 0) {
+    const int entry =
+        (top + kiln_mma_row(TYPE, kiln_lane(), 2 * h)) * STAGE_GROUPS + k / (GROUP + !GROUP);
+    held->by[h] = dequantizer_in(kiln_vector_load(
+        shared + SCALES_AT + stage * SCALE_BYTES + entry * ENTRY_BYTES, ENTRY_BYTES));
+  }
+  kiln_vector fragment;
+  KILN_FOR (i, 4) {
+    const uint32_t word = held->words[k % LOAD_TERMS / CHUNK_TERMS * 2 + i % 2];
+    const int pair = k % CHUNK_TERMS / 8 + i / 2;
+    /* Or else the arithmetic may sink to among the wgmmas, which ptxas then runs one by one. */
+    fragment[i] =
+        kiln_opaque(GROUP > 0 ? kiln_dequantize_pair(WEIGHT_TYPE, TYPE, word, pair, held->by[i % 2])
+                              : kiln_widen_pair(WEIGHT_TYPE, TYPE, word, pair));
+  }
+  return fragment;
+}
+
+/* Releases the stage before, once its last slice has been multiplied. */
+KILN_GLUE void multiply_stage(kiln_pipeline *pipe, const char *shared, int warp, bool first,
+                              accumulators acc) {
+  const uint64_t activations = kiln_wgmma_descriptor(kiln_shared_address(shared) + ACTIVATIONS_AT +
+                                                         pipe->stage * ACTIVATION_BYTES,
+                                                     LINE_BYTES, 16);
+  held_weights held[MMAS_M];
+  kiln_pipeline_wait(pipe);
+  KILN_FOR (slice, TILE_K / SLICE) {
+    kiln_vector fragments[SLICE_MMAS][MMAS_M];
+    KILN_FOR (i, SLICE_MMAS)
+      KILN_FOR (m, MMAS_M)
+        fragments[i][m] = widen_fragment(shared, pipe->stage, top_row(warp, m),
+                                         slice * SLICE + i * MMA_K, &held[m]);
+    kiln_wgmma_fence();
+    KILN_FOR (i, SLICE_MMAS) {
+      const int k = slice * SLICE + i * MMA_K;
+      KILN_FOR (m, MMAS_M)
+        wgmma(acc[m], fragments[i][m],
+              kiln_wgmma_advance(activations, k / PANEL * TILE_N * LINE_BYTES + k % PANEL * 2),
+              !first || k > 0);
+    }
+    kiln_wgmma_commit();
+    KILN_WGMMA_WAIT(1);
+    if (slice == 0 && !first)
+      kiln_pipeline_release(pipe, kiln_pipeline_previous(pipe));
+  }
+  kiln_pipeline_advance(pipe);
+}
+
+KILN_GLUE void multiply_tile(const block_tile *tile, kiln_pipeline *pipe, const char *shared,
+                             int warp, accumulators acc) {
+  KILN_FOR (m, MMAS_M)
+    KILN_FOR (i, MMA_ACCUMULATORS)
+      acc[m][i] = kiln_as_f32(kiln_wgmma_undefined());
+  KILN_NO_UNROLL
+  for (int i = 0; i < tile->k.count; i++)
+    multiply_stage(pipe, shared, warp, i == 0, acc);
+  KILN_WGMMA_WAIT(0);
+  KILN_FOR (m, MMAS_M)
+    kiln_wgmma_fence_operands(acc[m], MMA_ACCUMULATORS);
+  kiln_pipeline_release(pipe, kiln_pipeline_previous(pipe));
+}
+
+#endif

@@ -1,0 +1,182 @@
+#include "gemm/gpu/scaled_planning.h"
+#include "gemm/hopper_weights/args.h"
+
+enum { PERMUTE_KERNEL = FINISH_KERNEL + 1, MAP_ALIGNMENT = 16 };
+
+/* The weights are always a. */
+static const kiln_gemm_form *form_of(const kiln_request *request) {
+  const kiln_gemm_form *form = request->form;
+  return kiln_type_bits(form->tensor[A].type) <= 8 ? form : form->transposed;
+}
+
+static gpu_design outline_of(const kiln_params *p, const kiln_gemm_form *form) {
+  return (gpu_design){.form = form,
+                      .tile = {p->tile.m, p->tile.n, p->tile.k},
+                      .cluster = {1, 1, 1},
+                      .threads = p->block,
+                      .shared_bytes = p->shared_bytes,
+                      .resident = p->resident,
+                      .split = p->split,
+                      .most_k = most_mma_terms(p->type),
+                      .batch_axes = 2,
+                      .acc_bytes = sizeof(float),
+                      .d_vector = p->d_vector,
+                      .d_axis = AXIS_M};
+}
+
+/* An SM widens about 50 integers in a clock, and half as many floats. */
+static gpu_design design_of(const kiln_request *request) {
+  const kiln_params *p = request->params;
+  const double clocks_per_us = 0.84 * request->machine->instructions_per_us / 128;
+  const double weights = (double)p->tile.m * p->tile.k;
+  const double widening = weights * ((kiln_type_is_integer(p->weight_type) ? 0.018 : 0.03) +
+                                     (p->group ? 0.3 / p->group : 0));
+  const double loading = (weights * p->weight_bits / 8 + 2.0 * p->tile.n * p->tile.k) / 48;
+  const double clocks = kiln_overlap(kiln_overlap(widening, weights * p->tile.n / 1900), loading);
+  gpu_design design = outline_of(p, form_of(request));
+  design.step_us = clocks / clocks_per_us;
+  design.step_latency_us = fmax(design.step_us, 100.0 * p->tile.k / p->slice / clocks_per_us);
+  design.tile_us = 0.5 + 8e-5 * p->tile.m * p->tile.n;
+  design.launch_us = 3;
+  return design;
+}
+
+static int64_t padded_k(const kiln_gemm_form *form, const kiln_params *p) {
+  return kiln_round_up(form->k, p->tile.k);
+}
+
+static bool supports_weights(const kiln_gemm_form *form, const kiln_params *p, kiln_why *why) {
+  const kiln_gemm_tensor *weights = &form->tensor[A];
+  KILN_REQUIRE(form->batches == 1 || grouped_axis(form) != NO_AXIS, "it takes no batch");
+  KILN_REQUIRE(is_contiguous(form, A, DEPTH), "%s has the stride %" PRId64 " along K, not 1",
+               weights->name, weights->strides[DEPTH]);
+  KILN_REQUIRE(line_alignment(weights, DEPTH) >= MAP_ALIGNMENT &&
+                   (weights->strides[OUTER] > 0 || form->m == 1),
+               "TMA needs the lines of %s to start at different multiples of %d bytes",
+               weights->name, MAP_ALIGNMENT);
+  KILN_REQUIRE(kiln_max(weights->strides[OUTER], weights->batch_strides[0]) < (int64_t)1 << 40,
+               "the strides of %s are too large for TMA", weights->name);
+  KILN_REQUIRE((double)form->n * (double)padded_k(form, p) / 16 <= MOST_IN_32_BITS,
+               "%s is too large for 32-bit indices", form->tensor[B].name);
+  return true;
+}
+
+static bool supports_group_scales(const kiln_gemm_form *form, const kiln_params *p, kiln_why *why) {
+  const kiln_gemm_scaling *by = &form->scaling[A];
+  KILN_REQUIRE(by->scale.name && is_scaled_within_sums(form, A),
+               "it is for weights whose scales vary along K, or go with a zero");
+  KILN_REQUIRE(by->block[OUTER] == 1 || (by->scale.strides[OUTER] | by->zero.strides[OUTER]) == 0,
+               "%s's blocks have %" PRId64 " elements along %s, not 1", form->tensor[A].name,
+               by->block[OUTER], form->m_name);
+  KILN_REQUIRE(fmax(scale_span(form, A, &by->scale), scale_span(form, A, &by->zero)) <=
+                   MOST_IN_32_BITS,
+               "%s is too large for 32-bit indices", by->scale.name);
+  return (kiln_type_is_integer(p->weight_type) || supports_no_zero(form, A, why)) &&
+         supports_blocks(form, A, DEPTH, (int)kiln_min(p->group, p->tile.k), why);
+}
+
+static bool supports(const kiln_request *request, kiln_why *why) {
+  const kiln_params *p = request->params;
+  const kiln_gemm_form *form = form_of(request);
+  return supports_type(&form->tensor[A], p->weight_type, why) &&
+         supports_type(&form->tensor[B], p->type, why) &&
+         supports_result_types(form, p->d_type, KILN_F32, why) &&
+         supports_groups(form, p->groups ? AXIS_N : NO_AXIS, why) &&
+         supports_weights(form, p, why) &&
+         (p->group ? supports_group_scales(form, p, why) : supports_outer_scale(form, A, why)) &&
+         supports_outer_scale(form, B, why) && supports_scale_types(form, A, true, why) &&
+         supports_scale_types(form, B, true, why) &&
+         supports_grouped_design(request->machine, outline_of(p, form), why);
+}
+
+static double cost(const kiln_request *request) {
+  const kiln_params *p = request->params;
+  const gpu_design design = design_of(request);
+  const double permuting =
+      5.0 * (double)design.form->n * (double)design.form->k / request->machine->bytes_per_us;
+  const double time = estimate_groups(request, design);
+  kiln_trait(request, "stages", p->stages);
+  kiln_trait(request, "consumers", p->consumers);
+  kiln_trait(request, "group", p->group);
+  kiln_trait(request, "integers", kiln_type_is_integer(p->weight_type));
+  return time + permuting;
+}
+
+/* TMA is slow to fill lines with zeros, so the copy has a tile's rows more. They are never used. */
+static size_t permuted_bytes(const kiln_gemm_form *form, const kiln_params *p) {
+  return (size_t)((form->n + p->tile.n) * padded_k(form, p) * 2);
+}
+
+/* The activations' copy starts a line, and the partial sums follow it. */
+static size_t workspace(const kiln_request *request) {
+  const gpu_design design = design_of(request);
+  return LINE_BYTES + permuted_bytes(design.form, request->params) +
+         partials_bytes(request->machine, &design);
+}
+
+static void describe_maps(const kiln_gemm_form *form, const kiln_params *p, weights_args *args) {
+  const kiln_gemm_tensor *weights = &form->tensor[A];
+  const int64_t line_bytes = kiln_type_bytes(p->weight_type, weights->strides[OUTER]);
+  const int64_t matrix_bytes = kiln_type_bytes(p->weight_type, weights->batch_strides[0]);
+  args->map[A].tiling = (kiln_tiling){
+      .shape = {kiln_type_bytes(p->weight_type, form->k), form->m,
+                matrix_bytes ? form->batches : 1},
+      .stride_bytes = {kiln_max(line_bytes, MAP_ALIGNMENT), kiln_max(matrix_bytes, MAP_ALIGNMENT)},
+      .box = {p->tile.k * p->weight_bits / 8, p->tile.m},
+      .element_bytes = 1,
+      .rank = 3};
+  args->map[B].tiling = (kiln_tiling){.shape = {padded_k(form, p), form->n + p->tile.n},
+                                      .stride_bytes = {2 * padded_k(form, p)},
+                                      .box = {LINE_BYTES / 2, p->tile.n},
+                                      .element_bytes = 2,
+                                      .rank = 2};
+}
+
+static void schedule(const kiln_request *request, kiln_schedule *out) {
+  const kiln_params *p = request->params;
+  const gpu_design design = design_of(request);
+  const kiln_gemm_form *form = design.form;
+  weights_args *args = (weights_args *)out->args;
+  fill_scaled_args(request->machine, &design, out, &args->scaled);
+  out->tensor_maps = 2;
+  describe_maps(form, p, args);
+  rely_on(out, form, A, MAP_ALIGNMENT);
+  if (is_contiguous(form, B, DEPTH) && line_alignment(&form->tensor[B], DEPTH) >= 16) {
+    args->scaled.gemm.data.tensor[B].vectorised = true;
+    rely_on(out, form, B, 16);
+  }
+  args->streamed = p->groups ? has_one_tile_a_group(&design) : tiles_along(&design, AXIS_N) == 1;
+  const int64_t row_chunks = padded_k(form, p) * p->weight_bits / 128;
+  args->permuted =
+      (permutation){.chunks = form->n * row_chunks, .row_chunks = kiln_extent_of(row_chunks)};
+  out->launches[out->launch_count++] =
+      (kiln_launch){.kernel = PERMUTE_KERNEL,
+                    .blocks = kiln_min(kiln_ceil_div(args->permuted.chunks, p->block),
+                                       16 * request->machine->units),
+                    .awaits_all = true};
+  kiln_launch *run = &out->launches[out->launch_count];
+  add_launches(
+      &design,
+      kiln_min(args->scaled.gemm.scheduler.work_tiles, clusters_at_once(request->machine, &design)),
+      out);
+  run->awaits_all = false, run->overlaps = true;
+}
+
+static void bind(const kiln_request *request, const kiln_binding *binding, void *untyped) {
+  weights_args *args = untyped;
+  const kiln_gemm_form *form = form_of(request);
+  bind_scaled_args(request, form, binding, &args->scaled);
+  char *start = binding->workspace;
+  args->map[A].tiling.data = args->scaled.gemm.data.tensor[A].data;
+  args->map[B].tiling.data = args->permuted.to = start + -(uintptr_t)start % LINE_BYTES;
+  args->scaled.gemm.partials.data = args->permuted.to + permuted_bytes(form, request->params);
+}
+
+const kiln_planner KILN_PLANNER = {.supports = supports,
+                                   .cost = cost,
+                                   .workspace = workspace,
+                                   .schedule = schedule,
+                                   .bind = bind,
+                                   .args_bytes = sizeof(weights_args),
+                                   .takes_nibbles = true,
+                                   .takes_scales = true};

@@ -1,0 +1,60 @@
+/* The kernel's shared memory, and the tiles that its blocks take. */
+#ifndef KILN_GEMM_HOPPER_WEIGHTS_TILES_H
+#define KILN_GEMM_HOPPER_WEIGHTS_TILES_H
+
+#include "gemm/gpu/group_scheduler.h"
+#include "gemm/hopper_weights/args.h"
+#include "kiln/kernel/pipeline.h"
+
+enum {
+  GROUPED = GROUPS_IS_N ? AXIS_N : NO_AXIS,
+  CONSUMER_WARPS = 4 * CONSUMERS,
+  SCALE_WARPS = 3,
+  WEIGHT_LINE_BYTES = TILE_K * WEIGHT_BITS / 8,
+  WEIGHT_BYTES = TILE_M * WEIGHT_LINE_BYTES,
+  PANEL = LINE_BYTES / 2,
+  ACTIVATION_BYTES = TILE_N * TILE_K * 2,
+  /* The scales that a row of weights has in a stage. */
+  STAGE_GROUPS = GROUP == 0       ? 0
+                 : GROUP < TILE_K ? TILE_K / (GROUP + !GROUP)
+                                  : 1,
+  SCALE_BYTES = TILE_M * STAGE_GROUPS * ENTRY_BYTES,
+  /* Each of these has all its stages together. */
+  ACTIVATIONS_AT = STAGES * WEIGHT_BYTES,
+  SCALES_AT = ACTIVATIONS_AT + STAGES * ACTIVATION_BYTES,
+  EPILOGUE_AT = SCALES_AT + STAGES * SCALE_BYTES,
+  BARRIERS_AT = EPILOGUE_AT + CONSUMER_WARPS * WARP_BYTES
+};
+
+static inline kiln_pipeline pipeline_in(const char *shared) {
+  return (kiln_pipeline){
+      .barriers = kiln_shared_address(shared) + BARRIERS_AT, .stages = STAGES, .peers = 1};
+}
+
+typedef struct block_tile {
+  work_tile work;
+  int start[2];
+  k_range k;
+} block_tile;
+
+/* A whole warp calls it. Returns false past the last tile. */
+KILN_GLUE bool find_tile(const scaled_args *args, group_window *window, kiln_index index,
+                         block_tile *tile) {
+  work_tile work = {0};
+  if (!find_work_tile(&args->gemm, &args->groups, GROUPED, TILE_N, window, index, &work))
+    return false;
+  *tile = (block_tile){work,
+                       {work.tile[AXIS_M] * TILE_M,
+                        first_along(&work, GROUPED, AXIS_N) + work.tile[AXIS_N] * TILE_N},
+                       k_range_of(&args->gemm, SPLIT ? work.split : 0)};
+  return true;
+}
+
+#define EACH_TILE(tile, args)                                                                      \
+  group_window window_ = {0};                                                                      \
+  block_tile tile;                                                                                 \
+  KILN_NO_UNROLL                                                                                   \
+  for (kiln_index index_ = kiln_block(); find_tile(args, &window_, index_, &(tile));               \
+       index_ += kiln_blocks())
+
+#endif

@@ -1,0 +1,1 @@
+return require("grouped_gemm.definitions").matrix

@@ -1,0 +1,1 @@
+return { "grouped_gemm" }
