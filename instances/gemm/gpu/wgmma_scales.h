@@ -4,6 +4,7 @@
 
 #include "gemm/gpu/scales.h"
 #include "kiln/kernel/mma.h"
+#include "kiln/kernel/ptx.h"
 
 /* The axis that has groups, or NULL. */
 static inline const gemm_groups *groups_along(const gemm_groups *groups, int grouped, int axis) {
@@ -50,6 +51,7 @@ KILN_GLUE void prefetch_scales(const gemm_data *data, const gemm_scaling *by, in
     __asm__ volatile("prefetch.L1 [%0];" ::"l"(
         by->scale.data +
         kiln_type_bytes(by->scale.type, scale_offset(by, &by->scale, batch, row, 0))));
+  kiln_sync_warp();
 }
 
 #endif

@@ -44,7 +44,7 @@ KILN_GLUE void multiply_tile(const block_tile *tile, kiln_pipeline *pipe, char *
     if (GROUPS_IS_K && terms < TILE_K)
       clear_lines_from(pipe, shared, terms);
     if (PROMOTE)
-      promote_stage(pipe, shared, warp, acc);
+      promote_stage(pipe, shared, warp, sums[0], acc);
     else
       multiply_stage(pipe, shared, warp, i == 0, sums);
     if (OVERLAP && last->stored < CHUNKS)

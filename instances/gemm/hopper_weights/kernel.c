@@ -19,7 +19,6 @@ KILN_GLUE void store_tile(const gemm_args *args, const block_tile *of, char *sha
     const int left = of->start[AXIS_N] + chunk / MMAS_M * COLUMNS;
     if (left >= end)
       break;
-    kiln_sync_warp();
     KILN_FOR (c, MMAS_M * MMA_CHUNKS)
       if (c == chunk)
         KILN_FOR (i, COLUMNS / 2)
@@ -32,6 +31,7 @@ KILN_GLUE void store_tile(const gemm_args *args, const block_tile *of, char *sha
       store_vector(args, plain_result, &of->work,
                    of->start[AXIS_M] + top_row(warp, chunk % MMAS_M) + row, left + column, vector);
     }
+    kiln_sync_warp();
   }
 }
 
