@@ -14,6 +14,7 @@ import eager
 import peers
 import platforms
 import rows as row_ops
+import scaled
 
 BUILD = pathlib.Path(__file__).resolve().parents[1] / "build"
 SAMPLES = 9
@@ -42,6 +43,7 @@ class Trial:
         self.turns = itertools.cycle(self.sets)
         if attention.serves(problem):
             attention.fill_lengths(problem, [tensors for tensors, _ in self.sets])
+        scaled.align_groups(problem, [tensors for tensors, _ in self.sets])
         if problem.op == "attention_bwd":
             self.save_forward()
 
@@ -110,6 +112,8 @@ def flops_of(problem, tensors):
     shapes = {each.name: each.shape for each in problem.inputs + problem.outputs}
     if problem.op.startswith("conv"):
         return 2 * math.prod(shapes.get("y") or shapes["dy"]) * math.prod((shapes.get("w") or shapes["dw"])[1:])
+    if problem.op == "grouped_gemm":
+        return 2 * math.prod(shapes["d"][-2:]) * shapes["a"][-1]
     return 2 * math.prod(shapes["d"]) * shapes["a"][-1] if problem.op == "gemm" else 0
 
 
@@ -119,6 +123,8 @@ def ways_of(trial, options):
     if row_ops.serves(trial.problem) and not options.against:
         torch, sets = getattr(trial.platform, "torch", None), [tensors for tensors, _ in trial.sets]
         return row_ops.peers_of(trial.problem, torch, sets, compiles=not options.eager) if torch else []
+    if scaled.serves(trial.problem) and not options.against:
+        return scaled.peers_of(trial.problem, trial.platform.torch, [tensors for tensors, _ in trial.sets])
     if options.eager:
         return eager.peers_of(trial.problem, trial.platform.torch)
     if not options.against:
@@ -133,7 +139,8 @@ def measure(kiln, platform, line, options, ceiling):
     problem = kiln.parse(line)
     trial, plans = Trial(kiln, platform, problem), list(kiln.plans(problem, options.top, options.algorithm))
     # A general instance of these ops can take a thousand times as long as the pick.
-    plans = [plan for plan in plans if not problem.op.startswith(("conv", "attention")) or plan.estimate_us <= 4 * plans[0].estimate_us]
+    has_cliff = problem.op.startswith(("conv", "attention")) or scaled.serves(problem)
+    plans = [plan for plan in plans if not has_cliff or plan.estimate_us <= 4 * plans[0].estimate_us]
     ways = ways_of(trial, options)
     for peer in ways:
         trial.check_agreement(trial.runner(plans[0]), peer)
@@ -167,11 +174,15 @@ def lines_of(path):
     return list(filter(None, (text.split("#")[0].strip() for text in path.read_text().splitlines())))
 
 
+def needs_torch(line):
+    return line.startswith(("attention", "grouped_gemm")) or "_scale=" in line
+
+
 def report(kiln, platform, path, options, ceiling):
     lines = lines_of(path)
-    products = all(line.startswith(("gemm", "conv", "attention")) and "block_table" not in line for line in lines)
+    products = all(line.startswith(("gemm", "grouped_gemm", "conv", "attention")) and "block_table" not in line for line in lines)
     peer_name = "another build" if options.against else platform.peer
-    if products and not options.against and not options.eager and not lines[0].startswith("attention"):
+    if products and not options.against and not options.eager and not needs_torch(lines[0]):
         peer_name = peers.products_peer_name(lines[0].split()[0], platform, options.build)
     print(f"\n{path.name} on {kiln.info.model.decode()}, with {peer_name}\n")
     print(f"| Problem | Tuned µs | Untuned µs | Peer µs | Tuned {'TFLOP/s' if products else '÷ ceiling'} | Peer ÷ tuned |")
@@ -208,8 +219,8 @@ def main():
     options = parser.parse_args()
     options.against = options.against and binding.Kiln(options.against, options.device)
     kiln = binding.Kiln(options.build, options.device)
-    needs_torch = options.eager or any(line.startswith("attention") for path in options.workloads for line in lines_of(path))
-    platform = (platforms.TorchCpu if needs_torch else platforms.Cpu)() if kiln.info.level else platforms.Gpu(kiln.info.name.decode())
+    with_torch = options.eager or any(needs_torch(line) for path in options.workloads for line in lines_of(path))
+    platform = (platforms.TorchCpu if with_torch else platforms.Cpu)() if kiln.info.level else platforms.Gpu(kiln.info.name.decode())
     moved, adds = platform.ceilings(options.build)
     ceiling = moved, [platform.timer(add) for add in adds]
     for path in options.workloads:

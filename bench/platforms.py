@@ -26,6 +26,7 @@ class Gpu:
             bytes_ = (like.offset + like.span + 1) // 2
             return self.torch.randint(256, [bytes_], dtype=self.torch.uint8, device="cuda")[like.offset // 2:]
         flat = self.torch.empty(like.offset + like.span, device="cuda").uniform_(-2, 2)
+        flat = flat.exp2() if like.type == "e8m0" else flat
         return flat.to(self.types[like.type]).as_strided(like.shape, like.strides, like.offset)
 
     def address(self, tensor):
@@ -131,6 +132,8 @@ class TorchCpu(Cpu):
         self.torch, self.peer = torch, f"PyTorch {torch.__version__}"
 
     def tensor(self, like):
+        if like.type not in self.types:
+            return self.torch.randint(256, [(like.span + 1) // 2], dtype=self.torch.uint8)
         flat = self.torch.from_numpy(self.flat(like.type, like.span, like.offset))
         return (flat.view(self.torch.bfloat16) if like.type == "bf16" else flat).as_strided(like.shape, like.strides)
 

@@ -39,7 +39,7 @@ instances:
 
   - algorithm: grouped_gemm/hopper_weights
     type: *halves
-    tile: [256x16x128, 256x64x128, 256x128x64]
+    tile: [256x16x128, 128x64x128, 256x128x64]
     variants:
       - {weight_type: [u4, i4], group: [32, 128]}
       - {weight_type: f4e2m1, group: 32}

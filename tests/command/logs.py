@@ -100,6 +100,17 @@ class Translation(programs.Case):
         self.check(f"{batched} --any_stride --bias_vector --bias_type f32_r --activation_type relu",
                    "gemm a=bf16:5x2x4:0,1,2 b=bf16:5x4x3 d=bf16:5x2x3@0,2,1 epilogue=bias_relu epilogue.bias=f32:2x1")
 
+    def test_hipblaslts_fp8_and_scales(self):
+        command = "hipblaslt-bench -m 2 -n 3 -k 64 --transA T --c_type bf16_r --d_type bf16_r"
+        operands = "gemm a={}:2x64 b={}:64x3@1,0 d=bf16:2x3@1,0"
+        for words, scales in (("--scaleA --scaleB", "a_scale=f32:scalar b_scale=f32:scalar"),
+                              ("--scaleA s --scaleB v", "a_scale=f32:scalar b_scale=f32:1x3"),
+                              ("--scaleA 2 --scaleB 1", "a_scale=f32:2x1 b_scale=f32:scalar"),
+                              ("--scaleA 0 --scaleB 0", ""),
+                              ("--scaleA 3 --scaleB 3", "a_scale=e8m0:2x2 a_block=1,32 b_scale=e8m0:2x3@1,0 b_block=32,1")):
+            self.check(f"{command} --a_type f8_r --b_type bf8_r {words}", f"{operands.format('f8e4m3', 'f8e5m2')} {scales}")
+        self.check(f"{command} --a_type bf8_fnuz_r --b_type f8_fnuz_r", operands.format("f8e5m2fnuz", "f8e4m3fnuz"))
+
     def test_hipblaslts_batch_mode_and_bias_stride(self):
         command = "hipblaslt-bench -m 2 -n 3 -k 4 --batch_count 5 --stride_a 0 --any_stride"
         rest = "b=f16:5x4x3@0,2,1 d=f16:5x2x3@0,2,1"
@@ -152,7 +163,8 @@ class OddLines(programs.Case):
                                ("rocblas-bench -f gemm -r z", "-r z"),
                                ("rocblas-bench -f gemm --ldc --lda 4", "--ldc: expected"),
                                ("rocblas-bench -m 4", "--function"),
-                               ("hipblaslt-bench --scaleA --a_type f8_r", "--scaleA: Kiln cannot honour it; --a_type f8_r"),
+                               ("hipblaslt-bench --amaxD --a_type f6_r", "--amaxD: Kiln cannot honour it; --a_type f6_r"),
+                               ("hipblaslt-bench --scaleA 1001", "--scaleA 1001"),
                                ("hipblaslt-bench --activation_type clamp", "--activation_type clamp"),
                                ("gemm a=f32:2x3 b=f3  # kiln: cut short", "b=f3")):
             self.write("app.log", f"{RELU}\n{command}\n")

@@ -27,7 +27,24 @@ TEST(what_makes_no_sense_is_refused_with_its_cause) {
       {"quantize x=f32:4x6 y=i8 block=0,2", "block has the size 0 along axis 0"},
       {"quantize x=f32:4x6 y=i8 scale=f32:3x4 block=1,2",
        "scale is 3x4, but x of 4x6 in blocks of 1x2 needs 4x3"},
-      {"quantize x=f8e4m3:4", "quantize needs the type of y"}};
+      {"gemm a=bf16:2x8 b=u4:8x4:8,2",
+       "b is u4, whose elements go two to a byte, but none of its axes"},
+      {"gemm a=bf16:2x8 b=u4:8x4 d=i4", "d is i4, but only a, b and b_zero may have a 4-bit type"},
+      {"gemm a=i8:2x8 b=i8:8x4 a_scale=f32:2",
+       "a_scale has the shape 2, but should broadcast to a's, 2x8"},
+      {"gemm a=i8:2x8 b=i8:8x4 b_scale=f32:2x8x4", "b_scale has the shape 2x8x4"},
+      {"gemm a=f16:2x160 b=u4:160x4 b_scale=f16:4x2 b_block=128,1", "in blocks of 128x1 needs 2x4"},
+      {"gemm a=f16:2x8 b=u4:8x4 b_zero=f16:3x4 b_block=4,1", "b_zero has the shape 3x4"},
+      {"gemm a=f16:2x8 b=u4:8x4 b_scale=i8", "b_scale is i8, but a scale is a float"},
+      {"gemm a=f16:2x8 b=u4:8x4 b_block=4,1", "b_block is given, but there is no b_scale"},
+      {"gemm a=f16:2x8 b=u4:8x4 b_scale=f16 b_block=0,1", "each size is 1 or more"},
+      {"gemm a=f16:2x8 b=f16:8x4 math=quick", "exact"},
+      {"grouped_gemm a=f16:2x8 b=f16:3x8x4", "needs offsets"},
+      {"grouped_gemm a=f16:2x8 b=f16:3x8x4 offsets=i32:4", "has 3 groups, but offsets has 4"},
+      {"grouped_gemm a=f16:2x8 b=f16:3x8x4 offsets=i64:3", "should be i32 with one axis"},
+      {"grouped_gemm a=f16:3x2x8 b=f16:3x8x4 offsets=i32:3", "should be T x K and G x K x N"},
+      {"grouped_gemm a=f16:2x8 b=f16:8x4 offsets=i32:3 rows=i32:2", "has no axis of groups"},
+      {"grouped_gemm a=f16:2147483648x8 b=f16:1x8x4 offsets=i32:1", "more than an i32 offset"}};
   for (int i = 0; i < COUNT(cases); i++) {
     kiln_problem *problem = NULL;
     CHECK_THAT(kiln_problem_parse(cases[i][0], &problem) != KILN_OK, "%s was taken", cases[i][0]);
@@ -53,4 +70,8 @@ TEST(nibbles_overlap_by_the_half_byte) {
 TEST(the_largest_problems_plan_everywhere) {
   check_plans_everywhere("elementwise fn=copy x=u4:1099511627776 y=bf16");
   check_plans_everywhere("quantize x=bf16:16777216x65536 y=f8e4m3 block=1,128");
+  check_plans_everywhere(
+      "gemm a=bf16:16x1048576 b=u4:1048576x1048576@1,0 b_scale=bf16 b_block=32,1");
+  check_plans_everywhere(
+      "grouped_gemm a=bf16:2147483647x64 b=bf16:1000000x64x4096 offsets=i32:1000000");
 }

@@ -35,9 +35,20 @@ const flag blas_flags[] = {{"sizem", 'm', FLAG_READ, "128"},
                            {0}};
 
 static const char *type_named(const char *name) {
-  static const char *const names[][2] = {{"f16_r", "f16"},   {"h", "f16"},     {"f32_r", "f32"},
-                                         {"s", "f32"},       {"f64_r", "f64"}, {"d", "f64"},
-                                         {"bf16_r", "bf16"}, {"i8_r", "i8"},   {"i32_r", "i32"}};
+  static const char *const names[][2] = {{"f16_r", "f16"},
+                                         {"h", "f16"},
+                                         {"f32_r", "f32"},
+                                         {"s", "f32"},
+                                         {"f64_r", "f64"},
+                                         {"d", "f64"},
+                                         {"bf16_r", "bf16"},
+                                         {"i8_r", "i8"},
+                                         {"i32_r", "i32"},
+                                         {"f8_r", "f8e4m3"},
+                                         {"bf8_r", "f8e5m2"},
+                                         {"f8_fnuz_r", "f8e4m3fnuz"},
+                                         {"bf8_fnuz_r", "f8e5m2fnuz"},
+                                         {"f4_r", "f4e2m1"}};
   for (size_t i = 0; i < sizeof names / sizeof names[0]; i++)
     if (strcasecmp(name, names[i][0]) == 0)
       return names[i][1];

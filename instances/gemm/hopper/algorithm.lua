@@ -48,8 +48,14 @@ end
 
 ---@param p table<string, any>
 ---@return integer
+local function operand_bytes(p)
+  return (p.tile.m + p.tile.n) * p.tile.k * shared.size(p)
+end
+
+---@param p table<string, any>
+---@return integer
 local function stage_bytes(p)
-  return (p.tile.m + p.tile.n) * p.tile.k * shared.size(p) + (p.scale_bytes or 0)
+  return operand_bytes(p) + (p.scale_bytes or 0)
 end
 
 ---@param p table<string, any>
@@ -234,7 +240,7 @@ return shared.tuned({
     {
       name = "a cluster along K has room for its sums in the stages, and does not rebalance",
       holds = function(p)
-        local fits = p.tile.m * (p.tile.n + 8) * 4 <= p.stages * stage_bytes(p)
+        local fits = p.tile.m * (p.tile.n + 8) * 4 <= p.stages * operand_bytes(p)
         return p.cluster.k == 1 or fits and not p.rebalanced
       end,
     },

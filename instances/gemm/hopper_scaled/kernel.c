@@ -31,11 +31,13 @@ static const hopper_op scaled_gemm = {
 /* With OVERLAP, each stage stores a chunk of the tile before. */
 KILN_GLUE void multiply_tile(const block_tile *tile, kiln_pipeline *pipe, char *shared, int warp,
                              results *last, accumulators acc) {
+  /* Registers that are left undefined stay in use through the epilogue, unless they are its own. */
+  const bool starts_at_zero = GROUPS_IS_K || PROMOTE || TYPE == KILN_I8;
   mma_sums sums;
   KILN_FOR (m, MMAS_M) {
     KILN_FOR (i, MMA_ACCUMULATORS) {
       acc[m][i] = 0;
-      sums[m][i] = GROUPS_IS_K ? 0 : __builtin_bit_cast(mma_t, kiln_wgmma_undefined());
+      sums[m][i] = starts_at_zero ? 0 : __builtin_bit_cast(mma_t, kiln_wgmma_undefined());
     }
   }
   KILN_NO_UNROLL

@@ -11,7 +11,8 @@ enum { COLUMN_SCALES = SCALE_COLUMNS == 1 ? TILE_N / 4 : TILE_N / SCALE_COLUMNS 
 /* wgmma keeps only about 14 bits of a sum of fp8. So each stage's sums start from zero, and are
  * then added to f32, times their blocks' scales. Meanwhile the other warpgroup has the matrix
  * cores. */
-KILN_GLUE void promote_stage(kiln_pipeline *pipe, char *shared, int warp, mma_t part[MMA_ACCUMULATORS], accumulators acc) {
+KILN_GLUE void promote_stage(kiln_pipeline *pipe, char *shared, int warp,
+                             mma_t part[MMA_ACCUMULATORS], accumulators acc) {
   enum { MMA_K = KILN_WGMMA_K_BYTES / SIZE };
   const uint64_t a = kiln_wgmma_advance(descriptor_of(shared, A, pipe->stage),
                                         warp / 4 * offset_in_tile(A, MMAS_M * KILN_WGMMA_M, 0));

@@ -63,8 +63,9 @@ KILN_GLUE kiln_vector widen_fragment(const char *shared, int stage, int top, int
 KILN_GLUE void multiply_stage(kiln_pipeline *pipe, const char *shared, int warp, bool first,
                               accumulators acc) {
   /* The shuffle lets ptxas work out the descriptors in uniform registers. */
-  const uint64_t first_panel = kiln_wgmma_descriptor(
-      kiln_shared_address(shared) + ACTIVATIONS_AT + pipe->stage * ACTIVATION_BYTES, LINE_BYTES, 16);
+  const uint64_t first_panel = kiln_wgmma_descriptor(kiln_shared_address(shared) + ACTIVATIONS_AT +
+                                                         pipe->stage * ACTIVATION_BYTES,
+                                                     LINE_BYTES, 16);
   const uint32_t low_word = kiln_shuffle((uint32_t)first_panel, 0);
   held_weights held[MMAS_M];
   kiln_pipeline_wait(pipe);
@@ -79,7 +80,8 @@ KILN_GLUE void multiply_stage(kiln_pipeline *pipe, const char *shared, int warp,
       const int k = slice * SLICE + i * MMA_K;
       KILN_FOR (m, MMAS_M)
         wgmma(acc[m], fragments[i][m],
-              first_panel >> 32 << 32 | (low_word + (k / PANEL * TILE_N * LINE_BYTES + k % PANEL * 2) / 16),
+              first_panel >> 32 << 32 |
+                  (low_word + (k / PANEL * TILE_N * LINE_BYTES + k % PANEL * 2) / 16),
               !first || k > 0);
     }
     kiln_wgmma_commit();
