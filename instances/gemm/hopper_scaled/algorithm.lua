@@ -12,6 +12,7 @@ end
 
 local base_chunk = shared.parameter(hopper, "chunk").default
 local base_overlap = shared.parameter(hopper, "overlap").default
+local base_rebalanced = shared.parameter(hopper, "rebalanced").default
 local base_stages = shared.parameter(hopper, "stages").default
 
 --- Rows of 64 bytes, where the epilogue's buffers then leave room for another stage.
@@ -82,7 +83,23 @@ return shared.extended(hopper, {
       end),
       gpu.fixed_choice("groups", { "none", "m", "k" }, "none"),
     },
-    batch_axes = { shared.two_batch_axes },
+    batch_axes = {
+      shared.two_batch_axes,
+      {
+        name = "ping_pong",
+        kind = "boolean",
+        default = function(p)
+          return p.promote and p.consumers == 2
+        end,
+        default_doc = "where two consumers promote",
+        doc = "The consumers start their `wgmma`s by turns.",
+      },
+    },
+    rebalanced = {
+      common.derived("rebalanced", "boolean", function(p)
+        return base_rebalanced(p) and p.cluster.k == 1
+      end),
+    },
     overlap = {
       shared.changed(shared.parameter(hopper, "overlap"), {
         default = function(p)
@@ -114,6 +131,12 @@ return shared.extended(hopper, {
         holds = function(p)
           local deep = p.promote and is_fp8(p.type) and p.tile.k ~= 128
           return (p.promote or p.scales ~= "block") and not deep
+        end,
+      },
+      {
+        name = "only two consumers that promote can ping-pong",
+        holds = function(p)
+          return not p.ping_pong or p.promote and p.consumers == 2
         end,
       },
       {

@@ -77,9 +77,11 @@ KILN_GLUE void consume_tiles(const hopper_scaled_args *args, char *shared, int w
   const gemm_data *data = &hopper->gemm.data;
   kiln_pipeline pipe = pipeline_in(shared);
   results last = {.stored = CHUNKS, .ragged = GROUPS_IS_M ? data : NULL};
+  if (warp >= 4)
+    pass_turn(warp);
   EACH_TILE(tile, args) {
     if (GROUPS_IS_M && tile.start[AXIS_M] + top_row(warp & ~3, 0) >= tile.work.end) {
-      pass_stages(&pipe, tile.k.count);
+      pass_stages(&pipe, warp, tile.k.count);
       continue;
     }
     KILN_FOR (role, SCALES_IS_OUTER ? 2 : 0)
@@ -101,6 +103,8 @@ KILN_GLUE void consume_tiles(const hopper_scaled_args *args, char *shared, int w
     if (STORE_IS_TMA && !OVERLAP)
       store_other_chunks(&last, shared, warp);
   }
+  if (warp < 4)
+    await_turn(warp);
   if (OVERLAP)
     store_other_chunks(&last, shared, warp);
   if (STORE_IS_TMA && kiln_lane() == 0)

@@ -41,7 +41,8 @@ KILN_GLUE void permute(const weights_args *args) {
       kiln_vector pairs = {0};
       KILN_FOR (i, 8) {
         const int term = i / 2 * PER_WORD + j + i % 2 * PER_WORD / 2;
-        pairs = kiln_vector_put(pairs, 2, i, kiln_vector_get(chunk[term / 8], 2, term % 8));
+        pairs =
+            kiln_vector_put(pairs, 2, i, (uint16_t)kiln_vector_get(chunk[term / 8], 2, term % 8));
       }
       ((kiln_vector *)plan->to)[(int64_t)index * CHUNK_VECTORS + j] = pairs;
     }
