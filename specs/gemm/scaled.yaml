@@ -6,17 +6,19 @@ instances:
     d_type: [bf16, f16]
     variants:
       - {tile: 256x128x128, cluster: 1x2x1}
-      - {tile: 128x192x128, cluster: 2x1x1}
+      - {tile: [128x192x128, 128x160x128], cluster: 2x1x1}
       - {tile: 128x128x128, cluster: [1x1x1, 2x1x1]}
-      - {tile: 128x64x128, cluster: [1x1x1, 2x1x1]}
+      - {tile: 128x64x128, cluster: [1x1x1, 1x2x1]}
       - {tile: 64x64x128, resident: 2}
       # Few tiles.
-      - {tile: 128x128x128, split: true}
-      - {tile: 128x64x128, cluster: 1x1x2}
+      - {tile: 128x128x128, cluster: 1x2x1, split: true}
+      - {tile: 128x128x128, cluster: 1x2x2}
+      - {tile: 64x128x128, cluster: 1x1x2}
       - {tile: 64x64x128, cluster: [1x1x2, 1x1x4], resident: 2}
-      # Few rows, which swap places with b.
+      # Few rows. The narrow tiles swap them with b.
+      - {tile: [16x112x128, 32x112x128], resident: 2}
       - {tile: [64x16x128, 64x32x128], cluster: [1x1x1, 1x1x2], resident: 2, store: direct}
-      - {tile: 128x16x128, store: direct, resident: 2}
+      - {tile: [128x16x128, 128x32x128], store: direct, resident: 2}
       # Any d.
       - {tile: 128x128x128, store: direct}
   - algorithm: gemm/hopper_scaled

@@ -8,8 +8,6 @@ instances:
       - {tile: [256x8x256, 256x16x256, 256x16x128, 256x32x128, 256x64x128], split: [false, true]}
       - {tile: [128x8x256, 128x16x128], resident: 2, split: [false, true]}
       - {tile: [128x64x128, 256x128x64, 128x128x128, 128x256x64], split: [false, true]}
-      - {tile: 256x64x128, consumers: 2, split: [false, true]}
-      - {tile: 256x16x128, consumers: 2}
       - {tile: 128x256x64, epilogue: bias}
       - {tile: 256x16x128, epilogue: bias, split: true}
       - {tile: [256x16x128, 256x64x128], d_type: f32, split: true}

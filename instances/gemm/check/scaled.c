@@ -32,6 +32,15 @@ scaled_operands scaled_operands_of(const kiln_case *on) {
         (types[!side] == KILN_F16 || types[!side] == KILN_BF16) &&
         (varies_along_k(on, of.scale[side], side) || (side == B && of.zero >= 0)))
       of.weights = side;
+  if (of.weights >= 0) {
+    of.wide = types[!of.weights];
+    of.wide_digits = ldexp(1, kiln_type_digits(of.wide));
+    of.wide_least = ldexp(1, 1 - kiln_type_bias(of.wide)),
+    of.wide_most = kiln_type_largest(of.wide);
+    of.bias = kiln_type_is_integer(types[of.weights]) * (of.wide_digits / 2 + 128);
+  }
+  for (int side = A; side <= B; side++)
+    of.least_normal[side] = ldexp(1, 1 - kiln_type_bias(types[side]));
   if (strcmp(on->target, "sm_90a") == 0 && is_ocp_fp8(types[A]) && is_ocp_fp8(types[B]))
     of.short_terms = kiln_option_is(on, "math", "fast") ? INT64_MAX : PROMOTED_TERMS;
   of.any = of.scale[A] >= 0 || of.scale[B] >= 0 || of.zero >= 0 || of.short_terms > 0;
@@ -46,6 +55,13 @@ scaled_tally start_scaled(const kiln_case *on, const scaled_operands *of, tally 
   return (scaled_tally){.on = on, .of = of, .rank = rank, .coord = coord, .sum = empty};
 }
 
+/* Veltkamp's product splits off a double's leading digits. */
+static bool fits_wide(const scaled_operands *of, double value) {
+  const double split = value * (0x1p53 / of->wide_digits + 1), size = fabs(value);
+  return value == 0 ||
+         (split - (split - value) == value && size >= of->wide_least && size <= of->wide_most);
+}
+
 static void enter_block(scaled_tally *to, int side, int64_t k) {
   const int64_t *block = to->of->blocks[side];
   int64_t coord[KILN_MAX_RANK];
@@ -57,26 +73,27 @@ static void enter_block(scaled_tally *to, int side, int64_t k) {
   if (zero >= 0)
     to->zero = kiln_broadcast_value(to->on, zero, to->rank, coord);
   to->sum.fractions |= to->scale[side] != rint(to->scale[side]) || to->zero != rint(to->zero);
+  if (side == to->of->weights) {
+    const kiln_type codes = to->on->info->inputs[side]->type;
+    to->exact_block = fits_wide(to->of, to->scale[side]) &&
+                      (zero < 0 || (kiln_type_is_integer(codes) &&
+                                    kiln_round_to_type(codes, to->zero) == to->zero));
+  }
   const bool varies = varies_along_k(to->on, scale, side) || varies_along_k(to->on, zero, side);
   to->next_block[side] = varies ? (k / block[!side] + 1) * block[!side] : INT64_MAX;
 }
 
 /* The scale, the zero's fraction times the scale, and the weight are each rounded to 16 bits. */
 static void allow_for_rounding(scaled_tally *to, double stored, double weight, double other) {
-  const int side = to->of->weights;
-  const kiln_type type = to->on->info->inputs[!side]->type;
-  const kiln_type codes = to->on->info->inputs[side]->type;
-  const double scale = to->scale[side], zero = side == B ? to->zero : 0;
-  const bool zero_is_code =
-      zero == 0 || (kiln_type_is_integer(codes) && kiln_round_to_type(codes, zero) == zero);
-  if (zero_is_code && kiln_round_to_type(type, scale) == scale &&
-      kiln_round_to_type(type, weight) == weight)
+  const scaled_operands *of = to->of;
+  const double scale = fabs(to->scale[of->weights]), zero = of->weights == B ? to->zero : 0;
+  to->biased += of->bias * scale * fabs(other);
+  if (to->exact_block && fits_wide(of, weight))
     return;
-  const double term = fabs(weight * other),
-               least = ldexp(1, 1 - kiln_type_bias(type) - kiln_type_digits(type));
-  to->rounded += fmax(fabs(weight), fabs(scale)) > kiln_type_largest(type) / 2 ? INFINITY : term;
+  const double term = fabs(weight * other);
+  to->rounded += fabs(weight) > of->wide_most / 2 || scale > of->wide_most / 2 ? INFINITY : term;
   to->rounded_squares += term * term;
-  to->underflow += fabs(other) * least * (2 + fabs(stored - zero));
+  to->underflow += fabs(other) * of->wide_least / of->wide_digits * (2 + fabs(stored - zero));
 }
 
 /* Each term, and the accumulator twice in each instruction of 32, may lose what is below the last
@@ -92,14 +109,15 @@ static void end_short_sum(scaled_tally *of) {
 /* A subnormal operand is aligned as the least normal one is. */
 static void add_to_short_sum(scaled_tally *to, const double stored[2], double term) {
   double aligned = term != 0;
-  for (int side = A; side <= B; side++)
-    aligned *=
-        fabs(to->scale[side]) *
-        fmax(fabs(stored[side]), ldexp(1, 1 - kiln_type_bias(to->on->info->inputs[side]->type)));
+  for (int side = A; side <= B; side++) {
+    const double size = fabs(stored[side]), least = to->of->least_normal[side];
+    aligned *= fabs(to->scale[side]) * (size > least ? size : least);
+  }
   short_sum *run = &to->run;
   run->sum += term;
-  run->least = fmin(run->least, run->sum), run->most = fmax(run->most, run->sum);
-  run->largest_term = fmax(run->largest_term, aligned);
+  run->least = run->sum < run->least ? run->sum : run->least;
+  run->most = run->sum > run->most ? run->sum : run->most;
+  run->largest_term = aligned > run->largest_term ? aligned : run->largest_term;
   if (++run->terms == to->of->short_terms)
     end_short_sum(to);
 }
@@ -128,12 +146,12 @@ kiln_bounded estimate_scaled(scaled_tally *of, kiln_type sum_type) {
   const double scaling_roundings = 6;
   sum.error += of->sum.fractions * scaling_roundings * kiln_roundoff(sum_type) * of->unshifted;
   if (of->of->weights >= 0) {
-    const kiln_type type = of->on->info->inputs[!of->of->weights]->type;
     const bool random_signs = of->on->given == 0 && of->on->kind != KILN_DATA_POSITIVE;
     const double worst = 3.02 * of->rounded, likely = 8 * sqrt(of->rounded_squares);
-    sum.error +=
-        of->underflow + ldexp(random_signs && isfinite(worst) ? fmin(worst, likely) : worst,
-                              -kiln_type_digits(type));
+    const double rounding = random_signs && isfinite(worst) ? fmin(worst, likely) : worst;
+    /* Or else no weight is rounded, and each of two sums carries the bias through up to 16 MMAs. */
+    const double carrying = of->sum.fractions * 2 * 16 * 2 * kiln_roundoff(KILN_F32) * of->biased;
+    sum.error += fmax(of->underflow + rounding / of->of->wide_digits, carrying);
   }
   sum.error += of->truncated;
   return sum;

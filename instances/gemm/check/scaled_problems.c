@@ -189,7 +189,8 @@ static void offer(kiln_suite *to, product p) {
 void make_scaled(kiln_suite *to) {
   const design by = design_of(to);
   const bool grouped = strcmp(to->of.op, "gemm") != 0, small = to->size == KILN_SUITE_SMALL;
-  const int64_t m = by.m, n = 8 * blocks(by.n, 8), k = by.k, some = grouped ? 3 : 1;
+  const int64_t m = by.m, n = 8 * blocks(by.n, 8), k = by.k > by.group ? by.k : by.group,
+                some = grouped ? 3 : 1;
   const int64_t stages = kiln_parameter_number(&to->of, "stages", 0, 2);
   const int64_t few = m < 9 ? m : 9;
   offer(to, (product){.m = m, .n = n, .k = 2 * k, .groups = 1});
@@ -218,6 +219,6 @@ void make_scaled(kiln_suite *to) {
     /* More tiles than a GPU has blocks, and in a group more than a band. */
     offer(to, (product){.m = (by.by_terms ? 9 : 30) * m + 3,
                         .n = (by.by_terms ? 20 : 5) * n + 8,
-                        .k = 2 * k,
+                        .k = k + 32,
                         .groups = by.by_terms ? 5 : 1 + grouped});
 }

@@ -31,16 +31,16 @@ static inline kiln_index scaled_row(const gemm_data *data, const gemm_groups *gr
   return groups ? source_row(groups, role, within) : within;
 }
 
-/* For a scale that exists, and does not vary along K. A row that reads zeros gets 0. */
-KILN_GLUE float outer_scale(const gemm_data *data, const gemm_scaling *by,
-                            const gemm_groups *groups, int role, const gemm_batch *batch,
-                            kiln_index row) {
+/* The bits of a scale that does not vary along K. They are 0 for a row that reads zeros. */
+KILN_GLUE uint32_t load_outer_scale(const gemm_data *data, const gemm_scaling *by,
+                                    const gemm_groups *groups, int role, const gemm_batch *batch,
+                                    kiln_index row) {
+  if (!by->scale.data)
+    return 0;
   const kiln_index source = scaled_row(data, groups, role, row);
   return groups && source < 0
              ? 0
-             : decode_scale(
-                   by->scale.type,
-                   load_scale_bits(&by->scale, scale_offset(by, &by->scale, batch, source, 0)));
+             : load_scale_bits(&by->scale, scale_offset(by, &by->scale, batch, source, 0));
 }
 
 #endif

@@ -83,18 +83,7 @@ return shared.extended(hopper, {
       end),
       gpu.fixed_choice("groups", { "none", "m", "k" }, "none"),
     },
-    batch_axes = {
-      shared.two_batch_axes,
-      {
-        name = "ping_pong",
-        kind = "boolean",
-        default = function(p)
-          return p.promote and p.consumers == 2
-        end,
-        default_doc = "where two consumers promote",
-        doc = "The consumers start their `wgmma`s by turns.",
-      },
-    },
+    batch_axes = { shared.two_batch_axes },
     rebalanced = {
       common.derived("rebalanced", "boolean", function(p)
         return base_rebalanced(p) and p.cluster.k == 1
@@ -131,12 +120,6 @@ return shared.extended(hopper, {
         holds = function(p)
           local deep = p.promote and is_fp8(p.type) and p.tile.k ~= 128
           return (p.promote or p.scales ~= "block") and not deep
-        end,
-      },
-      {
-        name = "only two consumers that promote can ping-pong",
-        holds = function(p)
-          return not p.ping_pong or p.promote and p.consumers == 2
         end,
       },
       {

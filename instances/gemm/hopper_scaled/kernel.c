@@ -62,14 +62,15 @@ KILN_GLUE void multiply_tile(const block_tile *tile, kiln_pipeline *pipe, char *
       acc[m][i] = (float)sums[m][i];
 }
 
-KILN_GLUE void scale_tile(const hopper_scaled_args *args, const block_tile *tile, int warp,
-                          accumulators acc) {
+KILN_GLUE outer_scales load_scales(const hopper_scaled_args *args, const block_tile *tile,
+                                   int warp) {
   const gemm_data *data = &args->plain.hopper.gemm.data;
-  KILN_FOR (m, MMAS_M)
-    apply_row_scales(data, &args->scaling[A], groups_along(&args->groups, GROUPED, AXIS_M),
-                     &tile->work.batch, tile->start[AXIS_M] + top_row(warp, m), acc[m]);
-  apply_column_scales(data, &args->scaling[B], NULL, &tile->work.batch, tile->start[AXIS_N], MMAS_M,
-                      acc);
+  outer_scales held;
+  load_row_scales(data, &args->scaling[A], groups_along(&args->groups, GROUPED, AXIS_M),
+                  &tile->work.batch, tile->start[AXIS_M] + top_row(warp, 0), MMAS_M, &held);
+  load_column_scales(data, &args->scaling[B], NULL, &tile->work.batch, tile->start[AXIS_N], &held);
+  kiln_sync_warp();
+  return held;
 }
 
 KILN_GLUE void consume_tiles(const hopper_scaled_args *args, char *shared, int warp) {
@@ -77,20 +78,19 @@ KILN_GLUE void consume_tiles(const hopper_scaled_args *args, char *shared, int w
   const gemm_data *data = &hopper->gemm.data;
   kiln_pipeline pipe = pipeline_in(shared);
   results last = {.stored = CHUNKS, .ragged = GROUPS_IS_M ? data : NULL};
-  if (warp >= 4)
-    pass_turn(warp);
   EACH_TILE(tile, args) {
     if (GROUPS_IS_M && tile.start[AXIS_M] + top_row(warp & ~3, 0) >= tile.work.end) {
-      pass_stages(&pipe, warp, tile.k.count);
+      pass_stages(&pipe, tile.k.count);
       continue;
     }
-    KILN_FOR (role, SCALES_IS_OUTER ? 2 : 0)
-      if (!GROUPS_IS_M || !gathers(&args->groups, role))
-        prefetch_scales(data, &args->scaling[role], role, &tile.work.batch, tile.start[role]);
+    const outer_scales scales =
+        SCALES_IS_OUTER ? load_scales(args, &tile, warp) : (outer_scales){0};
     accumulators acc;
     multiply_tile(&tile, &pipe, shared, warp, &last, acc);
-    if (SCALES_IS_OUTER)
-      scale_tile(args, &tile, warp, acc);
+    if (SCALES_IS_OUTER) {
+      apply_row_scales(&args->scaling[A], &scales, MMAS_M, acc);
+      apply_column_scales(&args->scaling[B], &scales, MMAS_M, acc);
+    }
     if (CLUSTER_K > 1)
       publish_to_cluster(shared, warp, acc);
     else if (STORE_IS_TMA)
@@ -103,8 +103,6 @@ KILN_GLUE void consume_tiles(const hopper_scaled_args *args, char *shared, int w
     if (STORE_IS_TMA && !OVERLAP)
       store_other_chunks(&last, shared, warp);
   }
-  if (warp < 4)
-    await_turn(warp);
   if (OVERLAP)
     store_other_chunks(&last, shared, warp);
   if (STORE_IS_TMA && kiln_lane() == 0)

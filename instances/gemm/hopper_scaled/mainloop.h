@@ -8,18 +8,6 @@
 /* Those of a thread's columns. */
 enum { COLUMN_SCALES = SCALE_COLUMNS == 1 ? TILE_N / 4 : TILE_N / SCALE_COLUMNS };
 
-/* With `ping_pong`, two warpgroups take the matrix cores by turns, so that each one's additions
- * overlap the other's wgmmas. Left alone, they would tend to do both at the same time. */
-static inline void await_turn(int warp) {
-  if (PING_PONG)
-    kiln_sync_named(2 + warp / 4, 2 * KILN_WARPGROUP);
-}
-
-static inline void pass_turn(int warp) {
-  if (PING_PONG)
-    kiln_arrive_named(3 - warp / 4, 2 * KILN_WARPGROUP);
-}
-
 /* wgmma keeps only about 14 bits of a sum of fp8. So each stage's sums start from zero, and are
  * then added to f32, times their blocks' scales. Meanwhile the other warpgroup has the matrix
  * cores. */
@@ -32,13 +20,11 @@ KILN_GLUE void promote_stage(kiln_pipeline *pipe, char *shared, int warp,
   const float *scales = scales_in(shared, pipe->stage);
   kiln_pipeline_wait(pipe);
   KILN_FOR (m, MMAS_M) {
-    await_turn(warp);
     kiln_wgmma_fence();
     KILN_FOR (k, TILE_K / MMA_K)
       wgmma(part, kiln_wgmma_advance(a, offset_in_tile(A, m * KILN_WGMMA_M, k * MMA_K)),
             kiln_wgmma_advance(b, offset_in_tile(B, 0, k * MMA_K)), k > 0);
     kiln_wgmma_commit();
-    pass_turn(warp);
     float of_rows[2] = {1, 1}, of_columns[COLUMN_SCALES];
     KILN_FOR (h, SCALES_IS_BLOCK ? 2 : 0)
       of_rows[h] =
@@ -85,15 +71,11 @@ KILN_GLUE void clear_lines_from(const kiln_pipeline *pipe, char *shared, int fir
 }
 
 /* For a warpgroup whose rows are all past their group's end. */
-KILN_GLUE void pass_stages(kiln_pipeline *pipe, int warp, int count) {
+KILN_GLUE void pass_stages(kiln_pipeline *pipe, int count) {
   KILN_NO_UNROLL
   for (int i = 0; i < count; i++, kiln_pipeline_advance(pipe)) {
     kiln_pipeline_wait(pipe);
     kiln_pipeline_release(pipe, pipe->stage);
-    KILN_FOR (m, MMAS_M) {
-      await_turn(warp);
-      pass_turn(warp);
-    }
   }
 }
 

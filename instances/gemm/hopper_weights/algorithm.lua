@@ -30,7 +30,8 @@ end
 ---@param p table<string, any>
 ---@return integer
 local function registers_of(p)
-  return p.tile.m // (64 * p.consumers) * (p.tile.n // 2 + p.slice // 2 + 8)
+  local fragments = p.mma == "sync" and p.tile.n or p.slice // 2
+  return p.tile.m // (64 * p.consumers) * (p.tile.n // 2 + fragments + 8)
 end
 
 ---@type kiln.Definition
@@ -70,12 +71,24 @@ return {
         .. "multiples of it. With 0, it takes scales by tensor or column, and rounds no weight.",
     },
     {
+      name = "mma",
+      kind = "choice",
+      choices = { "wgmma", "sync" },
+      default = function(p)
+        return p.tile.n <= 16 and "sync" or "wgmma"
+      end,
+      default_doc = "`sync` where N is up to 16",
+      doc = "`wgmma` scales the weights, and needs a launch that reorders the activations. "
+        .. "`sync` is `mma.sync`, and scales each group's sums.",
+    },
+    { name = "prefetch", kind = "integer", default = 2, least = 0, tag = "f", doc = "x" },
+    {
       name = "consumers",
       kind = "integer",
       default = function(p)
-        return p.tile.n > 64 and math.min(p.tile.m // 64, 2) or p.tile.m // 64
+        return (p.tile.n > 64 or p.mma == "sync") and math.min(p.tile.m // 64, 2) or p.tile.m // 64
       end,
-      default_doc = "one for each 64 of M; at most 2 where N passes 64",
+      default_doc = "one for each 64 of M; at most 2 with `sync`, or where N passes 64",
       most = 4,
       tag = "w",
       doc = "The warpgroups that divide the tile's M.",
@@ -165,6 +178,12 @@ return {
         local bytes = p.tile.k * p.weight_bits // 8
         local slices = p.slice % 16 == 0 and p.tile.k % (2 * p.slice) == 0
         return p.tile.k >= 64 and common.is_power_of_two(p.tile.k) and bytes <= 128 and slices
+      end,
+    },
+    {
+      name = "with `sync`, N is at most 32",
+      holds = function(p)
+        return p.mma == "wgmma" or p.tile.n <= 32
       end,
     },
     {

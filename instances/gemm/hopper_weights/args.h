@@ -17,9 +17,10 @@ typedef struct permutation {
 } permutation;
 
 typedef struct weights_args {
-  kiln_tensor_map map[2]; /* of the weights' bytes, and of that copy */
+  kiln_tensor_map map[2]; /* of the weights' bytes, and of the activations or that copy */
   scaled_args scaled;
   permutation permuted;
+  int box_rows;  /* of the activations. TMA is slow to fill the rest of a tile with zeros */
   bool streamed; /* the weights are read once */
 } weights_args;
 

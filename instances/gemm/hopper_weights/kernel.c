@@ -4,7 +4,9 @@
 #include "gemm/gpu/split_k.h"
 #include "gemm/gpu/wgmma_scales.h"
 #include "gemm/hopper/prefetch.h"
-#include "gemm/hopper_weights/consumer.h"
+#include "gemm/hopper_weights/mma_sync.h"
+#include "gemm/hopper_weights/permute.h"
+#include "gemm/hopper_weights/wgmma.h"
 
 /* d is contiguous along the weights' rows. So a warp transposes 16 columns at a time, after which
  * each lane has one vector. The pitch keeps the writes in different banks. */
@@ -39,28 +41,41 @@ KILN_GLUE void consume(const scaled_args *args, char *shared, int warp) {
   const gemm_data *data = &args->gemm.data;
   kiln_pipeline pipe = pipeline_in(shared);
   EACH_TILE(tile, args) {
+    outer_scales scales;
     if (GROUP == 0)
-      prefetch_scales(data, &args->scaling[A], A, &tile.work.batch, tile.start[AXIS_M]);
+      load_row_scales(data, &args->scaling[A], NULL, &tile.work.batch,
+                      tile.start[AXIS_M] + top_row(warp, 0), MMAS_M, &scales);
+    load_column_scales(data, &args->scaling[B], groups_along(&args->groups, GROUPED, AXIS_N),
+                       &tile.work.batch, tile.start[AXIS_N], &scales);
+    kiln_sync_warp();
     accumulators acc;
-    multiply_tile(&tile, &pipe, shared, warp, acc);
-    KILN_FOR (m, GROUP == 0 ? MMAS_M : 0)
-      apply_row_scales(data, &args->scaling[A], NULL, &tile.work.batch,
-                       tile.start[AXIS_M] + top_row(warp, m), acc[m]);
-    apply_column_scales(data, &args->scaling[B], groups_along(&args->groups, GROUPED, AXIS_N),
-                        &tile.work.batch, tile.start[AXIS_N], MMAS_M, acc);
+    if (MMA_IS_SYNC)
+      multiply_tile_sync(&tile, &pipe, shared, warp, acc);
+    else
+      multiply_tile(&tile, &pipe, shared, warp, acc);
+    if (GROUP == 0)
+      apply_row_scales(&args->scaling[A], &scales, MMAS_M, acc);
+    apply_column_scales(&args->scaling[B], &scales, MMAS_M, acc);
     store_tile(&args->gemm, &tile, shared, warp, acc);
   }
 }
 
-/* It starts once `permute` has waited for the caller's kernels, so it may read any input at once.
- */
+/* With wgmma it starts once `permute` has waited for the caller's kernels, so its producers may
+ * read any input at once. */
 KILN_KERNEL(run, weights_args) {
   KILN_DYNAMIC_SHARED(shared);
   const kiln_pipeline pipe = pipeline_in(shared);
-  if (kiln_thread() == 32 * CONSUMER_WARPS)
+  if (kiln_thread() == 32 * CONSUMER_WARPS) {
     KILN_FOR (role, 2)
       kiln_tma_prefetch_map(KILN_TMA_MAPS(run) + role);
+    if (MMA_IS_SYNC)
+      prefetch_first_tile(args);
+  }
+  if (kiln_thread() < 32)
+    prefetch_args(&args->scaled, sizeof args->scaled);
   kiln_pipeline_init_with(&pipe, 1 + (GROUP > 0), CONSUMER_WARPS);
+  if (MMA_IS_SYNC)
+    kiln_await_launch();
   const int warp = kiln_uniform_warp();
   if (warp >= CONSUMER_WARPS) {
     if (REBALANCED)
@@ -72,8 +87,6 @@ KILN_KERNEL(run, weights_args) {
   } else {
     if (REBALANCED)
       KILN_SETMAXNREG_INC(CONSUMER_REGISTERS);
-    if (warp == 0)
-      prefetch_args(&args->scaled, sizeof args->scaled);
     kiln_await_launch();
     kiln_admit_launch();
     consume(&args->scaled, shared, warp);
@@ -88,5 +101,6 @@ KILN_KERNEL(finish, weights_args) {
 KILN_KERNEL(permute, weights_args) {
   kiln_await_launch();
   kiln_admit_launch();
-  permute(args);
+  if (MMA_IS_WGMMA)
+    permute(args);
 }

@@ -7,7 +7,7 @@
 
 #include "gemm/hopper_weights/tiles.h"
 
-enum { PER_WORD = 32 / WEIGHT_BITS, CHUNK_TERMS = 4 * PER_WORD, CHUNK_VECTORS = CHUNK_TERMS / 8 };
+enum { CHUNK_VECTORS = CHUNK_TERMS / 8 };
 
 KILN_GLUE void load_chunk(const scaled_args *args, kiln_index row, kiln_index k,
                           kiln_vector chunk[CHUNK_VECTORS]) {

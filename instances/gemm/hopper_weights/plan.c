@@ -3,6 +3,9 @@
 
 enum { PERMUTE_KERNEL = FINISH_KERNEL + 1, MAP_ALIGNMENT = 16 };
 
+/* The choices of the parameter `mma`. */
+enum { WGMMA, MMA_SYNC };
+
 /* The weights are always a. */
 static const kiln_gemm_form *form_of(const kiln_request *request) {
   const kiln_gemm_form *form = request->form;
@@ -37,7 +40,7 @@ static gpu_design design_of(const kiln_request *request) {
   design.step_us = clocks / clocks_per_us;
   design.step_latency_us = fmax(design.step_us, 100.0 * p->tile.k / p->slice / clocks_per_us);
   design.tile_us = 0.5 + 8e-5 * p->tile.m * p->tile.n;
-  design.launch_us = 3;
+  design.launch_us = p->mma == WGMMA ? 5 : 2.5;
   return design;
 }
 
@@ -58,6 +61,22 @@ static bool supports_weights(const kiln_gemm_form *form, const kiln_params *p, k
                "the strides of %s are too large for TMA", weights->name);
   KILN_REQUIRE((double)form->n * (double)padded_k(form, p) / 16 <= MOST_IN_32_BITS,
                "%s is too large for 32-bit indices", form->tensor[B].name);
+  return true;
+}
+
+static bool has_whole_vectors(const kiln_gemm_form *form) {
+  return is_contiguous(form, B, DEPTH) && line_alignment(&form->tensor[B], DEPTH) >= MAP_ALIGNMENT;
+}
+
+/* For mma.sync, TMA reads them where they are. */
+static bool supports_activations(const kiln_gemm_form *form, kiln_why *why) {
+  const kiln_gemm_tensor *tensor = &form->tensor[B];
+  KILN_REQUIRE(!form->groups.rows.name, "it gathers no rows");
+  KILN_REQUIRE(
+      has_whole_vectors(form) && (tensor->strides[OUTER] > 0 || form->n == 1) &&
+          tensor->strides[OUTER] < (int64_t)1 << 39,
+      "TMA needs %s to be contiguous along K, in lines that start at different multiples of %d bytes",
+      tensor->name, MAP_ALIGNMENT);
   return true;
 }
 
@@ -82,7 +101,7 @@ static bool supports(const kiln_request *request, kiln_why *why) {
          supports_type(&form->tensor[B], p->type, why) &&
          supports_result_types(form, p->d_type, KILN_F32, why) &&
          supports_groups(form, p->groups ? AXIS_N : NO_AXIS, why) &&
-         supports_weights(form, p, why) &&
+         supports_weights(form, p, why) && (p->mma == WGMMA || supports_activations(form, why)) &&
          (p->group ? supports_group_scales(form, p, why) : supports_outer_scale(form, A, why)) &&
          supports_outer_scale(form, B, why) && supports_scale_types(form, A, true, why) &&
          supports_scale_types(form, B, true, why) &&
@@ -92,11 +111,13 @@ static bool supports(const kiln_request *request, kiln_why *why) {
 static double cost(const kiln_request *request) {
   const kiln_params *p = request->params;
   const gpu_design design = design_of(request);
-  const double permuting =
-      5.0 * (double)design.form->n * (double)design.form->k / request->machine->bytes_per_us;
+  const double permuting = (p->mma == WGMMA) * 5.0 * (double)design.form->n *
+                           (double)design.form->k / request->machine->bytes_per_us;
   const double time = estimate_groups(request, design);
   kiln_trait(request, "stages", p->stages);
   kiln_trait(request, "consumers", p->consumers);
+  kiln_trait(request, "mma", p->mma);
+  kiln_trait(request, "weight_bits", p->weight_bits);
   kiln_trait(request, "group", p->group);
   kiln_trait(request, "integers", kiln_type_is_integer(p->weight_type));
   return time + permuting;
@@ -104,14 +125,15 @@ static double cost(const kiln_request *request) {
 
 /* TMA is slow to fill lines with zeros, so the copy has a tile's rows more. They are never used. */
 static size_t permuted_bytes(const kiln_gemm_form *form, const kiln_params *p) {
-  return (size_t)((form->n + p->tile.n) * padded_k(form, p) * 2);
+  return p->mma == MMA_SYNC ? 0 : (size_t)((form->n + p->tile.n) * padded_k(form, p) * 2);
 }
 
 /* The activations' copy starts a line, and the partial sums follow it. */
 static size_t workspace(const kiln_request *request) {
   const gpu_design design = design_of(request);
-  return LINE_BYTES + permuted_bytes(design.form, request->params) +
-         partials_bytes(request->machine, &design);
+  const size_t bytes =
+      permuted_bytes(design.form, request->params) + partials_bytes(request->machine, &design);
+  return bytes ? LINE_BYTES + bytes : 0;
 }
 
 static void describe_maps(const kiln_gemm_form *form, const kiln_params *p, weights_args *args) {
@@ -125,11 +147,15 @@ static void describe_maps(const kiln_gemm_form *form, const kiln_params *p, weig
       .box = {p->tile.k * p->weight_bits / 8, p->tile.m},
       .element_bytes = 1,
       .rank = 3};
-  args->map[B].tiling = (kiln_tiling){.shape = {padded_k(form, p), form->n + p->tile.n},
-                                      .stride_bytes = {2 * padded_k(form, p)},
-                                      .box = {LINE_BYTES / 2, p->tile.n},
-                                      .element_bytes = 2,
-                                      .rank = 2};
+  const bool copied = p->mma == WGMMA;
+  const int64_t pitch = copied ? padded_k(form, p) : form->tensor[B].strides[OUTER];
+  args->box_rows = (int)kiln_min(form->n, p->tile.n);
+  args->map[B].tiling =
+      (kiln_tiling){.shape = {copied ? pitch : form->k, form->n + copied * p->tile.n},
+                    .stride_bytes = {kiln_max(2 * pitch, MAP_ALIGNMENT)},
+                    .box = {LINE_BYTES / 2, args->box_rows},
+                    .element_bytes = 2,
+                    .rank = 2};
 }
 
 static void schedule(const kiln_request *request, kiln_schedule *out) {
@@ -141,14 +167,14 @@ static void schedule(const kiln_request *request, kiln_schedule *out) {
   out->tensor_maps = 2;
   describe_maps(form, p, args);
   rely_on(out, form, A, MAP_ALIGNMENT);
-  if (is_contiguous(form, B, DEPTH) && line_alignment(&form->tensor[B], DEPTH) >= 16) {
+  if (has_whole_vectors(form)) {
     args->scaled.gemm.data.tensor[B].vectorised = true;
     rely_on(out, form, B, 16);
   }
   args->streamed = p->groups ? has_one_tile_a_group(&design) : tiles_along(&design, AXIS_N) == 1;
   const int64_t row_chunks = padded_k(form, p) * p->weight_bits / 128;
-  args->permuted =
-      (permutation){.chunks = form->n * row_chunks, .row_chunks = kiln_extent_of(row_chunks)};
+  args->permuted = (permutation){.chunks = (p->mma == WGMMA) * form->n * row_chunks,
+                                 .row_chunks = kiln_extent_of(row_chunks)};
   out->launches[out->launch_count++] =
       (kiln_launch){.kernel = PERMUTE_KERNEL,
                     .blocks = kiln_min(kiln_ceil_div(args->permuted.chunks, p->block),
@@ -159,17 +185,22 @@ static void schedule(const kiln_request *request, kiln_schedule *out) {
       &design,
       kiln_min(args->scaled.gemm.scheduler.work_tiles, clusters_at_once(request->machine, &design)),
       out);
-  run->awaits_all = false, run->overlaps = true;
+  run->overlaps = p->mma == WGMMA, run->awaits_all = !run->overlaps;
 }
 
 static void bind(const kiln_request *request, const kiln_binding *binding, void *untyped) {
   weights_args *args = untyped;
   const kiln_gemm_form *form = form_of(request);
   bind_scaled_args(request, form, binding, &args->scaled);
+  const size_t copied = permuted_bytes(form, request->params);
+  const gemm_tensor *tensors = args->scaled.gemm.data.tensor;
   char *start = binding->workspace;
-  args->map[A].tiling.data = args->scaled.gemm.data.tensor[A].data;
-  args->map[B].tiling.data = args->permuted.to = start + -(uintptr_t)start % LINE_BYTES;
-  args->scaled.gemm.partials.data = args->permuted.to + permuted_bytes(form, request->params);
+  if (start) {
+    args->permuted.to = start + -(uintptr_t)start % LINE_BYTES;
+    args->scaled.gemm.partials.data = args->permuted.to + copied;
+  }
+  args->map[A].tiling.data = tensors[A].data;
+  args->map[B].tiling.data = copied ? args->permuted.to : tensors[B].data;
 }
 
 const kiln_planner KILN_PLANNER = {.supports = supports,

@@ -7,15 +7,30 @@
 #include "kiln/kernel/tma.h"
 #include "kiln/kernel/widen.h"
 
+static inline kiln_tma_box weights_box(const weights_args *args, const block_tile *tile, int step) {
+  const bool broadcasts = args->scaled.gemm.data.tensor[A].batch_strides[0] == 0;
+  return (kiln_tma_box){.map = KILN_TMA_MAPS(run) + A,
+                        .rank = 3,
+                        .at = {(tile->k.first + step) * WEIGHT_LINE_BYTES, tile->start[AXIS_M],
+                               broadcasts ? 0 : tile->work.batch.index}};
+}
+
 KILN_GLUE void load_weights(const weights_args *args, const block_tile *tile, int step,
                             const char *shared, const kiln_pipeline *pipe, uint64_t policy) {
-  const bool broadcasts = args->scaled.gemm.data.tensor[A].batch_strides[0] == 0;
-  const kiln_tma_box from = {.map = KILN_TMA_MAPS(run) + A,
-                             .rank = 3,
-                             .at = {(tile->k.first + step) * WEIGHT_LINE_BYTES, tile->start[AXIS_M],
-                                    broadcasts ? 0 : tile->work.batch.index}};
-  kiln_tma_load(from, kiln_shared_address(shared) + pipe->stage * WEIGHT_BYTES,
-                kiln_pipeline_acquire(pipe, WEIGHT_BYTES + ACTIVATION_BYTES), policy);
+  kiln_tma_load(weights_box(args, tile, step),
+                kiln_shared_address(shared) + pipe->stage * WEIGHT_BYTES,
+                kiln_pipeline_acquire(pipe, WEIGHT_BYTES + args->box_rows * TILE_K * 2), policy);
+}
+
+/* Warms the cache while the launch before is still running. It is coherent, so this reads nothing
+ * early. */
+KILN_GLUE void prefetch_first_tile(const weights_args *args) {
+  block_tile tile;
+  if (GROUPS_IS_N || !find_tile(&args->scaled, &(group_window){0}, kiln_block(), &tile))
+    return;
+  KILN_NO_UNROLL
+  for (int step = 0; step < kiln_min(tile.k.count, PREFETCH); step++)
+    kiln_tma_prefetch(weights_box(args, &tile, step));
 }
 
 KILN_GLUE void load_activations(const block_tile *tile, int step, const char *shared,
@@ -31,13 +46,13 @@ KILN_GLUE void load_activations(const block_tile *tile, int step, const char *sh
   }
 }
 
-/* The first stages' weights are on their way while the launch before still permutes. */
+/* With wgmma, the first stages' weights are on their way while the launch before still permutes. */
 KILN_GLUE void produce_operands(const weights_args *args, const char *shared) {
   const uint64_t once = kiln_l2_policy(args->streamed), often = kiln_l2_policy(false);
   kiln_pipeline pipe = pipeline_in(shared);
   bool first = true;
   EACH_TILE(tile, &args->scaled) {
-    const int early = first ? kiln_min(tile.k.count, STAGES) : 0;
+    const int early = first && MMA_IS_WGMMA ? kiln_min(tile.k.count, STAGES) : 0;
     kiln_pipeline ahead = pipe;
     KILN_NO_UNROLL
     for (int step = 0; kiln_lane() == 0 && step < early; step++, kiln_pipeline_advance(&ahead))
@@ -56,8 +71,13 @@ KILN_GLUE void produce_operands(const weights_args *args, const char *shared) {
   }
 }
 
-/* In shared memory a row has an entry for each of its groups. Integers' have a second word. */
-static inline kiln_vector entry_of(kiln_dequantizer by) {
+/* For mma.sync, the f32s that a group's sums need. For wgmma, a kiln_dequantizer. */
+static inline kiln_vector entry_of(float scale, float zero) {
+  if (MMA_IS_SYNC)
+    return (kiln_vector){
+        kiln_bits_f32(scale),
+        ENTRY_BYTES == 4 ? 0 : kiln_bits_f32(-kiln_widening_bias(WEIGHT_TYPE, TYPE) - zero)};
+  const kiln_dequantizer by = kiln_dequantizer_of(WEIGHT_TYPE, TYPE, scale, zero);
   return (kiln_vector){ENTRY_BYTES == 4 ? by.scale : __nvvm_prmt(by.scale, by.shift, 0x5410),
                        by.offset};
 }
@@ -125,10 +145,8 @@ KILN_GLUE void fill_scales(const scaled_args *args, const block_tile *tile, int 
     decode_batch(by->scale.type, scales);
     decode_batch(ENTRY_BYTES == 8 ? by->zero.type : KILN_NO_TYPE, zeros);
     KILN_FOR (i, BATCH)
-      kiln_vector_store(
-          to + 32 * i * ENTRY_BYTES, ENTRY_BYTES,
-          entry_of(kiln_dequantizer_of(WEIGHT_TYPE, TYPE, exists ? kiln_as_f32(scales[i]) : 0,
-                                       kiln_as_f32(zeros[i]))));
+      kiln_vector_store(to + 32 * i * ENTRY_BYTES, ENTRY_BYTES,
+                        entry_of(exists ? kiln_as_f32(scales[i]) : 0, kiln_as_f32(zeros[i])));
   }
   kiln_pipeline_publish(pipe);
 }

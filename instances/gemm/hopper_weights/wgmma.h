@@ -1,29 +1,14 @@
-/* A consumer widens its weights in registers, where wgmma takes them from. While one slice of a
- * stage is multiplied, it widens the next. */
-#ifndef KILN_GEMM_HOPPER_WEIGHTS_CONSUMER_H
-#define KILN_GEMM_HOPPER_WEIGHTS_CONSUMER_H
+/* The consumer for many activations. It widens its weights in registers, where wgmma takes them
+ * from. While one slice of a stage is multiplied, it widens the next. */
+#ifndef KILN_GEMM_HOPPER_WEIGHTS_WGMMA_H
+#define KILN_GEMM_HOPPER_WEIGHTS_WGMMA_H
 
-#include "gemm/hopper_weights/permute.h"
 #include "gemm/hopper_weights/producers.h"
 #include "kiln/kernel/wgmma.h"
 
-enum {
-  MMAS_M = TILE_M / (KILN_WGMMA_M * CONSUMERS),
-  MMA_ACCUMULATORS = TILE_N / 2,
-  MMA_K = 16,
-  /* ldmatrix reads two chunks of 16 rows. */
-  LOAD_TERMS = 2 * CHUNK_TERMS,
-  SLICE_MMAS = SLICE / MMA_K
-};
-
-typedef float accumulators[MMAS_M][MMA_ACCUMULATORS];
+enum { MMA_K = 16, LOAD_TERMS = 2 * CHUNK_TERMS, SLICE_MMAS = SLICE / MMA_K };
 
 KILN_WGMMA_RS(wgmma, TYPE, TILE_N, KILN_K_MAJOR)
-
-/* The first of a warp's 16 rows in its wgmma m. */
-static inline int top_row(int warp, int m) {
-  return (warp / 4 * MMAS_M + m) * KILN_WGMMA_M + warp % 4 * 16;
-}
 
 /* What a thread holds of its two rows in one wgmma. */
 typedef struct held_weights {
@@ -34,19 +19,10 @@ typedef struct held_weights {
 /* The fragment of the 16 terms from `k` on, in the stage. */
 KILN_GLUE kiln_vector widen_fragment(const char *shared, int stage, int top, int k,
                                      held_weights *held) {
-  const kiln_shared_tile bytes = {
-      {TILE_M, WEIGHT_LINE_BYTES}, 1, kiln_swizzle_for(WEIGHT_LINE_BYTES, 1)};
   if (k % LOAD_TERMS == 0)
-    held->words = kiln_ldmatrix(shared + stage * WEIGHT_BYTES + top * WEIGHT_LINE_BYTES +
-                                    kiln_shared_offset(bytes, kiln_lane() % 16,
-                                                       k / LOAD_TERMS * 32 + kiln_lane() / 16 * 16),
-                                false);
-  KILN_FOR (h, GROUP > 0 && k % (GROUP + !GROUP) == 0 ? 2 : 0) {
-    const int entry =
-        (top + kiln_mma_row(TYPE, kiln_lane(), 2 * h)) * STAGE_GROUPS + k / (GROUP + !GROUP);
-    held->by[h] = dequantizer_in(kiln_vector_load(
-        shared + SCALES_AT + stage * SCALE_BYTES + entry * ENTRY_BYTES, ENTRY_BYTES));
-  }
+    held->words = load_words(shared, stage, top, k / LOAD_TERMS);
+  KILN_FOR (h, GROUP > 0 && k % (GROUP + !GROUP) == 0 ? 2 : 0)
+    held->by[h] = dequantizer_in(load_entry(shared, stage, top, h, k / (GROUP + !GROUP)));
   kiln_vector fragment;
   KILN_FOR (i, 4) {
     const uint32_t word = held->words[k % LOAD_TERMS / CHUNK_TERMS * 2 + i % 2];
