@@ -43,7 +43,7 @@ instances:
     type: i8
     d_type: [bf16, f16]
     variants:
-      - {tile: 128x256x128, cluster: 2x1x1}
+      - {tile: 256x128x128, cluster: 1x2x1}
       - {tile: 128x192x128, cluster: 2x1x1, epilogue: [copy, bias]}
       - {tile: 128x128x128, scales: [outer, block]}
       - {tile: 128x128x128, store: direct}

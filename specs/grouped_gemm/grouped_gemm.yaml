@@ -34,16 +34,19 @@ instances:
       - {tile: [128x192x128, 256x128x128], cluster: 1x2x1}
       - {tile: [128x128x128, 32x128x128]}
       - {tile: 128x128x128, store: direct}
-  - {algorithm: grouped_gemm/hopper, type: i8, d_type: *halves, tile: [128x256x128, 32x128x128]}
-  - {algorithm: grouped_gemm/hopper, type: *halves, scales: outer, tile: 128x128x64}
+  - {algorithm: grouped_gemm/hopper, type: i8, d_type: *halves, tile: [128x192x128, 32x128x128]}
+  - {algorithm: grouped_gemm/hopper, type: *halves, scales: outer, tile: 128x192x64}
 
   - algorithm: grouped_gemm/hopper_weights
     type: *halves
-    tile: [256x16x128, 128x64x128, 256x128x64]
+    slice: 32
     variants:
-      - {weight_type: [u4, i4], group: [32, 128]}
-      - {weight_type: f4e2m1, group: 32}
-      - {weight_type: [i8, f8e4m3], group: [0, 128]}
+      - {<<: &int4 {weight_type: [u4, i4], group: [32, 128]}, tile: 256x16x256}
+      - {<<: &mxfp4 {weight_type: f4e2m1, group: 32}, tile: 256x16x256}
+      - {<<: &bytes {weight_type: [i8, f8e4m3], group: [0, 128]}, tile: 256x16x128}
+      - {<<: *int4, tile: &wide [256x32x128, 128x64x128, 128x128x128]}
+      - {<<: *mxfp4, tile: *wide}
+      - {<<: *bytes, tile: *wide}
 
   - algorithm: grouped_gemm/matrix
     lanes: [32, 64]

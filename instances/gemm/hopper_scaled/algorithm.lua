@@ -55,8 +55,8 @@ return shared.extended(hopper, {
           return shared.size(p) == 1 and "outer" or "none"
         end,
         default_doc = "`outer` for 8-bit types",
-        doc = "`outer` takes scales by tensor, row or column. `block` takes f32 ones that vary "
-          .. "along K, in multiples of a step.",
+        doc = "`outer` takes scales by tensor, row or column. `block` takes f32 ones that may "
+          .. "vary along K, in multiples of a step.",
       },
       {
         name = "scale_columns",

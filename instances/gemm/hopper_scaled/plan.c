@@ -9,8 +9,6 @@ static const int grouped_axes[] = {NO_AXIS, AXIS_M, BY_TERMS};
 enum { PROMOTED_TERMS = 128 };
 
 static bool supports_block_scales(const kiln_gemm_form *form, const kiln_params *p, kiln_why *why) {
-  KILN_REQUIRE(is_scaled_within_sums(form, A) || is_scaled_within_sums(form, B),
-               "it is for scales that vary along K");
   for (int role = A; role <= B; role++) {
     const kiln_gemm_tensor *scale = &form->scaling[role].scale;
     KILN_REQUIRE(scale->name, "it needs a scale for %s too", form->tensor[role].name);
@@ -68,7 +66,7 @@ static double cost(const kiln_request *request) {
   const double time = estimate_groups(request, design),
                copying = copying_time(request, design.form);
   describe_instance(request, &design);
-  kiln_trait(request, "swapped", design.form != request->form);
+  kiln_trait(request, "column_scales", p->scales == BLOCK_SCALES && p->scale_columns == 1);
   kiln_trait(request, "copying_share", 16 * copying / (time + copying));
   kiln_trait(request, "promote", p->promote);
   kiln_trait(request, "scales", p->scales);

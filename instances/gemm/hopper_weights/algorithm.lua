@@ -4,20 +4,38 @@ local shared = require("gemm.parameters")
 local types = require("kiln.types")
 
 -- An SM's shared memory, of which each block costs 1024 bytes more than it asks for.
-local UNIT_BYTES, BARRIER_BYTES, WARP_BYTES, MOST_STAGES = 233472, 256, 1280, 16
+local UNIT_BYTES, BARRIER_BYTES, MOST_STAGES = 233472, 256, 16
+
+--- The scales that a row of weights has in a stage.
+---@param p table<string, any>
+---@return integer
+local function groups_of(p)
+  return p.group == 0 and 0 or math.max(p.tile.k // p.group, 1)
+end
+
+--- How many a lane loads together: the most that divide its share, and fit its registers.
+---@param p table<string, any>
+---@return integer
+local function scale_loads(p)
+  local share = math.max(p.tile.m * groups_of(p) // 32, 1)
+  local count = math.min((p.rebalanced and p.mma == "wgmma" or p.resident > 1) and 8 or 16, share)
+  while share % count ~= 0 do
+    count = count - 1
+  end
+  return count
+end
 
 ---@param p table<string, any>
 ---@return integer
 local function stage_bytes(p)
-  local groups = p.group == 0 and 0 or math.max(p.tile.k // p.group, 1)
-  return p.tile.m * (p.tile.k * p.weight_bits // 8 + groups * p.entry_bytes)
+  return p.tile.m * (p.tile.k * p.weight_bits // 8 + groups_of(p) * p.entry_bytes)
     + p.tile.n * p.tile.k * 2
 end
 
 ---@param p table<string, any>
 ---@return integer
 local function other_bytes(p)
-  return 4 * p.consumers * WARP_BYTES + BARRIER_BYTES
+  return 4 * p.consumers * p.warp_bytes + BARRIER_BYTES
 end
 
 ---@param p table<string, any>
@@ -30,8 +48,10 @@ end
 ---@param p table<string, any>
 ---@return integer
 local function registers_of(p)
-  local fragments = p.mma == "sync" and p.tile.n or p.slice // 2
-  return p.tile.m // (64 * p.consumers) * (p.tile.n // 2 + fragments + 8)
+  if p.mma == "sync" then
+    return (p.tile.m // (16 * p.consumers) + 5) * p.tile.n // 2
+  end
+  return p.tile.m // (64 * p.consumers) * (p.tile.n // 2 + p.slice // 2 + 8)
 end
 
 ---@type kiln.Definition
@@ -81,14 +101,13 @@ return {
       doc = "`wgmma` scales the weights, and needs a launch that reorders the activations. "
         .. "`sync` is `mma.sync`, and scales each group's sums.",
     },
-    { name = "prefetch", kind = "integer", default = 2, least = 0, tag = "f", doc = "x" },
     {
       name = "consumers",
       kind = "integer",
       default = function(p)
-        return (p.tile.n > 64 or p.mma == "sync") and math.min(p.tile.m // 64, 2) or p.tile.m // 64
+        return p.mma == "sync" and 2 or math.min(p.tile.m // 64, p.tile.n > 64 and 2 or 4)
       end,
-      default_doc = "one for each 64 of M; at most 2 with `sync`, or where N passes 64",
+      default_doc = "2 with `sync`; else one for each 64 of M, but at most 2 where N passes 64",
       most = 4,
       tag = "w",
       doc = "The warpgroups that divide the tile's M.",
@@ -117,7 +136,10 @@ return {
     common.derived("entry_bytes", "integer", function(p)
       return types.is_integer(p.weight_type) and 8 or 4
     end),
-    common.derived("warp_bytes", "integer", WARP_BYTES),
+    -- 16 padded columns; or 16 rows' partial sums from each of four warps.
+    common.derived("warp_bytes", "integer", function(p)
+      return p.mma == "sync" and 256 * p.tile.n or 1280
+    end),
     {
       name = "stages",
       kind = "integer",
@@ -132,13 +154,16 @@ return {
       doc = "Steps in shared memory.",
     },
     common.derived("rebalanced", "boolean", function(p)
-      return p.consumers == 2 and p.resident == 1 and registers_of(p) > 120
+      local most = p.mma == "sync" and p.group > 0 and 60 or 120
+      return p.consumers == 2 and p.resident == 1 and registers_of(p) > most
     end),
-    common.derived("producer_registers", "integer", 72),
-    common.derived("consumer_registers", "integer", 216),
-    common.derived("scale_loads", "integer", function(p)
-      return (p.rebalanced or p.resident > 1) and 8 or 16
+    common.derived("producer_registers", "integer", function(p)
+      return p.mma == "sync" and 88 or 72
     end),
+    common.derived("consumer_registers", "integer", function(p)
+      return (504 - p.producer_registers) // 2
+    end),
+    common.derived("scale_loads", "integer", scale_loads),
     common.derived("block", "integer", function(p)
       return 128 * p.consumers + ((p.rebalanced or p.group > 0) and 128 or 32)
     end),
@@ -160,16 +185,16 @@ return {
       end,
     },
     {
-      name = "each consumer has a multiple of 64 along M, in a tile of up to 256",
+      name = "M is at most 256, and a multiple of 64 for each consumer, or with `sync` of 16",
       holds = function(p)
-        return p.consumers > 0 and p.tile.m % (64 * p.consumers) == 0 and p.tile.m <= 256
+        local rows = (p.mma == "sync" and 16 or 64) * p.consumers
+        return rows > 0 and p.tile.m % rows + p.tile.m % 32 == 0 and p.tile.m <= 256
       end,
     },
     {
-      name = "the tile's N is 8, or a multiple of 16 up to 256; with groups, M is a power of two",
+      name = "the tile's N is 8, or a multiple of 16 up to 256",
       holds = function(p)
-        local wide = p.tile.n == 8 or p.tile.n % 16 == 0 and p.tile.n <= 256
-        return wide and (p.group == 0 or common.is_power_of_two(p.tile.m))
+        return p.tile.n == 8 or p.tile.n % 16 == 0 and p.tile.n <= 256
       end,
     },
     {
@@ -181,9 +206,9 @@ return {
       end,
     },
     {
-      name = "with `sync`, N is at most 32",
+      name = "with `sync`, N is at most 16 and a step has 128 bytes",
       holds = function(p)
-        return p.mma == "wgmma" or p.tile.n <= 32
+        return p.mma == "wgmma" or p.tile.n <= 16 and p.tile.k * p.weight_bits == 1024
       end,
     },
     {

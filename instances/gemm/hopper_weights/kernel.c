@@ -27,7 +27,8 @@ KILN_GLUE void store_tile(const gemm_args *args, const block_tile *of, char *sha
           buffer[kiln_mma_column(kiln_lane(), i) * PITCH + kiln_mma_row(TYPE, kiln_lane(), i)] =
               acc[c % MMAS_M][c / MMAS_M * COLUMNS / 2 + i];
     kiln_sync_warp();
-    if (column < COLUMNS && left + column < end) {
+    const bool has_rows = GROUP_ROWS % 64 == 0 || top_row(warp % 4, chunk % MMAS_M) < GROUP_ROWS;
+    if (has_rows && column < COLUMNS && left + column < end) {
       float vector[D_VECTOR];
       load_accumulators(vector, buffer + column * PITCH + row, D_VECTOR);
       store_vector(args, plain_result, &of->work,

@@ -7,14 +7,20 @@
 #ifndef KILN_GEMM_HOPPER_WEIGHTS_MMA_SYNC_H
 #define KILN_GEMM_HOPPER_WEIGHTS_MMA_SYNC_H
 
+#include "gemm/gpu/accumulators.h"
 #include "gemm/hopper_weights/producers.h"
 #include "kiln/kernel/mma.h"
 
+/* A warp takes a quarter of each step's terms, which is two chunks, for all its warpgroup's rows.
+ * So what it does to the activations serves many rows. */
 enum {
+  BLOCKS_M = GROUP_ROWS / 16,
   BLOCKS_N = TILE_N / 8,
-  GROUP_CHUNKS = (GROUP > 0 && GROUP < TILE_K ? GROUP : (int)TILE_K) / CHUNK_TERMS,
+  WARP_GROUPS = GROUP == CHUNK_TERMS ? 2 : 1,
   IS_BIASED = GROUP > 0 && ENTRY_BYTES == 8
 };
+
+typedef float partial_sums[BLOCKS_M][MMA_ACCUMULATORS];
 
 static inline void mma_m16n8k16(kiln_vector a, uint32_t b0, uint32_t b1, float c[4]) {
   /* NOLINTNEXTLINE(bugprone-branch-clone): it cannot tell two asm statements apart */
@@ -39,62 +45,87 @@ KILN_GLUE kiln_vector load_pairs(const char *stage, int chunk, int block) {
   return pairs;
 }
 
-/* A group's sums, and the sums of its activations. */
-typedef struct group_sums {
-  accumulators products;
-  float activations[MMA_ACCUMULATORS];
-} group_sums;
+/* A warp's activations of one step, and their sums over each group. */
+typedef struct held_activations {
+  kiln_vector pairs[2][BLOCKS_N];
+  float sums[WARP_GROUPS][MMA_ACCUMULATORS];
+} held_activations;
 
-KILN_GLUE void multiply_chunk(const char *activations, int chunk, const kiln_vector words[MMAS_M],
-                              accumulators products, float *of_activations) {
-  const uint32_t one = kiln_splat_x2(TYPE, 1);
-  kiln_vector pairs[BLOCKS_N];
-  KILN_FOR (n, BLOCKS_N)
-    pairs[n] = load_pairs(activations, chunk, n);
+/* `words` has one of each row, or is NULL for a matrix of ones. */
+KILN_GLUE void multiply_chunk(const uint32_t *words, const kiln_vector pairs[BLOCKS_N],
+                              float *sums) {
   KILN_FOR (step, CHUNK_TERMS / 16) {
-    KILN_FOR (m, MMAS_M) {
-      kiln_vector weights;
+    kiln_vector weights;
+    KILN_FOR (i, 4)
+      weights[i] = !words ? kiln_splat_x2(TYPE, 1)
+                          : (IS_BIASED ? kiln_biased_pair : kiln_widen_pair)(
+                                WEIGHT_TYPE, TYPE, words[i % 2], 2 * step + i / 2);
+    KILN_FOR (n, BLOCKS_N)
+      mma_m16n8k16(weights, pairs[n][2 * step], pairs[n][2 * step + 1], &sums[4 * n]);
+  }
+}
+
+KILN_GLUE void add_group(const char *entries, const float *products, const float *of_activations,
+                         float *acc) {
+  KILN_FOR (h, 2) {
+    const kiln_vector entry = kiln_vector_load(entries + 8 * h * ROW_ENTRY_BYTES, ENTRY_BYTES);
+    KILN_FOR (column, TILE_N / 4) {
+      const int i = column / 2 * 4 + 2 * h + column % 2;
+      const float sum = IS_BIASED
+                            ? __builtin_fmaf(kiln_as_f32(entry[1]), of_activations[i], products[i])
+                            : products[i];
+      acc[i] = __builtin_fmaf(kiln_as_f32(entry[0]), sum, acc[i]);
+    }
+  }
+}
+
+KILN_GLUE void multiply_stage_sync(const char *shared, int stage, int warp, partial_sums acc) {
+  const int part = warp % 4, top = top_row(warp & ~3, 0);
+  /* Hidden, or else each block of rows would keep its own addresses in registers. */
+  const char *weights = shared + kiln_opaque((uint32_t)words_at(stage, top, part));
+  const char *entries =
+      shared + kiln_opaque((uint32_t)entry_at(stage, top, part * STAGE_GROUPS / 4));
+  held_activations held = {0};
+  KILN_FOR (chunk, 2) {
+    KILN_FOR (n, BLOCKS_N)
+      held.pairs[chunk][n] =
+          load_pairs(shared + ACTIVATIONS_AT + stage * ACTIVATION_BYTES, 2 * part + chunk, n);
+    if (IS_BIASED)
+      multiply_chunk(NULL, held.pairs[chunk], held.sums[chunk % WARP_GROUPS]);
+  }
+  KILN_FOR (m, BLOCKS_M) {
+    /* ptxas moves nothing across this. It would start every block's MMAs first, and spill. */
+    if (m == 4 && BLOCKS_M * BLOCKS_N * WARP_GROUPS >= 16)
+      KILN_PTX("pmevent 0;" ::);
+    const kiln_vector words = kiln_ldmatrix(weights + 16 * m * WEIGHT_LINE_BYTES, false);
+    float products[WARP_GROUPS][MMA_ACCUMULATORS] = {0};
+    KILN_FOR (chunk, 2)
+      multiply_chunk((uint32_t[]){words[2 * chunk], words[2 * chunk + 1]}, held.pairs[chunk],
+                     GROUP > 0 ? products[chunk % WARP_GROUPS] : acc[m]);
+    KILN_FOR (g, GROUP > 0 ? WARP_GROUPS : 0)
+      add_group(entries + 16 * m * ROW_ENTRY_BYTES + g * ENTRY_BYTES, products[g], held.sums[g],
+                acc[m]);
+  }
+}
+
+/* Adds the four warps' sums of 64 rows, and gives each warp its 16. They go through the buffers of
+ * the epilogue. */
+KILN_GLUE void reduce_rows(char *shared, int warp, int m, partial_sums parts, float *acc) {
+  enum { SLOT = 32 * MMA_ACCUMULATORS };
+  float *buffers = (float *)(shared + EPILOGUE_AT + (warp & ~3) * WARP_BYTES) + 4 * kiln_lane();
+  kiln_sync_named(1 + warp / 4, 128);
+  KILN_FOR (to, kiln_min(4, BLOCKS_M - 4 * m))
+    KILN_FOR (n, BLOCKS_N)
+      store_accumulators(buffers + to * WARP_BYTES / 4 + warp % 4 * SLOT + 128 * n,
+                         &parts[4 * m + to][4 * n], 4);
+  kiln_sync_named(1 + warp / 4, 128);
+  KILN_FOR (n, BLOCKS_N) {
+    KILN_FOR (from, 4) {
+      float part[4];
+      load_accumulators(part, buffers + warp % 4 * WARP_BYTES / 4 + from * SLOT + 128 * n, 4);
       KILN_FOR (i, 4)
-        weights[i] = (IS_BIASED ? kiln_biased_pair : kiln_widen_pair)(
-            WEIGHT_TYPE, TYPE, words[m][chunk % 2 * 2 + i % 2], 2 * step + i / 2);
-      KILN_FOR (n, BLOCKS_N)
-        mma_m16n8k16(weights, pairs[n][2 * step], pairs[n][2 * step + 1], &products[m][4 * n]);
+        acc[4 * n + i] = from == 0 ? part[i] : acc[4 * n + i] + part[i];
     }
-    KILN_FOR (n, IS_BIASED ? BLOCKS_N : 0)
-      mma_m16n8k16((kiln_vector){one, one, one, one}, pairs[n][2 * step], pairs[n][2 * step + 1],
-                   &of_activations[4 * n]);
-  }
-}
-
-KILN_GLUE void add_group(const char *shared, int stage, int warp, int group, const group_sums *sums,
-                         accumulators acc) {
-  KILN_FOR (m, MMAS_M) {
-    KILN_FOR (h, 2) {
-      const kiln_vector entry = load_entry(shared, stage, top_row(warp, m), h, group);
-      KILN_FOR (column, TILE_N / 4) {
-        const int i = column / 2 * 4 + 2 * h + column % 2;
-        const float sum = IS_BIASED ? __builtin_fmaf(kiln_as_f32(entry[1]), sums->activations[i],
-                                                     sums->products[m][i])
-                                    : sums->products[m][i];
-        acc[m][i] = __builtin_fmaf(kiln_as_f32(entry[0]), sum, acc[m][i]);
-      }
-    }
-  }
-}
-
-KILN_GLUE void multiply_stage_sync(const char *shared, int stage, int warp, accumulators acc) {
-  const char *activations = shared + ACTIVATIONS_AT + stage * ACTIVATION_BYTES;
-  kiln_vector words[MMAS_M];
-  KILN_FOR (group, TILE_K / CHUNK_TERMS / GROUP_CHUNKS) {
-    group_sums sums = {0};
-    KILN_FOR (i, GROUP_CHUNKS) {
-      const int chunk = group * GROUP_CHUNKS + i;
-      KILN_FOR (m, chunk % 2 == 0 ? MMAS_M : 0)
-        words[m] = load_words(shared, stage, top_row(warp, m), chunk / 2);
-      multiply_chunk(activations, chunk, words, GROUP > 0 ? sums.products : acc, sums.activations);
-    }
-    if (GROUP > 0)
-      add_group(shared, stage, warp, group, &sums, acc);
   }
 }
 
@@ -110,20 +141,22 @@ KILN_GLUE void restore_columns(float *pair) {
   pair[0] = moved[0], pair[1] = moved[1];
 }
 
-KILN_GLUE void multiply_tile_sync(const block_tile *tile, kiln_pipeline *pipe, const char *shared,
+KILN_GLUE void multiply_tile_sync(const block_tile *tile, kiln_pipeline *pipe, char *shared,
                                   int warp, accumulators acc) {
-  KILN_FOR (i, MMAS_M * MMA_ACCUMULATORS)
-    acc[i / MMA_ACCUMULATORS][i % MMA_ACCUMULATORS] = 0;
+  partial_sums parts = {0};
   KILN_NO_UNROLL
   for (int i = 0; i < tile->k.count; i++, kiln_pipeline_advance(pipe)) {
     kiln_pipeline_wait(pipe);
-    multiply_stage_sync(shared, pipe->stage, warp, acc);
+    multiply_stage_sync(shared, pipe->stage, warp, parts);
     kiln_sync_warp();
     kiln_pipeline_release(pipe, pipe->stage);
   }
-  KILN_FOR (m, MMAS_M)
+  KILN_FOR (m, MMAS_M) {
+    reduce_rows(shared, warp, m, parts, acc[m]);
     KILN_FOR (pair, MMA_ACCUMULATORS / 2)
       restore_columns(&acc[m][2 * pair]);
+  }
+  kiln_sync_warp();
 }
 
 #endif

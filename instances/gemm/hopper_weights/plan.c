@@ -27,18 +27,22 @@ static gpu_design outline_of(const kiln_params *p, const kiln_gemm_form *form) {
                       .d_axis = AXIS_M};
 }
 
-/* An SM widens about 50 integers in a clock, and half as many floats. */
+/* Widening and multiplying barely overlap, so their clocks add up. They are an H200's. */
 static gpu_design design_of(const kiln_request *request) {
   const kiln_params *p = request->params;
   const double clocks_per_us = 0.84 * request->machine->instructions_per_us / 128;
   const double weights = (double)p->tile.m * p->tile.k;
-  const double widening = weights * ((kiln_type_is_integer(p->weight_type) ? 0.018 : 0.03) +
-                                     (p->group ? 0.3 / p->group : 0));
+  const bool biased = p->mma == MMA_SYNC && p->group && kiln_type_is_integer(p->weight_type);
+  const double widening = (biased     ? 0.012
+                           : p->group ? 0.027
+                                      : 0.02) +
+                          (p->group ? 0.4 / p->group : 0);
+  const double multiplying = p->tile.n / (p->mma == MMA_SYNC ? 1100.0 : 2048.0);
   const double loading = (weights * p->weight_bits / 8 + 2.0 * p->tile.n * p->tile.k) / 48;
-  const double clocks = kiln_overlap(kiln_overlap(widening, weights * p->tile.n / 1900), loading);
+  const double clocks = kiln_overlap(weights * (widening + multiplying), loading);
   gpu_design design = outline_of(p, form_of(request));
   design.step_us = clocks / clocks_per_us;
-  design.step_latency_us = fmax(design.step_us, 100.0 * p->tile.k / p->slice / clocks_per_us);
+  design.step_latency_us = design.step_us + 100 / clocks_per_us;
   design.tile_us = 0.5 + 8e-5 * p->tile.m * p->tile.n;
   design.launch_us = p->mma == WGMMA ? 5 : 2.5;
   return design;

@@ -25,11 +25,12 @@ KILN_GLUE void load_weights(const weights_args *args, const block_tile *tile, in
 /* Warms the cache while the launch before is still running. It is coherent, so this reads nothing
  * early. */
 KILN_GLUE void prefetch_first_tile(const weights_args *args) {
+  enum { PREFETCHED_STEPS = 3 };
   block_tile tile;
   if (GROUPS_IS_N || !find_tile(&args->scaled, &(group_window){0}, kiln_block(), &tile))
     return;
   KILN_NO_UNROLL
-  for (int step = 0; step < kiln_min(tile.k.count, PREFETCH); step++)
+  for (int step = 0; step < kiln_min(tile.k.count, PREFETCHED_STEPS); step++)
     kiln_tma_prefetch(weights_box(args, &tile, step));
 }
 
@@ -92,7 +93,7 @@ static inline kiln_dequantizer dequantizer_in(kiln_vector entry) {
 enum {
   /* A lane has one group, of rows that are so far apart. It loads so many at a time. */
   ROW_STEP = 32 / (STAGE_GROUPS + !STAGE_GROUPS),
-  BATCH = TILE_M / ROW_STEP < SCALE_LOADS ? TILE_M / ROW_STEP : SCALE_LOADS
+  BATCH = SCALE_LOADS
 };
 
 /* A lane's next scales or zeros, from `row` on. The planner has checked that offsets have 32 bits.

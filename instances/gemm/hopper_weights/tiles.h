@@ -32,32 +32,34 @@ enum {
   /* A chunk is 16 bytes of a row of weights, of which each of four lanes gets a word. */
   PER_WORD = 32 / WEIGHT_BITS,
   CHUNK_TERMS = 4 * PER_WORD,
-  /* A warpgroup has so many blocks of 64 rows, and a warp 16 rows of each. */
-  MMAS_M = TILE_M / (64 * CONSUMERS),
+  /* A warpgroup's rows. Its warps end up with 16 of every 64. */
+  GROUP_ROWS = TILE_M / CONSUMERS,
+  MMAS_M = (GROUP_ROWS + 63) / 64,
   MMA_ACCUMULATORS = TILE_N / 2
 };
 
 typedef float accumulators[MMAS_M][MMA_ACCUMULATORS];
 
 static inline int top_row(int warp, int m) {
-  return (warp / 4 * MMAS_M + m) * 64 + warp % 4 * 16;
+  return warp / 4 * GROUP_ROWS + m * 64 + warp % 4 * 16;
 }
 
-/* A lane's words of two chunks: for each, those of its upper row and of its lower one. */
-static inline kiln_vector load_words(const char *shared, int stage, int top, int pair) {
+/* Where in a stage ldmatrix gets a lane's words of two chunks: for each, those of its upper row and
+ * of its lower one. */
+static inline int words_at(int stage, int top, int pair) {
   const kiln_shared_tile bytes = {
       {TILE_M, WEIGHT_LINE_BYTES}, 1, kiln_swizzle_for(WEIGHT_LINE_BYTES, 1)};
-  return kiln_ldmatrix(
-      shared + stage * WEIGHT_BYTES + top * WEIGHT_LINE_BYTES +
-          kiln_shared_offset(bytes, kiln_lane() % 16, 32 * pair + kiln_lane() / 16 * 16),
-      false);
+  return stage * WEIGHT_BYTES + top * WEIGHT_LINE_BYTES +
+         kiln_shared_offset(bytes, kiln_lane() % 16, 32 * pair + kiln_lane() / 16 * 16);
 }
 
 /* A row has an entry for each of its groups, with its scale. Integers' have a second word. */
-static inline kiln_vector load_entry(const char *shared, int stage, int top, int lower, int group) {
-  const int entry = (top + kiln_mma_row(TYPE, kiln_lane(), 2 * lower)) * STAGE_GROUPS + group;
-  return kiln_vector_load(shared + SCALES_AT + stage * SCALE_BYTES + entry * ENTRY_BYTES,
-                          ENTRY_BYTES);
+enum { ROW_ENTRY_BYTES = STAGE_GROUPS * ENTRY_BYTES };
+
+/* That of a lane's upper row. */
+static inline int entry_at(int stage, int top, int group) {
+  return SCALES_AT + stage * SCALE_BYTES +
+         (top + kiln_mma_row(TYPE, kiln_lane(), 0)) * ROW_ENTRY_BYTES + group * ENTRY_BYTES;
 }
 
 static inline kiln_pipeline pipeline_in(const char *shared) {

@@ -20,9 +20,10 @@ typedef struct held_weights {
 KILN_GLUE kiln_vector widen_fragment(const char *shared, int stage, int top, int k,
                                      held_weights *held) {
   if (k % LOAD_TERMS == 0)
-    held->words = load_words(shared, stage, top, k / LOAD_TERMS);
+    held->words = kiln_ldmatrix(shared + words_at(stage, top, k / LOAD_TERMS), false);
   KILN_FOR (h, GROUP > 0 && k % (GROUP + !GROUP) == 0 ? 2 : 0)
-    held->by[h] = dequantizer_in(load_entry(shared, stage, top, h, k / (GROUP + !GROUP)));
+    held->by[h] = dequantizer_in(
+        kiln_vector_load(shared + entry_at(stage, top + 8 * h, k / (GROUP + !GROUP)), ENTRY_BYTES));
   kiln_vector fragment;
   KILN_FOR (i, 4) {
     const uint32_t word = held->words[k % LOAD_TERMS / CHUNK_TERMS * 2 + i % 2];
