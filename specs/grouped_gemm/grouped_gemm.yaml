@@ -39,14 +39,13 @@ instances:
 
   - algorithm: grouped_gemm/hopper_weights
     type: *halves
-    slice: 32
     variants:
       - {<<: &int4 {weight_type: [u4, i4], group: [32, 128]}, tile: 256x16x256}
-      - {<<: &mxfp4 {weight_type: f4e2m1, group: 32}, tile: 256x16x256}
+      - {<<: &mxfp4 {weight_type: f4e2m1, group: 32}, tile: 192x16x256}
       - {<<: &bytes {weight_type: [i8, f8e4m3], group: [0, 128]}, tile: 256x16x128}
-      - {<<: *int4, tile: &wide [256x32x128, 128x64x128, 128x128x128]}
-      - {<<: *mxfp4, tile: *wide}
-      - {<<: *bytes, tile: *wide}
+      - {<<: *int4, tile: &wide [256x32x128, 128x64x128, 128x128x128], slice: 32}
+      - {<<: *mxfp4, tile: *wide, slice: 32}
+      - {<<: *bytes, tile: *wide, slice: 32}
 
   - algorithm: grouped_gemm/matrix
     lanes: [32, 64]
