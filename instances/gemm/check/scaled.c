@@ -142,8 +142,9 @@ kiln_bounded estimate_scaled(scaled_tally *of, kiln_type sum_type) {
   kiln_bounded sum = estimate_sum(&of->sum, sum_type);
   if (!isfinite(of->sum.magnitude))
     return sum;
-  /* A scale may be applied to each operand, or to a sum. */
-  const double scaling_roundings = 6;
+  /* A scale may be applied to each operand, or to a sum. A zero may come off sums of many groups.
+   */
+  const double scaling_roundings = of->of->zero < 0 ? 6 : 70;
   sum.error += of->sum.fractions * scaling_roundings * kiln_roundoff(sum_type) * of->unshifted;
   if (of->of->weights >= 0) {
     const bool random_signs = of->on->given == 0 && of->on->kind != KILN_DATA_POSITIVE;

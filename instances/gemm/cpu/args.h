@@ -36,6 +36,10 @@ typedef struct cpu_args {
  * at least a vector, which packing may write past a row's end. */
 enum { SKEW = 16 };
 
+/* The most rows of a that a skinny kernel takes in one pass over b. A larger group takes several.
+ */
+enum { FEW_ROWS = 32 };
+
 /* The general instance keeps its scratch on the stack, and multiplies micro-tiles of this shape. */
 enum { GENERAL_SCRATCH_BYTES = 32 << 10, GENERAL_ROWS = 6, GENERAL_VECTORS = 2 };
 

@@ -54,9 +54,6 @@ static inline bool is_indirect(const kiln_gemm_form *form, int role) {
          (form->groups.rows.name && form->groups.axis == role);
 }
 
-/* For the kernels that take all of a's rows in one pass over b. A larger group takes several. */
-enum { FEW_ROWS = 32 };
-
 static inline bool supports_few_rows(const kiln_gemm_form *form, kiln_why *why) {
   const bool grouped = grouped_axis(form) == AXIS_M;
   const int64_t rows = grouped ? form->m / kiln_max(form->batches, 1) : form->m;

@@ -1,7 +1,8 @@
 /* A few packed rows of a, times narrow weights that are read once, in place.
  *
  * Each lane loads a word of consecutive weights, and takes them out one after the other. So the
- * lanes are a word apart along K, and a's rows are first put in that order. */
+ * lanes are a word apart along K, and a's rows are first put in that order. A zero is not
+ * subtracted from each weight: it comes off the sums, times the sum of its group's activations. */
 #include "gemm/cpu/epilogue.h"
 #include "gemm/cpu_weights/args.h"
 #include "kiln/kernel/cpu_convert.h"
@@ -14,10 +15,7 @@ enum { LANES = KILN_VECTOR_BYTES / 4, MOST_ROWS = 8 };
 
 typedef uint32_t words __attribute__((vector_size(KILN_VECTOR_BYTES), aligned(1), may_alias));
 
-/* A weight is its code times `scale`, plus `shift`. */
-typedef struct scale_table {
-  float scale[TABLE_GROUPS][TABLE_COLUMNS], shift[TABLE_GROUPS][TABLE_COLUMNS];
-} scale_table;
+typedef float scale_table[TABLE_GROUPS][TABLE_COLUMNS];
 
 /* One block along K, of one column. */
 typedef struct column {
@@ -25,10 +23,16 @@ typedef struct column {
   int64_t a_pitch, depth;
   const char *weights;
   int64_t next_bytes; /* to the next column's */
-  const float *scale, *shift;
+  const float *scale;
   float *acc;
   int64_t acc_pitch;
 } column;
+
+/* Unsigned weights are only masked, within their half of the word. That leaves weight j so many
+ * bits too high, which its activations make up for. */
+static inline int excess_bits(int j) {
+  return kiln_type_class_of(WEIGHT_TYPE) == KILN_CLASS_UNSIGNED ? BITS * j % 16 : 0;
+}
 
 KILN_GLUE kiln_simd_f32 widen(words codes, int j) {
   const words code = codes >> BITS * j & ((1U << BITS) - 1);
@@ -36,7 +40,9 @@ KILN_GLUE kiln_simd_f32 widen(words codes, int j) {
     return __builtin_convertvector((kiln_simd_i32)(codes << (32 - BITS * (j + 1))) >> (32 - BITS),
                                    kiln_simd_f32);
   if (kiln_type_is_integer(WEIGHT_TYPE))
-    return __builtin_convertvector((kiln_simd_i32)code, kiln_simd_f32);
+    return __builtin_convertvector(
+        (kiln_simd_i32)(codes >> (BITS * j & 16) & ((1U << BITS) - 1) << excess_bits(j)),
+        kiln_simd_f32);
   if (WEIGHT_TYPE == KILN_F4E2M1) {
     /* Twice each of the eight magnitudes is a digit of this number. */
     const words doubled = 0xc8643210U >> (code << 2 & 28) & 15;
@@ -58,16 +64,25 @@ KILN_GLUE kiln_simd_f32 for_each_lane(const float *table, int64_t k) {
   return values;
 }
 
-/* With few rows, each has several accumulators, so that no multiply-add waits for another. */
+/* With few rows it is cheaper to scale their sums than the weights. */
 KILN_GLUE void add_chunk(const column *of, int rows, const float *const *a, int64_t k, words codes,
                          kiln_simd_f32 *sums) {
-  const kiln_simd_f32 scale = for_each_lane(of->scale, k), shift = for_each_lane(of->shift, k);
+  const kiln_simd_f32 scale = for_each_lane(of->scale, k);
+  const bool scales_sums = rows <= 2;
+  /* Two chains of additions for each row, since one would wait on itself. */
+  kiln_simd_f32 parts[2][2];
   KILN_FOR (j, PER_WORD) {
-    const kiln_simd_f32 weights = widen(codes, j) * scale + shift;
-    KILN_FOR (i, rows)
-      sums[j % (rows < 4 ? 4 / rows : 1) * rows + i] +=
-          *(const kiln_simd_f32 *)(a[i] + k + j * LANES) * weights;
+    const kiln_simd_f32 weights = scales_sums ? widen(codes, j) : widen(codes, j) * scale;
+    KILN_FOR (i, rows) {
+      const kiln_simd_f32 terms = *(const kiln_simd_f32 *)(a[i] + k + j * LANES) * weights;
+      if (scales_sums)
+        parts[i][j % 2] = j < 2 ? terms : parts[i][j % 2] + terms;
+      else
+        sums[i] += terms;
+    }
   }
+  KILN_FOR (i, scales_sums ? rows : 0)
+    sums[i] += (parts[i][0] + parts[i][1]) * scale;
 }
 
 /* `rows` is a constant, of which `count` exist. */
@@ -88,9 +103,6 @@ KILN_GLUE void add_dot_products(const column *of, int rows, int64_t row, int64_t
     __builtin_memcpy(&edge, from, (size_t)kiln_type_bytes(WEIGHT_TYPE, of->depth - k));
     add_chunk(of, rows, a, k, edge, sums);
   }
-  KILN_FOR (i, 4)
-    if (i >= rows)
-      sums[i % rows] += sums[i];
   KILN_FOR (i, rows)
     if (i < count)
       of->acc[(row + i) * of->acc_pitch] +=
@@ -114,17 +126,17 @@ static void interleave(float *a, int64_t pitch, int64_t rows, int64_t depth) {
       float natural[8 * LANES];
       __builtin_memcpy(natural, chunk, (size_t)CHUNK * sizeof *chunk);
       KILN_FOR (i, CHUNK)
-        chunk[i] = natural[i % LANES * PER_WORD + i / LANES];
+        chunk[i] = natural[i % LANES * PER_WORD + i / LANES] / (float)(1 << excess_bits(i / LANES));
     }
   }
 }
 
-static void read_scales(const gemm_scaling *scaling, const gemm_tensor *tensor, float otherwise,
+static void read_scales(const gemm_scaling *scaling, const gemm_tensor *tensor,
                         const gemm_batch *batch, int64_t left, int64_t count, int64_t k,
                         float *to) {
   if (!tensor->data) {
     KILN_SIMD_FOR (i, count)
-      to[i] = otherwise;
+      to[i] = 1;
     return;
   }
   const int64_t offset = scale_offset(scaling, tensor, batch, left, k);
@@ -134,42 +146,73 @@ static void read_scales(const gemm_scaling *scaling, const gemm_tensor *tensor, 
     kiln_prefetch(tensor->data, kiln_type_bytes(tensor->type, offset) + bytes + ahead);
 }
 
+/* Columns of b, over one block along K. */
+typedef struct panel {
+  const gemm_batch *batch;
+  int64_t left, count, k, depth;
+} panel;
+
 /* A chunk may reach past K, where the last group serves. */
-static void fill_table(const cpu_args *args, const gemm_batch *batch, int64_t left, int64_t count,
-                       int64_t k, int64_t depth, scale_table *table) {
-  const gemm_scaling *by = &args->scaling[B];
-  const bool varies = by->scale.strides[DEPTH] != 0 || by->zero.strides[DEPTH] != 0;
-  for (int64_t g = 0; g * GROUP < kiln_round_up(depth, CHUNK); g++) {
-    float *scale = table->scale[g], *shift = table->shift[g];
-    if (g > 0 && (!varies || g * GROUP >= depth)) {
-      __builtin_memcpy(scale, table->scale[g - 1], sizeof table->scale[g]);
-      __builtin_memcpy(shift, table->shift[g - 1], sizeof table->shift[g]);
-      continue;
+static void fill_table(const gemm_scaling *by, const panel *of, scale_table table) {
+  for (int64_t g = 0; g * GROUP < kiln_round_up(of->depth, CHUNK); g++) {
+    if (g > 0 && (by->scale.strides[DEPTH] == 0 || g * GROUP >= of->depth))
+      __builtin_memcpy(table[g], table[g - 1], sizeof table[g]);
+    else
+      read_scales(by, &by->scale, of->batch, of->left, of->count, of->k + g * GROUP, table[g]);
+  }
+}
+
+static void sum_groups(const float *a, int64_t pitch, int64_t rows, int64_t depth,
+                       float sums[][TABLE_GROUPS]) {
+  for (int64_t row = 0; row < rows; row++) {
+    for (int64_t k = 0; k < depth; k += GROUP) {
+      const float *first = a + row * pitch + k;
+      const int64_t count = kiln_min(GROUP, depth - k);
+      kiln_simd_f32 sum = {0};
+      /* Packing has padded the row with zeros. */
+      for (int64_t i = 0; i < count; i += LANES)
+        sum += *(const kiln_simd_f32 *)(first + i);
+      sums[row][k / GROUP] = ((kiln_simd_f32)kiln_simd_reduce_add(KILN_F32, (kiln_simd)sum))[0];
     }
-    read_scales(by, &by->scale, 1, batch, left, count, k + g * GROUP, scale);
-    read_scales(by, &by->zero, 0, batch, left, count, k + g * GROUP, shift);
-    KILN_SIMD_FOR (i, by->zero.data ? count : 0)
-      shift[i] *= -scale[i];
+  }
+}
+
+static void subtract_zeros(const cpu_args *args, const panel *of, scale_table table, int64_t rows,
+                           float sums[][TABLE_GROUPS], float *acc) {
+  const gemm_scaling *by = &args->scaling[B];
+  for (int64_t g = 0; g * GROUP < of->depth; g++) {
+    float zeros[TABLE_COLUMNS];
+    read_scales(by, &by->zero, of->batch, of->left, of->count, of->k + g * GROUP, zeros);
+    for (int64_t row = 0; row < rows; row++)
+      KILN_SIMD_FOR (i, of->count)
+        acc[row * args->acc_pitch + i] -= zeros[i] * table[g][i] * sums[row][g];
   }
 }
 
 static void multiply_block(const cpu_args *args, const region *at, char *scratch, int64_t k) {
   const gemm_tensor *b = &args->data.tensor[B];
-  const int64_t depth = kiln_min(args->block_k, args->data.k - k);
+  const int64_t depth = kiln_min(args->block_k, args->data.k - k), rows = at->size[A];
+  const bool has_zero = args->scaling[B].zero.data;
+  float sums[FEW_ROWS][TABLE_GROUPS], *a = (float *)scratch;
   pack_rows(args, at, k, depth, scratch);
-  interleave((float *)scratch, args->a_pitch, at->size[A], depth);
-  scale_table table;
+  if (has_zero)
+    sum_groups(a, args->a_pitch, rows, depth, sums);
+  interleave(a, args->a_pitch, rows, depth);
   const int64_t pitch = kiln_type_bytes(WEIGHT_TYPE, b->strides[OUTER]);
   for (int64_t left = 0; left < at->size[B]; left += TABLE_COLUMNS) {
-    const int64_t count = kiln_min(TABLE_COLUMNS, at->size[B] - left);
-    fill_table(args, &at->batch, at->start[B] + left, count, k, depth, &table);
+    const panel part = {&at->batch, at->start[B] + left,
+                        kiln_min(TABLE_COLUMNS, at->size[B] - left), k, depth};
     const char *first =
-        b->data + kiln_type_bytes(WEIGHT_TYPE, offset_at(b, &at->batch, at->start[B] + left, k));
-    for (int64_t i = 0; i < count; i++)
-      multiply_column(&(column){(const float *)scratch, args->a_pitch, depth, first + i * pitch,
-                                pitch, &table.scale[0][i], &table.shift[0][i],
-                                (float *)(scratch + args->acc_at) + left + i, args->acc_pitch},
-                      at->size[A]);
+        b->data + kiln_type_bytes(WEIGHT_TYPE, offset_at(b, &at->batch, part.left, k));
+    float *acc = (float *)(scratch + args->acc_at) + left;
+    scale_table table;
+    fill_table(&args->scaling[B], &part, table);
+    if (has_zero)
+      subtract_zeros(args, &part, table, rows, sums, acc);
+    for (int64_t i = 0; i < part.count; i++)
+      multiply_column(&(column){a, args->a_pitch, depth, first + i * pitch, pitch, &table[0][i],
+                                acc + i, args->acc_pitch},
+                      rows);
   }
 }
 

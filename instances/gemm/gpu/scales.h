@@ -6,11 +6,14 @@
 #include "gemm/groups.h"
 #include "gemm/scaling.h"
 
-/* The planner has checked that it is f32, f16, bf16 or e8m0. Its bits can be loaded well before
- * they are decoded. */
+/* The planner has checked that it is f32, f16, bf16 or e8m0. */
+static inline int scale_size(kiln_type type) {
+  return type == KILN_F32 ? 4 : type == KILN_E8M0 ? 1 : 2;
+}
+
+/* Its bits can be loaded well before they are decoded. */
 static inline uint32_t load_scale_bits(const gemm_tensor *from, int64_t offset) {
-  const int size = from->type == KILN_F32 ? 4 : from->type == KILN_E8M0 ? 1 : 2;
-  return (uint32_t)kiln_load_bits(from->data, size, offset);
+  return (uint32_t)kiln_load_bits(from->data, scale_size(from->type), offset);
 }
 
 static inline float decode_power(uint32_t bits) {

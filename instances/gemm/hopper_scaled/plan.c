@@ -26,8 +26,9 @@ static bool supports_scales(const kiln_gemm_form *form, const kiln_params *p, ki
     return supports_block_scales(form, p, why);
   const bool scaled = has_scaling(form, A) || has_scaling(form, B);
   KILN_REQUIRE(p->scales == OUTER_SCALES || !scaled, "it takes no scales");
-  KILN_REQUIRE(scaled || kiln_type_is_narrow(p->type) || grouped_axis(form) != NO_AXIS,
-               "it is for fp8 and for scales, and leaves the rest to hopper");
+  KILN_REQUIRE(scaled || kiln_type_is_narrow(p->type) || p->scales == NO_SCALES ||
+                   (p->type == KILN_I8 && p->groups),
+               "it is for problems with scales");
   KILN_REQUIRE(p->promote || !kiln_type_is_narrow(p->type) || form->math == KILN_MATH_FAST ||
                    form->k <= PROMOTED_TERMS,
                "it keeps sums of fp8 in the matrix cores' precision, which needs math=fast");

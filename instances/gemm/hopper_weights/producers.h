@@ -125,6 +125,13 @@ KILN_GLUE void decode_batch(kiln_type type, uint32_t bits[BATCH]) {
   }
 }
 
+/* Where a stage takes several batches, the later ones then need not wait for memory too. */
+static inline void prefetch_scale(const gemm_tensor *of, int first, int row) {
+  if (of->data)
+    __asm__ volatile("prefetch.L2 [%0];" ::"l"(of->data + (first + row * of->strides[OUTER]) *
+                                                              scale_size(of->type)));
+}
+
 /* The first loads start before the stage is empty. Groups past K get a scale of 0. */
 KILN_GLUE void fill_scales(const scaled_args *args, const block_tile *tile, int step, char *shared,
                            const kiln_pipeline *pipe) {
@@ -135,6 +142,13 @@ KILN_GLUE void fill_scales(const scaled_args *args, const block_tile *tile, int 
   const int first_scale = (int)scale_offset(by, &by->scale, &tile->work.batch, 0, exists ? k : 0);
   const int first_zero = (int)scale_offset(by, &by->zero, &tile->work.batch, 0, exists ? k : 0);
   char *to = shared + SCALES_AT + pipe->stage * SCALE_BYTES + kiln_lane() * ENTRY_BYTES;
+  if (BATCH * ROW_STEP < TILE_M) {
+    const int row = kiln_min(tile->start[AXIS_M] +
+                                 kiln_lane() / (32 / ROW_STEP) * (TILE_M - 1) / (ROW_STEP - 1),
+                             last_row);
+    prefetch_scale(&by->scale, first_scale, row);
+    prefetch_scale(&by->zero, first_zero, row);
+  }
   KILN_NO_UNROLL
   for (int done = 0; done < TILE_M; done += BATCH * ROW_STEP, to += 32 * BATCH * ENTRY_BYTES) {
     const int row = tile->start[AXIS_M] + done + kiln_lane() / (32 / ROW_STEP);
