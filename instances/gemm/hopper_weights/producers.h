@@ -166,6 +166,9 @@ KILN_GLUE void fill_scales(const scaled_args *args, const block_tile *tile, int 
   kiln_pipeline_publish(pipe);
 }
 
+/* A barrier's phase is one bit, so no warp may skip a whole round of the stages. */
+_Static_assert(SCALE_WARPS <= STAGES, "too few stages");
+
 /* The warps take the stages in turn, which hides their loads' latency. */
 KILN_GLUE void produce_scales(const scaled_args *args, char *shared, int turn) {
   kiln_pipeline pipe = pipeline_in(shared);
