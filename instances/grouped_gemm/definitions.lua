@@ -46,10 +46,11 @@ definitions.hopper = from("hopper_scaled", {
   doc = "GEMM's `hopper_scaled`. Each warp finds its tiles from the offsets.",
   parameters = { groups = { groups }, split = { no_split } },
 }, {
-  name = "groups of rows have a along K; groups of terms have neither along K, and no blocks' scales",
+  name = "groups of rows have a along K; groups of terms have neither, and no blocks' scales",
   holds = function(p)
     local terms = p.a_vector_dim .. p.b_vector_dim == "mn" and not p.promote
-    return p.cluster.k == 1 and (p.groups == "m" and p.a_vector_dim == "k" or p.groups == "k" and terms)
+    local rows = p.groups == "m" and p.a_vector_dim == "k"
+    return p.cluster.k == 1 and (rows or p.groups == "k" and terms)
   end,
 })
 
@@ -62,7 +63,7 @@ definitions.hopper_weights = from("hopper_weights", {
 })
 
 definitions.matrix = from("matrix_scaled", {
-  doc = "GEMM's `matrix_scaled`. Each wave finds its tile from the offsets, and threads gather rows.",
+  doc = "GEMM's `matrix_scaled`. Waves find their tiles from the offsets, and gather rows.",
   parameters = { groups = { groups }, split = { no_split } },
 }, {
   name = "no vector goes along the grouped axis, and groups of terms have only outer scales",

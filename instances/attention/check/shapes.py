@@ -12,7 +12,8 @@ def problem(draw: Draw) -> str | None:
     queries = {"train": keys, "decode": draw.random.choice([1, 1, 1, 2, 4, 8]), "cross": draw.size(256, 16384),
                "chunk": draw.size(16, keys)}[use]
     elements = batch * kv_heads * (group * queries + keys) * (dim + value_dim)
-    if not draw.fits(kind, elements // 2 if use == "decode" else 2 * elements) or batch * kv_heads * group * queries * keys * dim > (2e9 if draw.cpu else 1e10 if kind == "f32" else 2e11):
+    too_slow = batch * kv_heads * group * queries * keys * dim > (2e9 if draw.cpu else 1e10 if kind == "f32" else 2e11)
+    if too_slow or not draw.fits(kind, elements // 2 if use == "decode" else 2 * elements):
         return None
     pages = -(-keys // 16) if use == "decode" and draw.chance(0.7) else 0
     cache = f"{batch * pages}x{kv_heads}x16" if pages else f"{batch}x{kv_heads}x{keys}"

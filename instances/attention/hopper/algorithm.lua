@@ -41,8 +41,8 @@ local function stages_of(name, axes, tile)
     axes = axes,
     tag = tile == "tile" and "s" or "ks",
     default = function(p)
-      local count = 2 * MOST_STAGES
-      while count > 2 and not fits(p, { (count + 1) // 2, count // 2 }, p[tile].n, tile ~= "tile") do
+      local count, by_key = 2 * MOST_STAGES, tile ~= "tile"
+      while count > 2 and not fits(p, { (count + 1) // 2, count // 2 }, p[tile].n, by_key) do
         count = count - 1
       end
       return shared.pair(axes, (count + 1) // 2, count // 2)

@@ -29,8 +29,8 @@ local function vector(side)
 end
 
 return shared.extended(matrix, {
-  doc = "`matrix` for narrow operands, and for scales. An operand that the matrix cores do not take "
-    .. "is widened in registers, on its way to shared memory.",
+  doc = "`matrix` for narrow operands, and for scales. An operand that the matrix cores do not "
+    .. "take is widened in registers, on its way to shared memory.",
   takes_nibbles = true,
   shared_bytes = shared_bytes,
   expects = function(p)
@@ -79,7 +79,8 @@ return shared.extended(matrix, {
         name = "the target's matrix cores take the type, which has 8 or 16 bits",
         holds = function(p, target)
           local usual = p.type == "f16" or p.type == "bf16" or p.type == "i8"
-          return target.matrix ~= nil and (usual or p.type:find(fp8_of[target.matrix] or "^$") ~= nil)
+          local own_fp8 = p.type:find(fp8_of[target.matrix] or "^$") ~= nil
+          return target.matrix ~= nil and (usual or own_fp8)
         end,
       },
     },
@@ -92,7 +93,7 @@ return shared.extended(matrix, {
         end),
       },
       {
-        name = "a widened operand has 4 or 8 bits that a 16-bit type holds, and loads 16 bytes along K",
+        name = "a widened operand has 4 or 8 bits that the type holds, and loads 16 bytes along K",
         holds = gpu.for_both(function(p, side)
           local stored = p[side .. "_type"]
           local loads = p[side .. "_vector"] * types.bits[stored] == 128
