@@ -60,11 +60,18 @@ instances:
     scales: [outer, block]
     d_type: [bf16, f16, f32]
     variants:
-      - {type: &native [f8e4m3fnuz, f8e4m3, i8], tile: 128x128x64, waves: 2x4}
+      - {type: &native [f8e4m3fnuz, f8e4m3, i8], tile: 128x128x64, waves: 2x4, scales: outer}
+      # Blocks need two sets of sums, and RDNA's waves have registers for half as many.
+      - {type: *native, tile: 128x128x64, <<: &large {waves: 2x4, scales: block, targets: [cdna, ampere]}}
+      - {type: *native, tile: 64x128x64, <<: &small {waves: 2x4, scales: block, targets: rdna}}
       - {type: *native, tile: 64x64x128, waves: 2x4, split: [false, true]}
       - {type: *native, tile: 16x128x128, waves: 1x4, split: true}
       - {type: [f8e5m2fnuz, f8e5m2], tile: 128x128x64, waves: 2x4, scales: outer}
       - {type: *native, tile: 128x128x64, waves: 2x4, scales: outer, epilogue: bias, d_type: [bf16, f16]}
-      - {<<: &widened {type: f16, a_type: f8e4m3, b_type: f8e4m3, targets: [ampere, gfx90a, gfx942, gfx1100]}, tile: 128x128x32, waves: 2x4}
+      - {<<: &widened {type: f16, a_type: f8e4m3, b_type: f8e4m3, targets: [ampere, gfx90a, gfx942, gfx1100]}, tile: 128x128x32, waves: 2x4, scales: outer}
+      - {<<: [*large, *widened], tile: 128x128x32, targets: [ampere, gfx90a, gfx942]}
+      - {<<: [*small, *widened], tile: 64x128x32, targets: gfx1100}
       - {<<: *widened, tile: 16x128x64, waves: 1x4, split: true}
-      - {type: [f16, bf16], tile: 128x128x32, waves: 2x4, d_type: [bf16, f32]}
+      - {<<: &wide {type: [f16, bf16], d_type: [bf16, f32]}, tile: 128x128x32, waves: 2x4, scales: outer}
+      - {<<: [*large, *wide], tile: 128x128x32}
+      - {<<: [*small, *wide], tile: 64x128x32}

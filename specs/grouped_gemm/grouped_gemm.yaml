@@ -70,14 +70,19 @@ instances:
     scales: [outer, block]
     d_type: *halves
     variants:
-      - {type: &native [f8e4m3fnuz, f8e4m3, i8], tile: 128x128x64, waves: 2x4}
+      - {type: &native [f8e4m3fnuz, f8e4m3, i8], tile: 128x128x64, waves: 2x4, scales: outer}
+      # Blocks need two sets of sums, and RDNA's waves have registers for half as many.
+      - {type: *native, tile: 128x128x64, waves: 2x4, scales: block, targets: [cdna, ampere]}
+      - {type: *native, tile: 64x128x64, waves: 2x4, scales: block, targets: rdna}
       - {type: *native, tile: 16x128x128, waves: 1x4}
-      - {type: f16, a_type: f8e4m3, b_type: f8e4m3, targets: [ampere, gfx90a, gfx942, gfx1100], tile: 128x128x32, waves: 2x4}
+      - {<<: &widened {type: f16, a_type: f8e4m3, b_type: f8e4m3, waves: 2x4}, targets: [ampere, gfx90a, gfx942], tile: 128x128x32}
+      - {<<: *widened, targets: gfx1100, tile: 64x128x32}
 
   - algorithm: grouped_gemm/cpu_packed
-    sum_type: f32
-    tile: 1024x192x256
-    variants: [{targets: [generic, x86-64-v3], micro: 4x3}, {targets: x86-64-v4, micro: 6x4}]
+    targets: [generic, x86-64-v3]
+    micro: 4x3
+    variants: &packed [{sum_type: f32, tile: 1024x192x256}, {sum_type: f64, tile: 512x96x256}]
+  - {algorithm: grouped_gemm/cpu_packed, targets: x86-64-v4, micro: 6x4, variants: *packed}
   - algorithm: grouped_gemm/cpu_skinny
     type: [f32, f16, bf16]
     variants: [{b_vector_dim: n, micro: 6x2, lines: 16}, {b_vector_dim: k, micro: 4x3}]
