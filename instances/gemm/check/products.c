@@ -17,8 +17,17 @@ tally tally_on(const char *target, kiln_type operands, bool any_data) {
   return (tally){.any_data = any_data, .least_operand = flushes ? least : 0, .inexact = rdna3};
 }
 
+/* Those matrix cores take no narrow float, and no mix of types, until it is widened to 16 bits. */
+static kiln_type multiplied_type(kiln_type a, kiln_type b) {
+  if (kiln_type_bits(a) > 8 || kiln_type_bits(b) > 16 ||
+      (kiln_type_is_integer(a) && kiln_type_is_integer(b)))
+    return a;
+  return kiln_type_bits(b) == 16 ? b : KILN_F16;
+}
+
 tally tally_for(const kiln_case *on) {
-  return tally_on(on->target, on->info->inputs[0]->type, on->given != 0);
+  const kiln_type type = multiplied_type(on->info->inputs[0]->type, on->info->inputs[1]->type);
+  return tally_on(on->target, type, on->given != 0);
 }
 
 kiln_bounded estimate_sum(const tally *of, kiln_type sum_type) {

@@ -49,9 +49,6 @@ scaled_operands scaled_operands_of(const kiln_case *on) {
 
 scaled_tally start_scaled(const kiln_case *on, const scaled_operands *of, tally empty, int rank,
                           const int64_t *coord) {
-  if (of->weights >= 0)
-    empty.least_operand =
-        tally_on(on->target, on->info->inputs[!of->weights]->type, false).least_operand;
   return (scaled_tally){.on = on, .of = of, .rank = rank, .coord = coord, .sum = empty};
 }
 
