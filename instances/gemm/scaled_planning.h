@@ -7,22 +7,24 @@
 #include "gemm/scaling.h"
 
 static inline int grouped_axis(const kiln_gemm_form *form) {
-  return form->groups.offsets.name ? form->groups.axis : NO_AXIS;
+  return kiln_gemm_groups_of(form)->offsets.name ? kiln_gemm_groups_of(form)->axis : NO_AXIS;
 }
 
 static inline bool has_scaling(const kiln_gemm_form *form, int role) {
-  return form->scaling[role].scale.name || form->scaling[role].zero.name;
+  return kiln_gemm_scaling_of(form, role)->scale.name ||
+         kiln_gemm_scaling_of(form, role)->zero.name;
 }
 
 /* Whether an operand's scaling cannot wait until its products are summed. */
 static inline bool is_scaled_within_sums(const kiln_gemm_form *form, int role) {
-  return form->scaling[role].zero.name || form->scaling[role].scale.strides[DEPTH] != 0;
+  return kiln_gemm_scaling_of(form, role)->zero.name ||
+         kiln_gemm_scaling_of(form, role)->scale.strides[DEPTH] != 0;
 }
 
 /* Whether each aligned run of `length` along an axis has one scale and one zero. */
 static inline bool supports_blocks(const kiln_gemm_form *form, int role, int axis, int length,
                                    kiln_why *why) {
-  const kiln_gemm_scaling *of = &form->scaling[role];
+  const kiln_gemm_scaling *of = kiln_gemm_scaling_of(form, role);
   const bool varies = of->scale.strides[axis] != 0 || of->zero.strides[axis] != 0;
   KILN_REQUIRE(!varies || of->block[axis] % length == 0,
                "%s's blocks have %" PRId64 " elements along %s, which is no multiple of %d",
@@ -31,14 +33,14 @@ static inline bool supports_blocks(const kiln_gemm_form *form, int role, int axi
 }
 
 static inline bool supports_no_zero(const kiln_gemm_form *form, int role, kiln_why *why) {
-  KILN_REQUIRE(!form->scaling[role].zero.name, "it takes no %s with these types",
-               form->scaling[role].zero.name);
+  KILN_REQUIRE(!kiln_gemm_scaling_of(form, role)->zero.name, "it takes no %s with these types",
+               kiln_gemm_scaling_of(form, role)->zero.name);
   return true;
 }
 
 /* Scales that apply to whole sums: by tensor, or by rows or columns of d. */
 static inline bool supports_outer_scale(const kiln_gemm_form *form, int role, kiln_why *why) {
-  const kiln_gemm_tensor *scale = &form->scaling[role].scale;
+  const kiln_gemm_tensor *scale = &kiln_gemm_scaling_of(form, role)->scale;
   KILN_REQUIRE(scale->strides[DEPTH] == 0, "%s varies along K", scale->name);
   return supports_no_zero(form, role, why);
 }
@@ -46,7 +48,8 @@ static inline bool supports_outer_scale(const kiln_gemm_form *form, int role, ki
 /* A tuned GPU instance reads these types at run time. */
 static inline bool supports_scale_types(const kiln_gemm_form *form, int role, bool powers,
                                         kiln_why *why) {
-  const kiln_gemm_tensor *scale = &form->scaling[role].scale, *zero = &form->scaling[role].zero;
+  const kiln_gemm_tensor *scale = &kiln_gemm_scaling_of(form, role)->scale,
+                         *zero = &kiln_gemm_scaling_of(form, role)->zero;
   KILN_REQUIRE(!scale->name || mixes_freely(scale->type) || (powers && scale->type == KILN_E8M0),
                "%s is %s, not f32, f16 or bf16", scale->name, kiln_type_name(scale->type));
   KILN_REQUIRE(!zero->name || mixes_freely(zero->type), "%s is %s, not f32, f16 or bf16",
@@ -62,13 +65,16 @@ static inline bool supports_groups(const kiln_gemm_form *form, int axis, kiln_wh
 
 /* The elements from the first of a scale or a zero to its last. */
 static inline double scale_span(const kiln_gemm_form *form, int role, const kiln_gemm_tensor *of) {
-  const bool gathered = form->groups.rows.name && form->groups.axis == role;
-  const int64_t sizes[] = {gathered ? form->groups.source_rows : axis_size(form, role, OUTER),
-                           form->k};
+  const bool gathered =
+      kiln_gemm_groups_of(form)->rows.name && kiln_gemm_groups_of(form)->axis == role;
+  const int64_t sizes[] = {
+      gathered ? kiln_gemm_groups_of(form)->source_rows : axis_size(form, role, OUTER), form->k};
   double span = of->name != NULL;
   for (int axis = OUTER; axis <= DEPTH; axis++)
     span += (double)of->strides[axis] *
-            (double)(kiln_ceil_div(sizes[axis], kiln_max(form->scaling[role].block[axis], 1)) - 1);
+            (double)(kiln_ceil_div(sizes[axis],
+                                   kiln_max(kiln_gemm_scaling_of(form, role)->block[axis], 1)) -
+                     1);
   for (int axis = 0; axis < form->batch_rank; axis++)
     span += (double)of->batch_strides[axis] * (double)(form->batch_shape[axis] - 1);
   return span;
@@ -76,7 +82,8 @@ static inline double scale_span(const kiln_gemm_form *form, int role, const kiln
 
 /* For an estimate: a plain batch that takes as long as the groups are likely to. They are uneven,
  * so on average half of each one's last `tile` is empty. Those with no rows cost nothing. */
-static inline kiln_gemm_form typical_batch(const kiln_gemm_form *form, int tile) {
+static inline kiln_gemm_form typical_batch(const kiln_gemm_form *form, int tile,
+                                           kiln_gemm_extras *extras) {
   kiln_gemm_form batch = *form;
   const int axis = grouped_axis(form);
   if (axis == NO_AXIS || form->batches == 0)
@@ -94,21 +101,23 @@ static inline kiln_gemm_form typical_batch(const kiln_gemm_form *form, int tile)
     *size = *size ? llround(tiles) * tile : 0;
   for (int role = A; role <= D; role++)
     batch.tensor[role].batch_strides[0] = 1;
-  batch.groups = (kiln_gemm_groups){0};
+  *extras = (kiln_gemm_extras){.scaling = {form->extras->scaling[A], form->extras->scaling[B]}};
+  batch.extras = extras;
   return batch;
 }
 
 static inline void fill_scaling(const kiln_gemm_form *form, gemm_scaling scaling[2]) {
   for (int role = A; role <= B; role++) {
-    fill_tensor(&form->scaling[role].scale, &scaling[role].scale);
-    fill_tensor(&form->scaling[role].zero, &scaling[role].zero);
+    fill_tensor(&kiln_gemm_scaling_of(form, role)->scale, &scaling[role].scale);
+    fill_tensor(&kiln_gemm_scaling_of(form, role)->zero, &scaling[role].zero);
     for (int axis = OUTER; axis <= DEPTH; axis++)
-      scaling[role].block[axis] = kiln_extent_of(kiln_max(form->scaling[role].block[axis], 1));
+      scaling[role].block[axis] =
+          kiln_extent_of(kiln_max(kiln_gemm_scaling_of(form, role)->block[axis], 1));
   }
 }
 
 static inline gemm_groups groups_of(const kiln_gemm_form *form) {
-  const kiln_gemm_groups *of = &form->groups;
+  const kiln_gemm_groups *of = kiln_gemm_groups_of(form);
   const int64_t sizes[] = {form->m, form->n, form->k};
   return (gemm_groups){.axis = grouped_axis(form),
                        .count = (int)form->batches,
@@ -125,11 +134,11 @@ static inline void *input_data(const kiln_gemm_tensor *tensor, const kiln_bindin
 static inline void bind_scales_and_groups(const kiln_gemm_form *form, const kiln_binding *binding,
                                           gemm_scaling scaling[2], gemm_groups *groups) {
   for (int role = A; role <= B; role++) {
-    scaling[role].scale.data = input_data(&form->scaling[role].scale, binding);
-    scaling[role].zero.data = input_data(&form->scaling[role].zero, binding);
+    scaling[role].scale.data = input_data(&kiln_gemm_scaling_of(form, role)->scale, binding);
+    scaling[role].zero.data = input_data(&kiln_gemm_scaling_of(form, role)->zero, binding);
   }
-  groups->offsets = input_data(&form->groups.offsets, binding);
-  groups->rows = input_data(&form->groups.rows, binding);
+  groups->offsets = input_data(&kiln_gemm_groups_of(form)->offsets, binding);
+  groups->rows = input_data(&kiln_gemm_groups_of(form)->rows, binding);
 }
 
 #endif

@@ -11,6 +11,9 @@ static const struct shapes {
 } shapes[] = {
     {"gemm", "epilogue", "a=%s:40x64 b=%s:64x48@1,0 d=%s",
      "a=%s:2048x2048 b=%s:2048x2048@1,0 d=%s"},
+    /* Groups of terms, since no pass may follow groups of rows. */
+    {"grouped_gemm", "epilogue", "a=%s:24x40@1,0 b=%s:40x32 d=%s offsets=i32:3",
+     "a=%s:512x4096@1,0 b=%s:4096x512 d=%s offsets=i32:4"},
     {"conv_fwd", "epilogue", "x=%s:2x16x6x5@0,2,3,1 w=%s:16x16x3x3@0,2,3,1 y=%s bias=f16 pad=1",
      "x=%s:32x128x28x28@0,2,3,1 w=%s:128x128x3x3@0,2,3,1 y=%s bias=f16 pad=1"},
     {"conv_bwd_data", NULL,
@@ -126,6 +129,10 @@ OP_TEST(a_product_is_tuned_in_each_float_type) {
     kiln_device *device = NULL;
     CHECK_OK(kiln_device_open_target(kiln_target_at(t), &device));
     FOR_FLOATS(type) {
+      /* docs/grouped-gemm.md gives this limit. */
+      if (strcmp(op, "grouped_gemm") == 0 && kiln_type_bits(type) > 16 &&
+          strcmp(kiln_target_at(t), "cpu") != 0)
+        continue;
       kiln_problem *plain = problem_with(of, true, "copy", type, type, type);
       CHECK_THAT(is_tuned_in(device, of, type) || !plain->op->split(plain).is_product,
                  "%s has nothing tuned for %s", kiln_target_at(t), plain->info.line);

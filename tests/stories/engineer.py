@@ -30,8 +30,8 @@ class Example(ProjectCase):
         rows = [row for row in self.installed(f"list --target cpu {PACK}") if row["name"] not in built_in]
         self.assertEqual({row["pack"] for row in rows}, {str(self.folder / "build/mine.so")})
         self.assertEqual({row["op"] for row in rows if row["general"]},
-                         {"elementwise", "gemm", "conv_fwd", "batchnorm_fwd", "batchnorm_bwd", "batchnorm_infer",
-                          "layernorm_fwd", "rmsnorm_fwd", "groupnorm_fwd", "reduce"})
+                         {"elementwise", "gemm", "grouped_gemm", "conv_fwd", "batchnorm_fwd", "batchnorm_bwd",
+                          "batchnorm_infer", "layernorm_fwd", "rmsnorm_fwd", "groupnorm_fwd", "reduce"})
         foreseen = self.shell(stories.block(PAGE, "sh", "--dry-run").strip() + " --targets cpu", PREFIX=self.prefix).stdout
         self.assertEqual(set(re.findall(r"^  (\w+_\w+)", foreseen, re.M)), {row["name"] for row in rows})
         for row in rows:

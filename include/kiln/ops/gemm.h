@@ -42,6 +42,12 @@ typedef struct kiln_gemm_groups {
   int64_t source_rows;            /* of the operand that `rows` gathers from */
 } kiln_gemm_groups;
 
+/* What few products have, and the others need no room for. */
+typedef struct kiln_gemm_extras {
+  kiln_gemm_scaling scaling[2]; /* of a and b. Only for a planner with `takes_scales` */
+  kiln_gemm_groups groups;
+} kiln_gemm_extras;
+
 /* N is the axis along which d's elements are nearer in memory, so a column-major d swaps the
  * caller's a and b. Batch axes that only lengthen M or N have become part of them. The rest are
  * simplified as an elementwise problem's axes are, so there is at least one. */
@@ -56,9 +62,18 @@ typedef struct kiln_gemm_form {
   bool unscaled; /* the problem's scalars are the epilogue's alone, and alpha and beta are 1 */
   kiln_gemm_tensor tensor[KILN_GEMM_ROLES];
   const struct kiln_gemm_form *transposed; /* the same problem, with M and N swapped */
-  kiln_gemm_scaling scaling[2];            /* of a and b. Only for a planner with `takes_scales` */
-  kiln_gemm_groups groups;
+  const kiln_gemm_extras *extras;          /* or NULL */
   kiln_math math;
 } kiln_gemm_form;
+
+static inline const kiln_gemm_scaling *kiln_gemm_scaling_of(const kiln_gemm_form *form, int role) {
+  static const kiln_gemm_scaling none = {.block = {1, 1}};
+  return form->extras ? &form->extras->scaling[role] : &none;
+}
+
+static inline const kiln_gemm_groups *kiln_gemm_groups_of(const kiln_gemm_form *form) {
+  static const kiln_gemm_groups none = {0};
+  return form->extras ? &form->extras->groups : &none;
+}
 
 #endif

@@ -70,6 +70,6 @@ kiln_status kiln_conv_offer_as_gemm(kiln_problem *problem, const kiln_conv_parts
     return KILN_OK;
   void *forms = NULL;
   KILN_TRY(kiln_problem_add_equivalent(problem, "gemm", 2 * sizeof(kiln_gemm_form), &forms));
-  kiln_gemm_normalise(&gemm, forms);
+  kiln_gemm_normalise(&gemm, forms, NULL);
   return KILN_OK;
 }

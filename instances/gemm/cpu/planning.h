@@ -51,7 +51,7 @@ static inline bool supports_accumulators(const kiln_gemm_form *form, kiln_type t
 /* See cpu_args. */
 static inline bool is_indirect(const kiln_gemm_form *form, int role) {
   return has_scaling(form, role) || kiln_type_bits(form->tensor[role].type) == 4 ||
-         (form->groups.rows.name && form->groups.axis == role);
+         (kiln_gemm_groups_of(form)->rows.name && kiln_gemm_groups_of(form)->axis == role);
 }
 
 static inline bool supports_few_rows(const kiln_gemm_form *form, kiln_why *why) {
@@ -243,7 +243,8 @@ static inline double cpu_time(const kiln_request *request, const cpu_design *des
                               double efficiency) {
   if (grouped_axis(design->form) == NO_AXIS)
     return batch_time(request, design, efficiency);
-  const kiln_gemm_form batch = typical_batch(design->form, 2);
+  kiln_gemm_extras extras;
+  const kiln_gemm_form batch = typical_batch(design->form, 2, &extras);
   cpu_design typical = *design;
   typical.form = &batch;
   return batch_time(request, &typical, efficiency);

@@ -36,7 +36,7 @@ static bool supports(const kiln_request *request, kiln_why *why) {
   const kiln_params *p = request->params;
   const kiln_gemm_form *form = form_of(request);
   const kiln_gemm_tensor *b = &form->tensor[B];
-  const kiln_gemm_scaling *by = &form->scaling[B];
+  const kiln_gemm_scaling *by = kiln_gemm_scaling_of(form, B);
   if (!supports_type(b, p->weight_type, why) || !supports_few_rows(form, why))
     return false;
   KILN_REQUIRE(form->k > 0 && grouped_axis(form) != BY_TERMS,

@@ -14,14 +14,16 @@ static inline int grouped_side(const gpu_design *design) {
 /* Then the weights are mostly read once, and need no place in the cache. */
 static inline bool has_one_tile_a_group(const gpu_design *design) {
   const kiln_gemm_form *form = design->form;
-  return 2 * axis_size(form, D, form->groups.axis) <= form->batches * grouped_side(design);
+  return 2 * axis_size(form, D, kiln_gemm_groups_of(form)->axis) <=
+         form->batches * grouped_side(design);
 }
 
 /* `estimate`, for groups as they are likely to be. */
 static inline double estimate_groups(const kiln_request *request, gpu_design design) {
   if (grouped_axis(design.form) == NO_AXIS)
     return estimate(request, &design);
-  const kiln_gemm_form batch = typical_batch(design.form, grouped_side(&design));
+  kiln_gemm_extras extras;
+  const kiln_gemm_form batch = typical_batch(design.form, grouped_side(&design), &extras);
   design.form = &batch;
   return estimate(request, &design);
 }
@@ -61,7 +63,8 @@ static inline void bind_scaled_args(const kiln_request *request, const kiln_gemm
 static inline bool supports_grouped_design(const kiln_machine *machine, gpu_design design,
                                            kiln_why *why) {
   const int axis = grouped_axis(design.form);
-  KILN_REQUIRE(!design.form->groups.rows.name || design.form->groups.source_rows > 0,
+  KILN_REQUIRE(!kiln_gemm_groups_of(design.form)->rows.name ||
+                   kiln_gemm_groups_of(design.form)->source_rows > 0,
                "there are no rows to gather");
   if (axis == NO_AXIS || axis == BY_TERMS || design.form->batches == 0)
     return supports_design(machine, &design, false, why);

@@ -18,8 +18,8 @@ static inline double realigned_bytes(const kiln_gemm_form *form, const kiln_para
 static inline const kiln_gemm_form *form_of(const kiln_request *request) {
   const kiln_params *p = request->params;
   const kiln_gemm_form *form = request->form;
-  if (form->groups.offsets.name)
-    return form->groups.axis == AXIS_N ? form->transposed : form;
+  if (kiln_gemm_groups_of(form)->offsets.name)
+    return kiln_gemm_groups_of(form)->axis == AXIS_N ? form->transposed : form;
   const bool narrow = p->store == STORE_DIRECT && p->tile.n < 64 && p->tile.m >= 64;
   const bool swaps = narrow && form->m < form->n && form->m <= p->tile.n &&
                      nearest_axis(form, B) == p->a_vector_dim &&
@@ -37,7 +37,7 @@ static inline bool supports_operand(const kiln_gemm_form *form, const kiln_param
   /* wgmma reads 8-bit types only K-major, and groups have few layouts, so there the copy also
    * transposes. */
   KILN_REQUIRE(nearest_axis(form, role) == axis || kiln_type_bits(p->type) == 8 ||
-                   form->groups.offsets.name,
+                   kiln_gemm_groups_of(form)->offsets.name,
                "%s is nearest along %s, not %s", name, axis_name(form, role, !axis),
                axis_name(form, role, axis));
   KILN_REQUIRE(realigned_bytes(form, p, role) / 16 <= MOST_IN_32_BITS,

@@ -26,7 +26,8 @@ static inline bool is_mappable(const kiln_gemm_form *form, const kiln_params *p,
   int64_t longest = tensor->strides[!axis];
   for (int i = 0; i < KILN_GEMM_BATCH_RANK; i++)
     longest = kiln_max(longest, tensor->batch_strides[i]);
-  const bool gathered = role <= B && form->groups.rows.name && form->groups.axis == role;
+  const bool gathered =
+      role <= B && kiln_gemm_groups_of(form)->rows.name && kiln_gemm_groups_of(form)->axis == role;
   return !gathered && is_contiguous(form, role, axis) &&
          line_alignment(tensor, axis) >= MAP_ALIGNMENT &&
          longest * kiln_type_size(tensor->type) < MOST_MAP_STRIDE;

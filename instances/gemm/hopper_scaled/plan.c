@@ -10,7 +10,7 @@ enum { PROMOTED_TERMS = 128 };
 
 static bool supports_block_scales(const kiln_gemm_form *form, const kiln_params *p, kiln_why *why) {
   for (int role = A; role <= B; role++) {
-    const kiln_gemm_tensor *scale = &form->scaling[role].scale;
+    const kiln_gemm_tensor *scale = &kiln_gemm_scaling_of(form, role)->scale;
     KILN_REQUIRE(scale->name, "it needs a scale for %s too", form->tensor[role].name);
     if (!supports_type(scale, KILN_F32, why) || !supports_no_zero(form, role, why) ||
         !supports_blocks(form, role, DEPTH, p->tile.k, why))
@@ -86,7 +86,7 @@ static void schedule(const kiln_request *request, kiln_schedule *out) {
   args->groups = groups_of(form);
   if (grouped_axis(form) == AXIS_M)
     hopper->streamed[B] = has_one_tile_a_group(&design);
-  if (form->groups.rows.name && is_contiguous(form, A, DEPTH) &&
+  if (kiln_gemm_groups_of(form)->rows.name && is_contiguous(form, A, DEPTH) &&
       line_alignment(&form->tensor[A], DEPTH) >= 16) {
     hopper->gemm.data.tensor[A].vectorised = true;
     rely_on(out, form, A, 16);

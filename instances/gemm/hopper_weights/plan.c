@@ -75,7 +75,7 @@ static bool has_whole_vectors(const kiln_gemm_form *form) {
 /* For mma.sync, TMA reads them where they are. */
 static bool supports_activations(const kiln_gemm_form *form, kiln_why *why) {
   const kiln_gemm_tensor *tensor = &form->tensor[B];
-  KILN_REQUIRE(!form->groups.rows.name, "it gathers no rows");
+  KILN_REQUIRE(!kiln_gemm_groups_of(form)->rows.name, "it gathers no rows");
   KILN_REQUIRE(
       has_whole_vectors(form) && (tensor->strides[OUTER] > 0 || form->n == 1) &&
           tensor->strides[OUTER] < (int64_t)1 << 39,
@@ -85,7 +85,7 @@ static bool supports_activations(const kiln_gemm_form *form, kiln_why *why) {
 }
 
 static bool supports_group_scales(const kiln_gemm_form *form, const kiln_params *p, kiln_why *why) {
-  const kiln_gemm_scaling *by = &form->scaling[A];
+  const kiln_gemm_scaling *by = kiln_gemm_scaling_of(form, A);
   KILN_REQUIRE(by->scale.name && is_scaled_within_sums(form, A),
                "it is for weights whose scales vary along K, or go with a zero");
   KILN_REQUIRE(by->block[OUTER] == 1 || (by->scale.strides[OUTER] | by->zero.strides[OUTER]) == 0,

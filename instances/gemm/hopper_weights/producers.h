@@ -5,6 +5,7 @@
 #include "gemm/gpu/scales.h"
 #include "gemm/hopper_weights/tiles.h"
 #include "kiln/kernel/tma.h"
+#include "kiln/kernel/vector.h"
 #include "kiln/kernel/widen.h"
 
 static inline kiln_tma_box weights_box(const weights_args *args, const block_tile *tile, int step) {

@@ -45,7 +45,8 @@ static bool supports_scales(const kiln_gemm_form *form, const kiln_params *p, ki
            supports_blocks(form, B, DEPTH, p->tile.k, why);
   if (p->scales != GROUP_SCALES)
     return supports_outer_scale(form, A, why) && supports_outer_scale(form, B, why);
-  KILN_REQUIRE(form->scaling[B].scale.name, "it needs a scale for %s", form->tensor[B].name);
+  KILN_REQUIRE(kiln_gemm_scaling_of(form, B)->scale.name, "it needs a scale for %s",
+               form->tensor[B].name);
   return supports_outer_scale(form, A, why) && supports_blocks(form, B, DEPTH, p->b_vector, why) &&
          (kiln_type_is_integer(p->b_type) || supports_no_zero(form, B, why));
 }
@@ -53,8 +54,9 @@ static bool supports_scales(const kiln_gemm_form *form, const kiln_params *p, ki
 /* A gathered row may be any of the operand's. */
 static bool supports_operands(const gpu_design *design, const kiln_params *p, kiln_why *why) {
   const kiln_gemm_form *form = design->form;
-  KILN_REQUIRE(!form->groups.rows.name ||
-                   (double)form->groups.source_rows * (double)form->tensor[A].strides[OUTER] +
+  KILN_REQUIRE(!kiln_gemm_groups_of(form)->rows.name ||
+                   (double)kiln_gemm_groups_of(form)->source_rows *
+                               (double)form->tensor[A].strides[OUTER] +
                            (double)(form->k + p->tile.k) * (double)form->tensor[A].strides[DEPTH] <=
                        MOST_IN_32_BITS,
                "%s is too large for 32-bit indices", form->tensor[A].name);

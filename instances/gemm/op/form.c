@@ -7,10 +7,16 @@
 /* The tensors that go by the batch: those of the roles, and then the scales. */
 enum { TENSORS = KILN_GEMM_ROLES + 4 };
 
-static kiln_gemm_tensor *tensor_at(kiln_gemm_form *form, int t) {
+/* A form while it changes, with room for its extras. */
+typedef struct draft {
+  kiln_gemm_form form;
+  kiln_gemm_extras extras;
+} draft;
+
+static kiln_gemm_tensor *tensor_at(draft *of, int t) {
   if (t < KILN_GEMM_ROLES)
-    return &form->tensor[t];
-  kiln_gemm_scaling *scaling = &form->scaling[(t - KILN_GEMM_ROLES) / 2];
+    return &of->form.tensor[t];
+  kiln_gemm_scaling *scaling = &of->extras.scaling[(t - KILN_GEMM_ROLES) / 2];
   return t % 2 == KILN_GEMM_ROLES % 2 ? &scaling->scale : &scaling->zero;
 }
 
@@ -19,7 +25,8 @@ static bool belongs_to_b(int t) {
 }
 
 /* Groups of rows are a batch that d does not have. */
-static void add_batches(kiln_gemm_form *form, const kiln_operand *const *tensors, bool by_rows) {
+static void add_batches(draft *of, const kiln_operand *const *tensors, bool by_rows) {
+  kiln_gemm_form *form = &of->form;
   const kiln_operand *whole = tensors[by_rows ? KILN_GEMM_B : KILN_GEMM_D];
   kiln_axes axes = {.rank = whole->rank - 2, .tensors = TENSORS};
   memcpy(axes.shape, whole->shape, sizeof axes.shape);
@@ -32,17 +39,17 @@ static void add_batches(kiln_gemm_form *form, const kiln_operand *const *tensors
   for (int axis = 0; axis < KILN_GEMM_BATCH_RANK; axis++) {
     form->batches *= form->batch_shape[axis] = simple.shape[axis];
     for (int t = 0; t < TENSORS; t++)
-      tensor_at(form, t)->batch_strides[axis] =
-          simple.shape[axis] > 1 ? simple.strides[t][axis] : 0;
+      tensor_at(of, t)->batch_strides[axis] = simple.shape[axis] > 1 ? simple.strides[t][axis] : 0;
   }
 }
 
 /* Whether a batch axis only continues M: the same b for more rows of everything else. */
-static bool continues_m(kiln_gemm_form *form, int axis) {
-  const int64_t block = form->scaling[KILN_GEMM_A].block[0];
+static bool continues_m(draft *of, int axis) {
+  const kiln_gemm_form *form = &of->form;
+  const int64_t block = of->extras.scaling[KILN_GEMM_A].block[0];
   bool continues = form->batch_shape[axis] > 1 && form->m > 0;
   for (int t = 0; t < TENSORS; t++) {
-    const kiln_gemm_tensor *tensor = tensor_at(form, t);
+    const kiln_gemm_tensor *tensor = tensor_at(of, t);
     const int64_t step = tensor->batch_strides[axis];
     if (belongs_to_b(t))
       continues &= step == 0;
@@ -54,35 +61,38 @@ static bool continues_m(kiln_gemm_form *form, int axis) {
   return continues;
 }
 
-static void remove_batch_axis(kiln_gemm_form *form, int axis) {
+static void remove_batch_axis(draft *of, int axis) {
+  kiln_gemm_form *form = &of->form;
   form->batches /= form->batch_shape[axis];
   form->batch_rank -= form->batch_rank > 1;
   for (; axis < KILN_GEMM_BATCH_RANK; axis++) {
     const bool last = axis + 1 == KILN_GEMM_BATCH_RANK;
     form->batch_shape[axis] = last ? 1 : form->batch_shape[axis + 1];
     for (int t = 0; t < TENSORS; t++) {
-      int64_t *strides = tensor_at(form, t)->batch_strides;
+      int64_t *strides = tensor_at(of, t)->batch_strides;
       strides[axis] = last ? 0 : strides[axis + 1];
     }
   }
 }
 
 /* One tall product fills tiles better than many short ones. */
-static void lengthen_m(kiln_gemm_form *form) {
+static void lengthen_m(draft *of) {
+  kiln_gemm_form *form = &of->form;
   for (int axis = 0; axis < form->batch_rank;) {
-    if (!continues_m(form, axis)) {
+    if (!continues_m(of, axis)) {
       axis++;
       continue;
     }
     for (int t = 0; t < TENSORS && form->m == 1; t++)
       if (!belongs_to_b(t))
-        tensor_at(form, t)->strides[0] = tensor_at(form, t)->batch_strides[axis];
+        tensor_at(of, t)->strides[0] = tensor_at(of, t)->batch_strides[axis];
     form->m *= form->batch_shape[axis];
-    remove_batch_axis(form, axis);
+    remove_batch_axis(of, axis);
   }
 }
 
-static kiln_gemm_form transposed(const kiln_gemm_form *form) {
+static draft transposed(const draft *of) {
+  const kiln_gemm_form *form = &of->form;
   kiln_gemm_form swapped = *form;
   swapped.m = form->n;
   swapped.n = form->m;
@@ -90,14 +100,14 @@ static kiln_gemm_form transposed(const kiln_gemm_form *form) {
   swapped.n_name = form->m_name;
   swapped.tensor[KILN_GEMM_A] = form->tensor[KILN_GEMM_B];
   swapped.tensor[KILN_GEMM_B] = form->tensor[KILN_GEMM_A];
-  swapped.scaling[KILN_GEMM_A] = form->scaling[KILN_GEMM_B];
-  swapped.scaling[KILN_GEMM_B] = form->scaling[KILN_GEMM_A];
-  swapped.groups.axis ^= form->groups.offsets.name && form->groups.axis < 2;
   for (int role = KILN_GEMM_D; role < KILN_GEMM_ROLES; role++) {
     swapped.tensor[role].strides[0] = form->tensor[role].strides[1];
     swapped.tensor[role].strides[1] = form->tensor[role].strides[0];
   }
-  return swapped;
+  kiln_gemm_extras extras = {{of->extras.scaling[KILN_GEMM_B], of->extras.scaling[KILN_GEMM_A]},
+                             of->extras.groups};
+  extras.groups.axis ^= extras.groups.offsets.name && extras.groups.axis < 2;
+  return (draft){swapped, extras};
 }
 
 static bool is_column_major(const kiln_gemm_form *form) {
@@ -127,8 +137,7 @@ static kiln_gemm_tensor tensor_of(const kiln_operand *tensor, int place, bool tu
                                         kiln_stride_from_end(tensor, 1 + turned)}};
 }
 
-static void add_groups(kiln_gemm_form *form, const kiln_gemm_parts *parts) {
-  kiln_gemm_groups *groups = &form->groups;
+static void add_groups(kiln_gemm_groups *groups, const kiln_gemm_parts *parts) {
   groups->axis = parts->tensors[KILN_GEMM_B]->rank == 3 ? 0 : 2;
   groups->offsets = tensor_of(parts->offsets, (int)(parts->offsets - parts->inputs), true);
   if (parts->rows)
@@ -136,14 +145,15 @@ static void add_groups(kiln_gemm_form *form, const kiln_gemm_parts *parts) {
   groups->source_rows = parts->tensors[KILN_GEMM_A]->shape[0];
 }
 
-uint32_t kiln_gemm_normalise(const kiln_gemm_parts *parts, kiln_gemm_form forms[2]) {
+uint32_t kiln_gemm_normalise(const kiln_gemm_parts *parts, kiln_gemm_form forms[2],
+                             kiln_gemm_extras *extras) {
   const kiln_operand *a = parts->tensors[KILN_GEMM_A], *d = parts->tensors[KILN_GEMM_D];
   const kiln_operand *tensors[TENSORS] = {[KILN_GEMM_ROLES] = parts->scales[KILN_GEMM_A_SCALE],
                                           NULL,
                                           parts->scales[KILN_GEMM_B_SCALE],
                                           parts->scales[KILN_GEMM_B_ZERO]};
   memcpy((void *)tensors, (const void *)parts->tensors, sizeof parts->tensors);
-  kiln_gemm_form form = {.m = d->shape[d->rank - 2],
+  draft made = {.form = {.m = d->shape[d->rank - 2],
                          .n = d->shape[d->rank - 1],
                          .k = a->shape[a->rank - 1],
                          .m_name = "M",
@@ -151,26 +161,32 @@ uint32_t kiln_gemm_normalise(const kiln_gemm_parts *parts, kiln_gemm_form forms[
                          .compute = parts->compute,
                          .atomic = parts->atomic,
                          .unscaled = parts->unscaled,
-                         .math = parts->math};
+                         .math = parts->math}};
   for (int t = 0; t < TENSORS; t++)
     if (tensors[t])
-      *tensor_at(&form, t) = tensor_of(
+      *tensor_at(&made, t) = tensor_of(
           tensors[t], t < KILN_GEMM_ROLES ? parts->places[t] : (int)(tensors[t] - parts->inputs),
           belongs_to_b(t));
   for (int side = 0; side < 2; side++)
     for (int axis = 0; axis < 2; axis++)
-      form.scaling[side].block[axis] = kiln_max(parts->blocks[side][axis ^ side], 1);
+      made.extras.scaling[side].block[axis] = kiln_max(parts->blocks[side][axis ^ side], 1);
   if (parts->offsets)
-    add_groups(&form, parts);
-  add_batches(&form, tensors, parts->offsets && form.groups.axis == 0);
+    add_groups(&made.extras.groups, parts);
+  add_batches(&made, tensors, parts->offsets && made.extras.groups.axis == 0);
   for (int side = 0; side < 2 && !parts->offsets; side++) {
-    lengthen_m(&form);
-    form = transposed(&form);
+    lengthen_m(&made);
+    made = transposed(&made);
   }
 
-  forms[0] = is_column_major(&form) ? transposed(&form) : form;
-  forms[1] = transposed(&forms[0]);
-  forms[0].transposed = &forms[1];
-  forms[1].transposed = &forms[0];
-  return inputs_that_d_may_be(&form);
+  const int first = is_column_major(&made.form);
+  const draft both[] = {made, transposed(&made)};
+  for (int side = 0; side < 2; side++) {
+    forms[side] = both[side ^ first].form;
+    forms[side].transposed = &forms[!side];
+    if (extras) {
+      extras[side] = both[side ^ first].extras;
+      forms[side].extras = &extras[side];
+    }
+  }
+  return inputs_that_d_may_be(&made.form);
 }

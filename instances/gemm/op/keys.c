@@ -72,7 +72,8 @@ kiln_split kiln_gemm_split(const kiln_problem *problem) {
   const bool narrow = problem->has_scales || kiln_type_is_narrow(problem->inputs[KILN_GEMM_B].type);
   unsigned parameters = bit_of(c);
   for (int side = 0; side < 2; side++)
-    parameters |= bit_of(&form->scaling[side].scale) | bit_of(&form->scaling[side].zero);
+    parameters |= bit_of(&kiln_gemm_scaling_of(form, side)->scale) |
+                  bit_of(&kiln_gemm_scaling_of(form, side)->zero);
   return (kiln_split){.operands = 3,
                       .parameters = parameters,
                       .result = form->atomic ? -1 : 0,

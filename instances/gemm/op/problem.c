@@ -10,7 +10,13 @@ typedef struct builder {
   const kiln_gemm *desc;
   kiln_gemm_parts parts;
   kiln_operand product; /* what d is inferred to be */
+  bool has_extras;
 } builder;
+
+typedef struct forms {
+  kiln_gemm_form sides[2];
+  kiln_gemm_extras extras[2]; /* left off where nothing needs them */
+} forms;
 
 kiln_status kiln_gemm_epilogue(const char *name, const kiln_function **function) {
   KILN_TRY(kiln_function_find("epilogue", name ? name : "copy", function));
@@ -160,7 +166,9 @@ static void normalise(builder *b) {
   for (int role = 0; role < KILN_GEMM_ROLES; role++)
     if (parts->tensors[role] && role != KILN_GEMM_D)
       parts->places[role] = (int)(parts->tensors[role] - problem->inputs);
-  const uint32_t in_place = kiln_gemm_normalise(parts, problem->form);
+  forms *made = problem->form;
+  const uint32_t in_place =
+      kiln_gemm_normalise(parts, made->sides, b->has_extras ? made->extras : NULL);
   problem->in_place[0] = parts->atomic ? problem->updated[0] : in_place;
 }
 
@@ -204,13 +212,20 @@ static kiln_status build(builder *b, kiln_gemm_shaper *shape) {
   return KILN_OK;
 }
 
+static bool has_any_scale(const kiln_scales *of) {
+  return of && (kiln_is_described(&of->a_scale) || kiln_is_described(&of->b_scale) ||
+                kiln_is_described(&of->b_zero));
+}
+
 kiln_status kiln_gemm_create(const char *op, const kiln_gemm *desc, kiln_gemm_shaper *shape,
                              kiln_problem **problem) {
   KILN_CHECK_RESERVED(desc, "kiln_gemm");
   const kiln_function *function = NULL;
   KILN_TRY(kiln_gemm_epilogue(desc->epilogue, &function));
-  builder b = {.desc = desc};
-  KILN_TRY(kiln_problem_new(op, function, 2 * sizeof(kiln_gemm_form), &b.problem));
+  builder b = {.desc = desc,
+               .has_extras = shape != broadcast_batches || has_any_scale(desc->scales)};
+  const size_t bytes = b.has_extras ? sizeof(forms) : offsetof(forms, extras);
+  KILN_TRY(kiln_problem_new(op, function, bytes, &b.problem));
   return kiln_problem_finish(b.problem, build(&b, shape), problem);
 }
 

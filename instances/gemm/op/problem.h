@@ -58,7 +58,9 @@ static inline int64_t size_from_end(const kiln_operand *tensor, int back) {
   return back <= tensor->rank ? tensor->shape[tensor->rank - back] : 1;
 }
 
-/* Fills in the form and its transpose. Returns a bit for each input that d may be. */
-uint32_t kiln_gemm_normalise(const kiln_gemm_parts *parts, kiln_gemm_form forms[2]);
+/* Fills in the form and its transpose, and the two `extras` that scales or groups need. Returns a
+ * bit for each input that d may be. */
+uint32_t kiln_gemm_normalise(const kiln_gemm_parts *parts, kiln_gemm_form forms[2],
+                             kiln_gemm_extras *extras);
 
 #endif

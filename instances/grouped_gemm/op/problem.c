@@ -67,7 +67,7 @@ static double share_of(uint64_t seed, int64_t group) {
 
 static bool sample(const kiln_problem *problem, int input, uint64_t seed, void *first) {
   const kiln_gemm_form *form = problem->form;
-  const kiln_gemm_groups *groups = &form->groups;
+  const kiln_gemm_groups *groups = kiln_gemm_groups_of(form);
   const bool offsets = input == groups->offsets.place;
   if (!offsets && !(groups->rows.name && input == groups->rows.place))
     return false;
