@@ -4,6 +4,11 @@ find_package(OpenMP REQUIRED COMPONENTS C)
 add_library(kiln_ceiling MODULE ceiling.c)
 target_link_libraries(kiln_ceiling PRIVATE OpenMP::OpenMP_C)
 
+# And this, for --against. It links no Kiln, since it opens another build's.
+add_library(kiln_other_build MODULE other_build.c)
+target_include_directories(kiln_other_build PRIVATE "${PROJECT_SOURCE_DIR}/include")
+target_link_libraries(kiln_other_build PRIVATE ${CMAKE_DL_LIBS})
+
 add_executable(bench_launch launch.c)
 target_include_directories(bench_launch PRIVATE "${PROJECT_SOURCE_DIR}/runtime")
 target_link_libraries(bench_launch PRIVATE kiln_tools)

@@ -9,7 +9,7 @@ import statistics
 import sys
 
 import attention
-import binding
+import builds
 import eager
 import peers
 import platforms
@@ -35,10 +35,11 @@ def medians(timers, samples=SAMPLES):
 class Trial:
     """One problem's data: enough sets of it that no run finds its own in the cache."""
 
-    def __init__(self, kiln, platform, problem):
-        self.kiln, self.platform, self.problem = kiln, platform, problem
+    def __init__(self, kiln, platform, line):
+        problem = kiln.registry.Problem(line)
+        self.kiln, self.platform, self.problem, self.line = kiln, platform, problem, line
         self.bytes = sum(each.bytes for each in problem.inputs + problem.outputs)
-        count = min(math.ceil(3 * kiln.info.cache_bytes / self.bytes), MOST_SETS)
+        count = min(math.ceil(3 * kiln.device.cache_bytes / self.bytes), MOST_SETS)
         self.sets = [self.make_set() for _ in range(count)]
         self.turns = itertools.cycle(self.sets)
         if attention.serves(problem):
@@ -48,38 +49,37 @@ class Trial:
             self.save_forward()
 
     def make_set(self):
-        tensors, args = {}, binding.Args()
-        for pointers, described in ((args.inputs, self.problem.inputs), (args.outputs, self.problem.outputs)):
-            for place, each in enumerate(described):
-                shared = each.same_as >= 0 and self.problem.inputs[each.same_as].name
+        tensors = {}
+        for each in self.problem.inputs + self.problem.outputs:
+            shared = each.same_as >= 0 and self.problem.inputs[each.same_as].name
+            if each.name not in tensors:
                 tensors[each.name] = tensors[shared] if shared else self.platform.tensor(each)
-                pointers[place] = self.platform.address(tensors[each.name])
         for place, each in enumerate(self.problem.inputs):
-            values = self.kiln.sample(self.problem, place)
+            values = self.problem.sample(place)
             if values is not None:
                 self.platform.upload(tensors[each.name], values)
         for name in tensors.keys() & {"inv_std", "var"}:
             tensors[name][...] = abs(tensors[name]) + 0.5
-        return tensors, args
+        return tensors, self.addresses(self.problem, tensors)
+
+    def addresses(self, problem, tensors):
+        return [tuple(self.platform.address(tensors[each.name]) for each in described) for described in (problem.inputs, problem.outputs)]
 
     def save_forward(self):
         """Gives attention's backward pass the o and lse of its own inputs."""
-        forward = self.kiln.parse(self.problem.line.replace("attention_bwd", "attention_fwd"))
-        run = self.runner(next(self.kiln.plans(forward, 1)))
+        forward = self.kiln.registry.Problem(self.line.replace("attention_bwd", "attention_fwd"))
+        run = self.runner(self.kiln.plans(forward, 1)[0])
         for tensors, _ in self.sets:
-            args = binding.Args()
-            for pointers, described in ((args.inputs, forward.inputs), (args.outputs, forward.outputs)):
-                pointers[:len(described)] = [self.platform.address(tensors[each.name]) for each in described]
-            run(tensors, args)
+            run(tensors, self.addresses(forward, tensors))
 
-    def runner(self, plan, kiln=None):
-        kiln, size = kiln or self.kiln, max(plan.workspace_bytes, 1)
+    def runner(self, plan):
+        size = max(plan.workspace_bytes, 1)
         workspace = self.platform.tensor(argparse.Namespace(type="i8", shape=[size], strides=[1], offset=0, span=size))
-        return lambda _, args: kiln.run(plan, args, self.platform.address(workspace), self.platform.stream())
+        return lambda _, args: plan.launch(*args, self.platform.address(workspace), self.platform.stream() or 0)
 
     def timer(self, run, expected_us):
         # A graph replays the same runs, so it must hold every set. On the CPU the turn goes on.
-        multiple = 1 if self.kiln.info.level else len(self.sets)
+        multiple = 1 if self.kiln.device.level else len(self.sets)
         runs = math.ceil(self.platform.sample_us / expected_us / multiple) * multiple
 
         def work():
@@ -129,15 +129,14 @@ def ways_of(trial, options):
         return eager.peers_of(trial.problem, trial.platform.torch)
     if not options.against:
         return peers.peers_of(trial.problem, trial.platform, options.build)
-    other = options.against
-    run = trial.runner(next(other.plans(other.bare(trial.problem.line), 1)), other)
+    run = trial.runner(builds.OtherPlan(options.build, options.against, options.device, trial.line))
     args_of = {id(tensors): args for tensors, args in trial.sets}
     return [lambda tensors: run(tensors, args_of[id(tensors)])]
 
 
 def measure(kiln, platform, line, options, ceiling):
-    problem = kiln.parse(line)
-    trial, plans = Trial(kiln, platform, problem), list(kiln.plans(problem, options.top, options.algorithm))
+    trial = Trial(kiln, platform, line)
+    problem, plans = trial.problem, kiln.plans(trial.problem, options.top, options.algorithm)
     # A general instance of these ops can take a thousand times as long as the pick.
     has_cliff = problem.op.startswith(("conv", "attention")) or scaled.serves(problem)
     plans = [plan for plan in plans if not has_cliff or plan.estimate_us <= 4 * plans[0].estimate_us]
@@ -149,9 +148,9 @@ def measure(kiln, platform, line, options, ceiling):
     first = medians(ours, SAMPLES if plans[0].estimate_us < platform.sample_us / 10 else 3)
     best = first.index(min(first))
     for plan, time in zip(plans, first) if options.verbose else ():
-        print(f"  {time:9.1f} us, estimate {plan.estimate_us:9.1f}  {plan.name}", file=sys.stderr)
+        print(f"  {time:9.1f} us, estimate {plan.estimate_us:9.1f}  {plan.instance}", file=sys.stderr)
     # A peer may prepare something for each set, which is not its run's time.
-    for peer, (tensors, _) in itertools.product(ways if kiln.info.level and problem.op == "conv_fwd" else [], trial.sets):
+    for peer, (tensors, _) in itertools.product(ways if kiln.device.level and problem.op == "conv_fwd" else [], trial.sets):
         peer(tensors)
     theirs = [trial.timer(lambda tensors, _, peer=peer: peer(tensors), first[best]) for peer in ways]
     ceiling_bytes, ceiling_timers = ceiling
@@ -184,7 +183,7 @@ def report(kiln, platform, path, options, ceiling):
     peer_name = "another build" if options.against else platform.peer
     if products and not options.against and not options.eager and not needs_torch(lines[0]):
         peer_name = peers.products_peer_name(lines[0].split()[0], platform, options.build)
-    print(f"\n{path.name} on {kiln.info.model.decode()}, with {peer_name}\n")
+    print(f"\n{path.name} on {kiln.device.model}, with {peer_name}\n")
     print(f"| Problem | Tuned µs | Untuned µs | Peer µs | Tuned {'TFLOP/s' if products else '÷ ceiling'} | Peer ÷ tuned |")
     print("|---|--:|--:|--:|--:|--:|")
     rows = []
@@ -217,10 +216,9 @@ def main():
     peer.add_argument("--sdpa", choices=attention.BACK_ENDS, help="attention's peer is this back end of SDPA alone")
     peer.add_argument("--against", type=pathlib.Path, metavar="BUILD", help="the peer is the pick of another build of Kiln")
     options = parser.parse_args()
-    options.against = options.against and binding.Kiln(options.against, options.device)
-    kiln = binding.Kiln(options.build, options.device)
+    kiln = builds.Kiln(options.build, options.device)
     with_torch = options.eager or any(needs_torch(line) for path in options.workloads for line in lines_of(path))
-    platform = (platforms.TorchCpu if with_torch else platforms.Cpu)() if kiln.info.level else platforms.Gpu(kiln.info.name.decode())
+    platform = (platforms.TorchCpu if with_torch else platforms.Cpu)() if kiln.device.level else platforms.Gpu(kiln.device.name)
     moved, adds = platform.ceilings(options.build)
     ceiling = moved, [platform.timer(add) for add in adds]
     for path in options.workloads:
@@ -228,4 +226,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    builds.run(main)

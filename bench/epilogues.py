@@ -6,16 +6,16 @@ import statistics
 from collections.abc import Callable
 from typing import Any
 
-import binding
+import builds
 import compare
 import platforms
 
 
 def pick_of(kiln: Any, platform: Any, line: str) -> tuple[Callable[[], float], int, str]:
     """A timer of the registry's pick, the bytes of the problem's tensors, and the pick's name."""
-    problem = kiln.parse(line)
-    trial, plan = compare.Trial(kiln, platform, problem), next(kiln.plans(problem, 1))
-    return trial.timer(trial.runner(plan), plan.estimate_us), trial.bytes, plan.name
+    trial = compare.Trial(kiln, platform, line)
+    [plan] = kiln.plans(trial.problem, 1)
+    return trial.timer(trial.runner(plan), plan.estimate_us), trial.bytes, plan.instance
 
 
 def main() -> None:
@@ -25,8 +25,8 @@ def main() -> None:
     parser.add_argument("--build", type=pathlib.Path, default=compare.BUILD)
     parser.add_argument("--pack", type=pathlib.Path, action="append", default=[])
     options = parser.parse_args()
-    kiln = binding.Kiln(options.build, options.device, options.pack)
-    platform = platforms.Cpu() if kiln.info.level else platforms.Gpu(kiln.info.name.decode())
+    kiln = builds.Kiln(options.build, options.device, options.pack)
+    platform = platforms.Cpu() if kiln.device.level else platforms.Gpu(kiln.device.name)
     moved, adds = platform.ceilings(options.build)
     ceilings = [platform.timer(add) for add in adds]
 
@@ -45,8 +45,8 @@ def main() -> None:
     if not speeds:
         raise SystemExit(f"No line of {options.workload} has an epilogue.")
     print(f"\n{statistics.geometric_mean(speeds):.2f} (worst {min(speeds):.2f}) of the speed without an epilogue, "
-          f"on {kiln.info.model.decode()}")
+          f"on {kiln.device.model}")
 
 
 if __name__ == "__main__":
-    main()
+    builds.run(main)

@@ -6,7 +6,11 @@ set(staged "${PROJECT_BINARY_DIR}/package")
 
 file(RELATIVE_PATH to_libraries "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
 set_target_properties(kiln_command PROPERTIES EXPORT_NAME command INSTALL_RPATH "$ORIGIN/${to_libraries}")
-install(TARGETS kiln kiln_check kiln_command EXPORT kiln INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
+if(SKBUILD)
+  set(in_a_wheel RUNTIME_DEPENDENCY_SET kiln_libraries LIBRARY NAMELINK_SKIP)
+endif()
+install(TARGETS kiln kiln_check kiln_command EXPORT kiln ${in_a_wheel}
+  INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 install(DIRECTORY include/kiln TYPE INCLUDE)
 install(FILES README.md LICENSE DESTINATION "${CMAKE_INSTALL_DATADIR}/doc/kiln")
 install(DIRECTORY docs examples DESTINATION "${CMAKE_INSTALL_DATADIR}/doc/kiln"

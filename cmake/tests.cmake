@@ -12,6 +12,7 @@ endif()
 # What `needs` may name, and whether this build has it.
 set(kiln_has_cpu FALSE)
 set(kiln_has_amd FALSE)
+set(kiln_has_binding ${KILN_BINDING})
 set(kiln_has_x86_levels FALSE)
 set(kiln_has_every_function FALSE)
 set(kiln_has_every_instance FALSE)

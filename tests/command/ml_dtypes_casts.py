@@ -1,15 +1,14 @@
 """Every code and every rounding boundary of the narrow types, against ml_dtypes."""
-# ctest: builds=release labels=slow,elementwise needs=cpu
-import ctypes
-import re
+# ctest: builds=release labels=slow,elementwise needs=binding,cpu
+import importlib
+import sys
 
 import numpy as np
 
 from support import programs
 
 # scripts/test --all installs it.
-PYTHON = programs.ROOT / "build/ml_dtypes/bin/python"
-MAX_INPUTS = int(re.search(r"KILN_MAX_INPUTS (\d+)", (programs.ROOT / "include/kiln/kiln.h").read_text())[1])
+PYTHON = programs.ROOT / "build/pytorch/bin/python"
 TYPES = {"f8e4m3": "float8_e4m3fn", "f8e5m2": "float8_e5m2", "f8e4m3fnuz": "float8_e4m3fnuz",
          "f8e5m2fnuz": "float8_e5m2fnuz", "f4e2m1": "float4_e2m1fn", "e8m0": "float8_e8m0fnu", "i4": "int4", "u4": "uint4"}
 # It saves each code's value; the values, the ties between them and their neighbours; and what those round to.
@@ -30,17 +29,11 @@ for name in sys.argv[1:]:
 
 def widened(name, count):
     """A file holds values, so the codes go through the library."""
-    kiln = ctypes.CDLL(str(programs.BUILD / "lib/libkiln.so"))
-    device, problem, plan = (ctypes.c_void_p() for _ in range(3))
-    codes, values = np.arange(count, dtype="u1"), np.empty(count, "f4")
+    codes = np.arange(count, dtype="u1")
     codes = codes if count == 256 else codes[::2] | codes[1::2] << 4
-    args = (ctypes.c_void_p * 64)(codes.ctypes.data)
-    args[MAX_INPUTS] = values.ctypes.data
-    assert kiln.kiln_device_open(b"cpu", ctypes.byref(device)) == 0
-    assert kiln.kiln_problem_parse(f"elementwise fn=copy x={name}:{count} y=f32".encode(), ctypes.byref(problem)) == 0
-    assert kiln.kiln_plan_best(device, problem, None, ctypes.byref(plan)) == 0
-    assert kiln.kiln_run(plan, args, None, None) == 0
-    return values
+    sys.path.insert(0, str(programs.BUILD / "python"))
+    kiln = importlib.import_module("kiln")
+    return kiln.run("elementwise", fn="copy", x=kiln.Typed(codes, name), y="f32")
 
 
 class Casts(programs.Case):

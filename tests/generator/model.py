@@ -43,7 +43,7 @@ def estimate_by(correction, candidate):
     return candidate.planner_us * 2 ** np.clip(layers[-1][0] @ [1, *values], -4, 4)
 
 
-# ctest next: needs=cpu,every_function
+# ctest next: needs=binding,cpu,every_function
 class Fitting(programs.Case):
     def setUp(self):
         super().setUp()
@@ -120,7 +120,7 @@ def built_levels():
     return set(re.split("[;,]", built or "generic;x86-64-v3;x86-64-v4"))
 
 
-# ctest next: needs=cpu
+# ctest next: needs=binding,cpu
 class Drift(programs.Case):
     def test_the_planners_estimate_as_they_did_for_the_fit(self):
         library = Library(programs.BUILD)
@@ -142,7 +142,7 @@ class Drift(programs.Case):
         self.assertRegex(change, f"planner_us is .* for {candidates[0].name}")
 
 
-# ctest next: needs=cpu
+# ctest next: needs=binding,cpu
 class NewAlgorithms(programs.Case):
     def test_one_without_its_correction_is_picked_nearly_as_well(self):
         library, benchmarks = Library(programs.BUILD), []

@@ -1,0 +1,169 @@
+#!/usr/bin/env python3
+"""Times whole models in eager PyTorch, with Inductor, and with Kiln's back end. docs/performance.md gives the method."""
+import argparse
+import copy
+import functools
+import pathlib
+import statistics
+import time
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import timm
+import torch
+import transformers
+from torch import Tensor, nn
+
+import kiln.torch
+
+BACK_ENDS = "eager", "inductor", "kiln"
+SAMPLES = 7
+# In a profile, Kiln's kernels have their instances' names.
+KERNEL_PREFIXES = tuple(f"{op}_" for op in kiln.registry.ops())
+
+
+class Work(NamedTuple):
+    """`loss(model, *data)` is one step. A decode step gives its logits, and has no gradients."""
+
+    model: nn.Module
+    data: tuple[Tensor, ...]
+    loss: Callable[..., Tensor]
+    trains: bool = True
+
+
+def classifier(name: str, share: float) -> Work:
+    layout = torch.contiguous_format if name.startswith("vit") else torch.channels_last
+    batch = max(round(128 * share), 2)
+    data = torch.randn(batch, 3, 224, 224).contiguous(memory_format=layout), torch.randint(1000, [batch])
+    return Work(timm.create_model(name).to(memory_format=layout), data, lambda model, x, y: nn.functional.cross_entropy(model(x), y))
+
+
+def llama(share: float) -> Any:
+    """Llama 3 8B's layers, with a smaller vocabulary."""
+    return transformers.LlamaForCausalLM(transformers.LlamaConfig(
+        vocab_size=32000, hidden_size=4096, intermediate_size=14336, num_hidden_layers=max(round(4 * share), 1), num_attention_heads=32,
+        num_key_value_heads=8, max_position_embeddings=8192))
+
+
+def llama_training(share: float) -> Work:
+    tokens = torch.randint(32000, [1, max(round(4096 * share), 2)])
+    return Work(llama(share), (tokens,), lambda model, x: model(input_ids=x, labels=x, use_cache=False).loss)
+
+
+def llama_decode(share: float) -> Work:
+    """One token for each of 8 sequences, after 2,047 that are cached."""
+    model, length = llama(share).bfloat16().eval(), max(round(2048 * share), 2)
+    cached = torch.randn(model.config.num_hidden_layers, 2, 8, 8, length, 128, dtype=torch.bfloat16)
+
+    def step(model: Any, tokens: Tensor, cache: Tensor) -> Tensor:
+        x = model.model.embed_tokens(tokens)
+        cos, sin = model.model.rotary_emb(x, torch.full_like(tokens, length - 1))
+        for layer, (keys, values) in zip(model.model.layers, cache):
+            block, normed = layer.self_attn, layer.input_layernorm(x)
+            q, k, v = (each(normed).view(8, 1, -1, 128).transpose(1, 2) for each in (block.q_proj, block.k_proj, block.v_proj))
+            q, k = transformers.models.llama.modeling_llama.apply_rotary_pos_emb(q, k, cos, sin)
+            keys[:, :, -1:], values[:, :, -1:] = k, v
+            attended = nn.functional.scaled_dot_product_attention(q, keys, values, enable_gqa=True)
+            x = x + block.o_proj(attended.transpose(1, 2).flatten(2))
+            x = x + layer.mlp(layer.post_attention_layernorm(x))
+        return model.lm_head(model.model.norm(x))
+
+    # Each layer's keys and values are tensors of their own, so that a step writes to them in place.
+    return Work(model, (torch.randint(32000, [8, 1]), *(each.clone() for each in cached.flatten(0, 1))),
+                lambda model, tokens, *cache: step(model, tokens, list(zip(cache[::2], cache[1::2]))), trains=False)
+
+
+MODELS: dict[str, Callable[[float], Work]] = {
+    **{name: functools.partial(classifier, name) for name in ("resnet50", "convnext_tiny", "vit_base_patch16_224")},
+    "llama": llama_training, "llama_decode": llama_decode}
+
+
+def stepper(work: Work, back_end: str, device: str) -> Callable[[], list[Tensor]]:
+    """A function that makes one step, and gives the gradients, or else the result. A decode step on a GPU is replayed as a graph."""
+    mode = None if work.trains else "reduce-overhead"
+    loss = work.loss if back_end == "eager" else torch.compile(work.loss, backend=back_end, mode=mode, dynamic=False)
+    in_float64 = next(work.model.parameters()).dtype == torch.float64
+    for tensor in () if work.trains else work.data:
+        torch._dynamo.mark_static_address(tensor)
+
+    def step() -> list[Tensor]:
+        work.model.zero_grad()
+        with torch.autocast(device, torch.bfloat16, enabled=work.trains and not in_float64), torch.set_grad_enabled(work.trains):
+            result = loss(work.model, *work.data)
+        if not work.trains:
+            return [result]
+        result.backward()
+        return [each.grad for each in work.model.parameters() if each.grad is not None]
+
+    return step
+
+
+def milliseconds(step: Callable[[], Any], device: str) -> float:
+    wait, steps = (torch.cuda.synchronize, 5) if device == "cuda" else (lambda: None, 1)
+    wait()
+    start = time.perf_counter()
+    for _ in range(steps):
+        step()
+    wait()
+    return (time.perf_counter() - start) / steps * 1e3
+
+
+def share_in_kiln(step: Callable[[], Any], device: str) -> float:
+    """Of the time of a GPU's kernels, or on the CPU of the whole step."""
+    with torch.profiler.profile() as profile:
+        whole_us = milliseconds(step, device) * 1e3
+    events = profile.key_averages()
+    if device == "cpu":
+        return float(sum(each.self_cpu_time_total for each in events if each.key.startswith("kiln::")) / whole_us)
+    kernels = [each for each in events if each.device_type == torch.autograd.DeviceType.CUDA]
+    ours = sum(each.self_device_time_total for each in kernels if each.key.startswith(KERNEL_PREFIXES))
+    return float(ours / sum(each.self_device_time_total for each in kernels))
+
+
+def errors(work: Work, steps: list[Callable[[], list[Tensor]]], device: str) -> list[float]:
+    """Each step's distance from one in float64, over that one's norm."""
+    wide = work._replace(model=copy.deepcopy(work.model).double(), data=tuple(x.double() if x.is_floating_point() else x for x in work.data))
+    exact = stepper(wide, "eager", device)()
+    size = sum(float(each.square().sum()) for each in exact)
+    return [(sum(float((got - true).square().sum()) for got, true in zip(step(), exact, strict=True)) / size) ** 0.5 for step in steps]
+
+
+def measure(name: str, options: argparse.Namespace) -> float:
+    torch.manual_seed(0)
+    torch.compiler.reset()
+    kiln.torch.report().clear()
+    with torch.device(options.device):
+        work = MODELS[name](options.share)
+    steps = [stepper(work, back_end, options.device) for back_end in BACK_ENDS]
+    with kiln.record() as problems:
+        for step in steps * 3:
+            step()
+    times = zip(*([milliseconds(step, options.device) for step in steps] for _ in range(SAMPLES)))
+    eager, inductor, ours = map(statistics.median, times)
+    accuracy = " / ".join(f"{each:.2g}" for each in errors(work, steps, options.device)) if options.float64 else "-"
+    print(f"| {name} | {eager:.2f} | {inductor:.2f} | {ours:.2f} | {inductor / ours:.2f} | {share_in_kiln(steps[-1], options.device):.0%} "
+          f"| {accuracy} |", flush=True)
+    if options.save:
+        options.save.mkdir(parents=True, exist_ok=True)
+        problems.save(options.save / f"{name}.txt")
+        (options.save / f"{name}.report").write_text(f"{kiln.torch.report()}\n")
+    return float(inductor / ours)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("models", nargs="*", default=list(MODELS), help=f"of {', '.join(MODELS)}, or any other name of timm's")
+    parser.add_argument("--device", choices=["cuda", "cpu"], default="cuda" if torch.cuda.is_available() else "cpu")
+    parser.add_argument("--share", type=float, default=1, help="scale the batch, the tokens and Llama's layers by this")
+    parser.add_argument("--float64", action="store_true", help="also measure the errors of the gradients, or of a decode step's logits")
+    parser.add_argument("--save", type=pathlib.Path, metavar="FOLDER", help="write each model's workload and report there")
+    options = parser.parse_args()
+    MODELS.update({name: functools.partial(classifier, name) for name in options.models if name not in MODELS})
+    torch.backends.cudnn.benchmark = True
+    print("| Model | Eager, ms | Inductor | Kiln | Inductor ÷ Kiln | Time in Kiln | Errors of the three |\n|---|--:|--:|--:|--:|--:|--:|")
+    speeds = [measure(name, options) for name in options.models]
+    print(f"\n{statistics.geometric_mean(speeds):.2f} (worst {min(speeds):.2f}) × Inductor, with PyTorch {torch.__version__}")
+
+
+if __name__ == "__main__":
+    main()
