@@ -9,9 +9,9 @@ import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import llama
 import timm
 import torch
-import transformers
 from torch import Tensor, nn
 
 import kiln.torch
@@ -38,39 +38,17 @@ def classifier(name: str, share: float) -> Work:
     return Work(timm.create_model(name).to(memory_format=layout), data, lambda model, x, y: nn.functional.cross_entropy(model(x), y))
 
 
-def llama(share: float) -> Any:
-    """Llama 3 8B's layers, with a smaller vocabulary."""
-    return transformers.LlamaForCausalLM(transformers.LlamaConfig(
-        vocab_size=32000, hidden_size=4096, intermediate_size=14336, num_hidden_layers=max(round(4 * share), 1), num_attention_heads=32,
-        num_key_value_heads=8, max_position_embeddings=8192))
-
-
 def llama_training(share: float) -> Work:
-    tokens = torch.randint(32000, [1, max(round(4096 * share), 2)])
-    return Work(llama(share), (tokens,), lambda model, x: model(input_ids=x, labels=x, use_cache=False).loss)
+    tokens = torch.randint(llama.VOCABULARY, [2, 1, max(round(4096 * share), 2)])
+    return Work(llama.Llama(max(round(4 * share), 1)), tuple(tokens),
+                lambda model, x, y: nn.functional.cross_entropy(model(x).flatten(0, 1), y.flatten()))
 
 
 def llama_decode(share: float) -> Work:
-    """One token for each of 8 sequences, after 2,047 that are cached."""
-    model, length = llama(share).bfloat16().eval(), max(round(2048 * share), 2)
-    cached = torch.randn(model.config.num_hidden_layers, 2, 8, 8, length, 128, dtype=torch.bfloat16)
-
-    def step(model: Any, tokens: Tensor, cache: Tensor) -> Tensor:
-        x = model.model.embed_tokens(tokens)
-        cos, sin = model.model.rotary_emb(x, torch.full_like(tokens, length - 1))
-        for layer, (keys, values) in zip(model.model.layers, cache):
-            block, normed = layer.self_attn, layer.input_layernorm(x)
-            q, k, v = (each(normed).view(8, 1, -1, 128).transpose(1, 2) for each in (block.q_proj, block.k_proj, block.v_proj))
-            q, k = transformers.models.llama.modeling_llama.apply_rotary_pos_emb(q, k, cos, sin)
-            keys[:, :, -1:], values[:, :, -1:] = k, v
-            attended = nn.functional.scaled_dot_product_attention(q, keys, values, enable_gqa=True)
-            x = x + block.o_proj(attended.transpose(1, 2).flatten(2))
-            x = x + layer.mlp(layer.post_attention_layernorm(x))
-        return model.lm_head(model.model.norm(x))
-
-    # Each layer's keys and values are tensors of their own, so that a step writes to them in place.
-    return Work(model, (torch.randint(32000, [8, 1]), *(each.clone() for each in cached.flatten(0, 1))),
-                lambda model, tokens, *cache: step(model, tokens, list(zip(cache[::2], cache[1::2]))), trains=False)
+    """One token for each of 8 sequences, which is the last of 2,048 in the cache."""
+    model, length = llama.Llama(max(round(4 * share), 1)).bfloat16(), max(round(2048 * share), 2)
+    cache = [torch.randn(8, llama.KEY_HEADS, length, llama.HEAD, dtype=torch.bfloat16) for _ in range(2 * len(model.layers))]
+    return Work(model, (torch.randint(llama.VOCABULARY, [8, 1]), *cache), lambda model, *data: model(*data), trains=False)
 
 
 MODELS: dict[str, Callable[[float], Work]] = {

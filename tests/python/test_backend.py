@@ -1,4 +1,6 @@
 """torch.compile(backend="kiln") fuses what it should, and never changes what a function means."""
+import itertools
+
 import pytest
 import torch
 from torch import nn
@@ -189,18 +191,20 @@ def test_the_report_says_what_ran_where_and_why(device, report, without_inductor
 
 
 def test_a_graph_that_fails_with_kiln_is_compiled_without(device, report, monkeypatch):
-    def fails_when_traced(x, weight, bias=None):
-        if torch._guards.detect_fake_mode().shape_env:
+    calls = itertools.count()
+
+    def fails_after_its_trial(x, weight, bias=None):
+        if next(calls) > 0:
             raise RuntimeError("not today")
         return layers.linear(x, weight, bias)
 
-    monkeypatch.setitem(backend.patterns.LAYERS, F.linear, fails_when_traced)
+    monkeypatch.setitem(backend.patterns.LAYERS, F.linear, fails_after_its_trial)
 
     def function(x, w):
         return F.linear(x, w)
 
     assert not agree(compiled(function), function, random(3, 8, device=device), random(4, 8, device=device))
-    assert "not today" in report.on_inductor[0].reason
+    assert "did not compile with Kiln's operators: RuntimeError: not today" in report.on_inductor[0].reason
 
 
 def test_sizes_that_depend_on_data_stay_with_inductor(device, report, without_inductor):

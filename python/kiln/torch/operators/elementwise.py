@@ -106,7 +106,8 @@ def unfuse(fn: str | None, call: Call, dy: Tensor, unfused: Callable[[], Tensor]
     if fn in LINEAR:
         return dy, dy
     if fn in RECTIFIED:
-        kept = ACTIVATIONS["relu"](dy, call.y)
+        # PyTorch's op, which Inductor fuses with the sum that dy is after a residual.
+        kept = aten.threshold_backward(dy, call.y, 0)
         return kept, kept
     found = derivative_of(str(fn))(dy, unfused(), *([] if call.operand is None else [call.operand]))
     return found[0], found[-1]
