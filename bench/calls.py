@@ -44,7 +44,8 @@ def report(name: str, a: Any, b: Any, y: Any, wait: Callable[[], None]) -> None:
     plan = kiln.registry.Device.open(device).plan(kiln.registry.Problem(line))
     inputs, outputs = (kiln._core.address(a), kiln._core.address(b)), (kiln._core.address(y),)
     launch, handle = kiln._core.launch, plan.handle
-    bare, given, made, typed = medians([lambda: launch(handle, inputs, outputs, 0, 0), lambda: kiln.run("elementwise", fn="add", a=a, b=b, y=y),
+    bare, given, made, typed = medians([lambda: launch(handle, inputs, outputs, 0, 0),
+                                        lambda: kiln.run("elementwise", fn="add", a=a, b=b, y=y),
                                         lambda: kiln.run("elementwise", fn="add", a=a, b=b), lambda: kiln.elementwise("add", a, b)], wait)
     print(f"| {name} | {bare:.2f} | {given:.2f} | {made:.2f} | {typed:.2f} |")
 

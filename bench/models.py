@@ -100,7 +100,8 @@ def share_in_kiln(step: Callable[[], Any], device: str) -> float:
 
 def errors(work: Work, steps: list[Callable[[], list[Tensor]]], device: str) -> list[float]:
     """Each step's distance from one in float64, over that one's norm."""
-    wide = work._replace(model=copy.deepcopy(work.model).double(), data=tuple(x.double() if x.is_floating_point() else x for x in work.data))
+    wide = work._replace(model=copy.deepcopy(work.model).double(),
+                         data=tuple(x.double() if x.is_floating_point() else x for x in work.data))
     exact = stepper(wide, "eager", device)()
     size = sum(float(each.square().sum()) for each in exact)
     return [(sum(float((got - true).square().sum()) for got, true in zip(step(), exact, strict=True)) / size) ** 0.5 for step in steps]

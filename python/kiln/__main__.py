@@ -1,4 +1,5 @@
 """The kiln command, for `pip` to install and for `python -m kiln`."""
+
 import os
 import signal
 import sys

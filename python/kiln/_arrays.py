@@ -1,6 +1,7 @@
 """The array libraries: how each one's arrays are read and made, and where its work is queued.
 
 None but NumPy is imported here. A caller who has an array has already imported its library."""
+
 import functools
 import sys
 from collections.abc import Callable

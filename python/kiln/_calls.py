@@ -1,4 +1,5 @@
 """The cache of plans behind `kiln.run`, and the devices, packs and options that they are made with."""
+
 import collections
 import contextlib
 import dataclasses
@@ -122,8 +123,17 @@ def prepare(op: str, described: _keys.Description, place: _arrays.Place, library
     workspace = library.allocator(registry.Tensor("the workspace", "u8", (size,), (1,), 0, size, -1), place) if size else None
     for workload in state.recordings:
         workload.add(problem, device)
-    return Call(device.handle, problem.handle, plan.handle, inputs, outputs, scalar_slots(problem, slots_with(float)), allocators,
-                workspace, result_maker(op, tuple(tensor.name for tensor in problem.outputs)))
+    return Call(
+        device.handle,
+        problem.handle,
+        plan.handle,
+        inputs,
+        outputs,
+        scalar_slots(problem, slots_with(float)),
+        allocators,
+        workspace,
+        result_maker(op, tuple(tensor.name for tensor in problem.outputs)),
+    )
 
 
 def remember(key: bytes, call: Call) -> None:
@@ -137,8 +147,14 @@ def remember(key: bytes, call: Call) -> None:
 _core.set_up(_arrays.Readers(), _keys.to_setting, planned_numbers, cache, prepare, remember)
 
 
-def configure(*, max_workspace: int | None = None, time_top: int = 0, allow_nondeterministic: bool = False, refuse_slow: bool = False,
-              most_plans: int = 4096) -> None:
+def configure(
+    *,
+    max_workspace: int | None = None,
+    time_top: int = 0,
+    allow_nondeterministic: bool = False,
+    refuse_slow: bool = False,
+    most_plans: int = 4096,
+) -> None:
     """Sets how later calls are planned. What is left out goes back to its default.
 
     max_workspace: plan nothing that needs more bytes of workspace.

@@ -1,4 +1,5 @@
 """`explain` and `tune`, which the kiln command carries out."""
+
 import json
 import os
 import pathlib
@@ -20,8 +21,14 @@ def call(name: str, device: str, *arguments: str | os.PathLike[str]) -> str:
     state = _calls.state
     packs = [word for pack in state.packs for word in ("--pack", os.fspath(pack))]
     environment = os.environ | ({"KILN_TUNING": os.fspath(state.tuning)} if state.tuning else {})
-    done = subprocess.run([COMMAND, name, "--device", device, *packs, *arguments], env=environment, capture_output=True,
-                          text=True, errors="replace", check=False)
+    done = subprocess.run(
+        [COMMAND, name, "--device", device, *packs, *arguments],
+        env=environment,
+        capture_output=True,
+        text=True,
+        errors="replace",
+        check=False,
+    )
     if done.returncode != 0:
         raise (ValueError if done.returncode == BAD_INPUT else RuntimeError)(done.stderr.strip())
     return done.stdout
@@ -39,8 +46,14 @@ def explain(problem: str, /, *, device: str | None = None, **arguments: Any) -> 
     return call("explain", device or "auto", *line.split())
 
 
-def tune(problems: Iterable[str] | str | os.PathLike[str], output: str | os.PathLike[str], *, device: str | None = None,
-         top: int | None = None, retune: bool = False) -> list[dict[str, Any]]:
+def tune(
+    problems: Iterable[str] | str | os.PathLike[str],
+    output: str | os.PathLike[str],
+    *,
+    device: str | None = None,
+    top: int | None = None,
+    retune: bool = False,
+) -> list[dict[str, Any]]:
     """Times and verifies each problem's instances, adds the winners to the tuning file `output`, and uses that file from now on.
 
     problems: some lines, the result of `kiln.record`, or the path of a workload or a log.

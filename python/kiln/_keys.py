@@ -1,4 +1,5 @@
 """Turns Python's values into the keys of a problem's line."""
+
 import numbers
 import operator
 from collections.abc import Mapping

@@ -1,4 +1,5 @@
 """The library's own objects: types, devices, problems and plans. `kiln.run` needs none of them, but tools do."""
+
 from __future__ import annotations
 
 import math

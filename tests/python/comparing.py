@@ -1,4 +1,5 @@
 """Runs a function in Kiln and in PyTorch, and compares the values and the gradients."""
+
 import torch
 from torch.utils._pytree import tree_leaves, tree_map_only
 

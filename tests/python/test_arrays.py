@@ -1,4 +1,5 @@
 """kiln.run on each library's arrays, and what it says to bad ones."""
+
 import subprocess
 import sys
 
@@ -23,8 +24,11 @@ def test_each_type_of_numpy_comes_back(dtype):
     np.testing.assert_array_equal(y, x)
 
 
-@pytest.mark.parametrize("x", [X.T, X[:, 1:, ::2], X[1, 2, 3, ...], X[:0], np.broadcast_to(X[0], (5, 3, 4)), X[:1][::-1]],
-                         ids=["transposed", "gaps", "scalar", "empty", "read-only", "reversed axis of one"])
+@pytest.mark.parametrize(
+    "x",
+    [X.T, X[:, 1:, ::2], X[1, 2, 3, ...], X[:0], np.broadcast_to(X[0], (5, 3, 4)), X[:1][::-1]],
+    ids=["transposed", "gaps", "scalar", "empty", "read-only", "reversed axis of one"],
+)
 def test_views_are_read_where_they_are(x):
     np.testing.assert_array_equal(kiln.run("elementwise", fn="scale", x=x, alpha=2), 2 * x)
 
@@ -32,7 +36,7 @@ def test_views_are_read_where_they_are(x):
 def test_every_alignment_gets_a_plan_that_allows_it():
     memory = np.arange(4096 + 80, dtype="f4")
     for start in range(80):
-        x = memory[start:start + 4096].reshape(4, 16, 64)
+        x = memory[start : start + 4096].reshape(4, 16, 64)
         y = kiln.batchnorm_infer(x, *np.float32([[2] * 16, [0] * 16, [0] * 16, [1] * 16]), eps=0.0)
         np.testing.assert_array_equal(y, 2 * x)
 
@@ -66,7 +70,7 @@ def test_settings_may_be_lists_and_numpys_numbers():
 def test_four_bit_types_are_held_in_bytes():
     values = np.float32([[0, 1, 2, 3], [15, 14, 13, 12]])
     packed = kiln.run("elementwise", fn="copy", x=values, y="u4")
-    np.testing.assert_array_equal(packed.array, [[0x10, 0x32], [0xef, 0xcd]])
+    np.testing.assert_array_equal(packed.array, [[0x10, 0x32], [0xEF, 0xCD]])
     np.testing.assert_array_equal(kiln.run("elementwise", fn="copy", x=packed, y="f32"), values)
     weights = kiln.Typed(packed.array.T, "u4", axis=0)
     np.testing.assert_array_equal(kiln.gemm(np.ones((1, 4), "f4"), weights, b_scale=np.float32([[2]]), d="f32"), [[12, 108]])
@@ -86,32 +90,35 @@ def frozen(array):
     return array
 
 
-@pytest.mark.parametrize(("arguments", "message"), [
-    ({"x": X, "fn": "rleu"}, "fn=rleu: unknown function"),
-    ({"x": X, "fn": "relu y=f16"}, "unknown function"),
-    ({"x": X, "fn": "relu\0"}, "null character"),
-    ({"x": X, "fn": "r" * 20000}, "too long"),
-    ({"x": X, "beta": 1.5}, 'unknown key "beta"'),
-    ({"x": X, "perm": (2**70, 0, 1)}, "overflows 64 bits"),
-    ({"x": [1.5, 2.5]}, "x is a list"),
-    ({"x": "f32:4"}, "no argument is an array"),
-    ({"x": "f32:2x3x4", "y": X.copy()}, "needs an array for x"),
-    ({"x": X[::-1]}, "x has a negative stride along axis 0"),
-    ({"x": X.astype("c8")}, "x has the type complex64"),
-    ({"x": X.astype("i2")}, "x has the type int16"),
-    ({"x": X.astype(">f4")}, "x has the other byte order"),
-    ({"x": X.astype(ml_dtypes.int4)}, "pack two in each"),
-    ({"x": np.zeros(4, "u1,f4")["f1"]}, "no whole number of elements"),
-    ({"x": np.zeros([1] * 9)}, "x has 9 axes"),
-    ({"x": X, "y": frozen(X)}, "y is written to, but its array is read-only"),
-    ({"x": X[0, :, :3], "y": X[0, :, :3].T}, "y overlaps x"),
-    ({"x": X[..., :3], "y": "u4"}, "even size"),
-    ({"x": kiln.Typed(X, "bf16")}, "32 bits, which cannot be read as bf16"),
-    ({"x": kiln.Typed(X, "f33")}, 'unknown type "f33"'),
-    ({"x": kiln.Typed(X.astype("u1"), "u4", 0)}, "stride of 1 along axis 0"),
-    ({"x": kiln.Typed(X.astype("u1"), "u4", 3)}, "no axis 3"),
-    ({"x": X} | {f"key{i}": i for i in range(60)}, "at most 48 keys"),
-])
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"x": X, "fn": "rleu"}, "fn=rleu: unknown function"),
+        ({"x": X, "fn": "relu y=f16"}, "unknown function"),
+        ({"x": X, "fn": "relu\0"}, "null character"),
+        ({"x": X, "fn": "r" * 20000}, "too long"),
+        ({"x": X, "beta": 1.5}, 'unknown key "beta"'),
+        ({"x": X, "perm": (2**70, 0, 1)}, "overflows 64 bits"),
+        ({"x": [1.5, 2.5]}, "x is a list"),
+        ({"x": "f32:4"}, "no argument is an array"),
+        ({"x": "f32:2x3x4", "y": X.copy()}, "needs an array for x"),
+        ({"x": X[::-1]}, "x has a negative stride along axis 0"),
+        ({"x": X.astype("c8")}, "x has the type complex64"),
+        ({"x": X.astype("i2")}, "x has the type int16"),
+        ({"x": X.astype(">f4")}, "x has the other byte order"),
+        ({"x": X.astype(ml_dtypes.int4)}, "pack two in each"),
+        ({"x": np.zeros(4, "u1,f4")["f1"]}, "no whole number of elements"),
+        ({"x": np.zeros([1] * 9)}, "x has 9 axes"),
+        ({"x": X, "y": frozen(X)}, "y is written to, but its array is read-only"),
+        ({"x": X[0, :, :3], "y": X[0, :, :3].T}, "y overlaps x"),
+        ({"x": X[..., :3], "y": "u4"}, "even size"),
+        ({"x": kiln.Typed(X, "bf16")}, "32 bits, which cannot be read as bf16"),
+        ({"x": kiln.Typed(X, "f33")}, 'unknown type "f33"'),
+        ({"x": kiln.Typed(X.astype("u1"), "u4", 0)}, "stride of 1 along axis 0"),
+        ({"x": kiln.Typed(X.astype("u1"), "u4", 3)}, "no axis 3"),
+        ({"x": X} | {f"key{i}": i for i in range(60)}, "at most 48 keys"),
+    ],
+)
 def test_a_bad_argument_is_named(arguments, message):
     before = X.copy()
     with pytest.raises(ValueError, match=message):
@@ -133,8 +140,9 @@ def test_calls_keep_no_references():
     assert sys.getrefcount(y) == sys.getrefcount(x)
 
 
-@pytest.mark.parametrize("name", ["float64", "float32", "float16", "bfloat16", "int64", "int32", "int8", "uint8", "bool", "float8_e4m3fn",
-                                  "float8_e5m2"])
+@pytest.mark.parametrize(
+    "name", ["float64", "float32", "float16", "bfloat16", "int64", "int32", "int8", "uint8", "bool", "float8_e4m3fn", "float8_e5m2"]
+)
 def test_pytorchs_tensors_stay_on_their_device(device, name):
     import torch
 

@@ -1,4 +1,5 @@
 """torch.compile(backend="kiln") fuses what it should, and never changes what a function means."""
+
 import itertools
 
 import pytest
@@ -94,12 +95,19 @@ def cases(device):
     yield (lambda x, w: torch.relu(x + F.conv2d(x, w))), (image, r(4, 4, 1, 1)), ["conv2d+add+relu"]
     yield (lambda x, w, b: F.conv_transpose2d(x, w, b, 2, 1, 1, 2)), (image, r(4, 3, 3, 3), r(6)), ["conv_transpose2d"]
     yield (lambda x: F.avg_pool2d(F.max_pool2d(x, 3, 2, 1), 2, ceil_mode=True)), (image,), ["max_pool2d", "avg_pool2d"]
-    yield (residual_block, (image, channels_last(r(2, 4, 5, 5)), r(4, 4, 3, 3), r(4), r(4), [k(4), k(4)], [k(4).abs(), k(4).abs()]),
-           ["conv2d", "batch_norm+relu", "batch_norm+iadd+relu_"])
+    yield (
+        residual_block,
+        (image, channels_last(r(2, 4, 5, 5)), r(4, 4, 3, 3), r(4), r(4), [k(4), k(4)], [k(4).abs(), k(4).abs()]),
+        ["conv2d", "batch_norm+relu", "batch_norm+iadd+relu_"],
+    )
     yield (lambda x, w: F.silu(F.group_norm(x, 2, w))), (image, r(4)), ["group_norm+silu"]
     yield (lambda x, y, w: (s := x + y) * F.layer_norm(s, [8], w)), (r(3, 8), r(3, 8), r(8)), ["add+layer_norm"]
     yield llama_norm, (r(2, 3, 8), r(2, 3, 8), r(8)), ["add+to+pow+mean+add+rsqrt+mul+to+mul"]
-    yield (lambda x, w: x / torch.sqrt(1e-5 + (x * x).mean(dim=2, keepdim=True)) * (1 + w)), (r(2, 3, 8), r(8)), ["mul+mean+add+sqrt+truediv"]
+    yield (
+        (lambda x, w: x / torch.sqrt(1e-5 + (x * x).mean(dim=2, keepdim=True)) * (1 + w)),
+        (r(2, 3, 8), r(8)),
+        ["mul+mean+add+sqrt+truediv"],
+    )
     yield (lambda x, g, u: F.silu(F.linear(x, g)) * F.linear(x, u)), (r(2, 3, 8), r(6, 8), r(6, 8)), ["linear+silu+linear+mul"]
     yield (lambda x, w: checkpoint(lambda x: F.linear(x, w).relu(), x, use_reentrant=False)), (r(3, 8), r(4, 8)), ["linear+relu"]
     yield stops_gradients, (r(3, 8), r(4, 8)), ["linear+silu", "linear"]
@@ -115,7 +123,11 @@ def cases(device):
     yield overwrites_a_norms_input, (r(3, 8),), ["to+square+mean+add+rsqrt+mul"]
     yield reshapes_in_place, (r(3, 8), r(4, 8)), []
     # Its views rely on the strides that PyTorch gives.
-    yield (lambda x: (x * torch.rsqrt(x.square().mean(-1, True) + 1e-5)).mT.view(-1)), (r(2, 5, 3).mT.detach(),), ["square+mean+add+rsqrt+mul"]
+    yield (
+        (lambda x: (x * torch.rsqrt(x.square().mean(-1, True) + 1e-5)).mT.view(-1)),
+        (r(2, 5, 3).mT.detach(),),
+        ["square+mean+add+rsqrt+mul"],
+    )
 
 
 NAMES = ["; ".join(wanted) or "nothing" for _, _, wanted in cases("cpu")]
@@ -146,7 +158,9 @@ def test_traced_strides_are_eagers(device):
     def function(x, w):
         return F.layer_norm(x, [5]), F.linear(x, w), F.softmax(x, 0), F.batch_norm(x, None, None, training=True)
 
-    assert agree(compiled(function), function, random(2, 5, 3, device=device).mT.detach().requires_grad_(), random(4, 5, device=device), strides=True)
+    assert agree(
+        compiled(function), function, random(2, 5, 3, device=device).mT.detach().requires_grad_(), random(4, 5, device=device), strides=True
+    )
 
 
 def test_one_graph_serves_every_size(device):
@@ -212,7 +226,13 @@ def test_sizes_that_depend_on_data_stay_with_inductor(device, report, without_in
         return F.linear(F.linear(x, w)[keep], w).sum()
 
     with torch._dynamo.config.patch(capture_dynamic_output_shape_ops=True):
-        agree(compiled(function), function, random(3, 8, device=device), random(8, 8, device=device), torch.tensor([1, 0, 1], device=device) > 0)
+        agree(
+            compiled(function),
+            function,
+            random(3, 8, device=device),
+            random(8, 8, device=device),
+            torch.tensor([1, 0, 1], device=device) > 0,
+        )
     assert [row.reason for row in report.rows] == ["", "a size depends on the data"]
 
 

@@ -1,4 +1,5 @@
 """The cache of plans, threads and forks, and the package's tools."""
+
 import concurrent.futures
 import multiprocessing
 import subprocess
@@ -110,7 +111,9 @@ def test_what_is_recorded_can_be_tuned_and_is_then_used(tmp_path):
     kiln.elementwise("gelu", A)
     assert [line.split()[0] for line in problems] == ["gemm", "elementwise"]
     problems.save(tmp_path / "work load.txt")
-    listed = subprocess.run([sys.executable, "-m", "kiln", "workload", tmp_path / "work load.txt"], capture_output=True, text=True, check=True)
+    listed = subprocess.run(
+        [sys.executable, "-m", "kiln", "workload", tmp_path / "work load.txt"], capture_output=True, text=True, check=True
+    )
     assert len(listed.stdout.splitlines()) >= 2 and "gemm" in listed.stdout
     try:
         results = kiln.tune(problems, tmp_path / "tuning.yaml", top=2)

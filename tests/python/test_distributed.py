@@ -1,4 +1,5 @@
 """Two processes on gloo train as one process does on both their batches."""
+
 import copy
 import datetime
 
@@ -12,8 +13,15 @@ SHARES = [(5, 3), (8, 0)]
 
 def model_and_data():
     torch.manual_seed(0)
-    model = nn.Sequential(nn.Conv2d(3, 4, 3), nn.BatchNorm2d(4, momentum=None), nn.ReLU(), nn.Flatten(), nn.Linear(36, 6),
-                          nn.BatchNorm1d(6, affine=False), nn.Linear(6, 2))
+    model = nn.Sequential(
+        nn.Conv2d(3, 4, 3),
+        nn.BatchNorm2d(4, momentum=None),
+        nn.ReLU(),
+        nn.Flatten(),
+        nn.Linear(36, 6),
+        nn.BatchNorm1d(6, affine=False),
+        nn.Linear(6, 2),
+    )
     return model.double(), torch.randn(len(SHARES), 8, 3, 5, 5, dtype=torch.float64) + 3
 
 
@@ -38,7 +46,9 @@ class Wide(nn.Module):
 
     def __init__(self):
         super().__init__()
-        self.layers = nn.Sequential(nn.Flatten(), nn.Linear(75, 2048), nn.ReLU(), nn.Linear(2048, 96), nn.LayerNorm(96), nn.Linear(96, 2048))
+        self.layers = nn.Sequential(
+            nn.Flatten(), nn.Linear(75, 2048), nn.ReLU(), nn.Linear(2048, 96), nn.LayerNorm(96), nn.Linear(96, 2048)
+        )
 
     def forward(self, x):
         return self.layers(x)

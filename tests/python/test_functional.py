@@ -1,4 +1,5 @@
 """The drop-in functions against torch.nn.functional's."""
+
 import inspect
 
 import pytest
@@ -101,41 +102,52 @@ def test_gradients_that_are_not_packed_and_are_used_twice(device, place):
 
 @pytest.mark.parametrize("name", ["batch_norm", "layer_norm", "rms_norm", "group_norm", "cross_entropy"])
 def test_the_signatures_are_pytorchs(name):
-    ours, theirs = ([(each.name, each.default) for each in inspect.signature(getattr(module, name)).parameters.values()] for module in (kiln.torch, F))
+    ours, theirs = (
+        [(each.name, each.default) for each in inspect.signature(getattr(module, name)).parameters.values()] for module in (kiln.torch, F)
+    )
     assert ours == theirs
 
 
-@pytest.mark.parametrize(("name", "arguments"), [
-    ("linear", (random(0, 4), random(3, 4))),
-    ("linear", (random(2, 4, dtype=torch.complex128), random(3, 4, dtype=torch.complex128))),
-    ("linear", (random(2, 4), random(4))),
-    ("layer_norm", (random(*[1] * 8, 4), [4])),
-    ("cross_entropy", (random(3, 4), random(3, 4).softmax(1).detach())),
-    ("cross_entropy", (random(3, 4), torch.tensor([0, 1, 3]), random(4, grad=False).abs())),
-    ("scaled_dot_product_attention", (random(2, 2, 3, 4), random(1, 2, 3, 4), random(1, 2, 3, 4))),
-    ("scaled_dot_product_attention", (*random(3, 1, 2, 3, 4).detach(), random(3, 3))),
-])
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [
+        ("linear", (random(0, 4), random(3, 4))),
+        ("linear", (random(2, 4, dtype=torch.complex128), random(3, 4, dtype=torch.complex128))),
+        ("linear", (random(2, 4), random(4))),
+        ("layer_norm", (random(*[1] * 8, 4), [4])),
+        ("cross_entropy", (random(3, 4), random(3, 4).softmax(1).detach())),
+        ("cross_entropy", (random(3, 4), torch.tensor([0, 1, 3]), random(4, grad=False).abs())),
+        ("scaled_dot_product_attention", (random(2, 2, 3, 4), random(1, 2, 3, 4), random(1, 2, 3, 4))),
+        ("scaled_dot_product_attention", (*random(3, 1, 2, 3, 4).detach(), random(3, 3))),
+    ],
+)
 def test_what_kiln_lacks_goes_to_pytorch(name, arguments):
     assert not agree(getattr(kiln.torch, name), getattr(F, name), *arguments)
 
 
 def test_transforms_go_to_pytorch():
     x = random(3, 4, grad=False)
-    ours, theirs = (torch.func.vmap(torch.func.grad(lambda row, norm=norm: norm(row, [4]).exp().sum()))(x) for norm in (kiln.torch.layer_norm, F.layer_norm))
+    ours, theirs = (
+        torch.func.vmap(torch.func.grad(lambda row, norm=norm: norm(row, [4]).exp().sum()))(x)
+        for norm in (kiln.torch.layer_norm, F.layer_norm)
+    )
     torch.testing.assert_close(ours, theirs)
 
 
-@pytest.mark.parametrize(("name", "arguments"), [
-    ("linear", (random(2, 4), random(3, 5))),
-    ("linear", (random(2, 4), random(3, 4, dtype=torch.float32))),
-    ("conv2d", (random(1, 3, 2, 2), random(4, 3, 3, 3))),
-    ("conv2d", (random(1, 3, 4, 4), random(4, 3, 3, 3), None, 0)),
-    ("batch_norm", (random(1, 3), None, None, None, None, True)),
-    ("batch_norm", (random(2, 3), None, None)),
-    ("layer_norm", (random(2, 3), [2])),
-    ("group_norm", (random(2, 3, 4), 2)),
-    ("cross_entropy", (random(2, 3), torch.tensor([1]))),
-])
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [
+        ("linear", (random(2, 4), random(3, 5))),
+        ("linear", (random(2, 4), random(3, 4, dtype=torch.float32))),
+        ("conv2d", (random(1, 3, 2, 2), random(4, 3, 3, 3))),
+        ("conv2d", (random(1, 3, 4, 4), random(4, 3, 3, 3), None, 0)),
+        ("batch_norm", (random(1, 3), None, None, None, None, True)),
+        ("batch_norm", (random(2, 3), None, None)),
+        ("layer_norm", (random(2, 3), [2])),
+        ("group_norm", (random(2, 3, 4), 2)),
+        ("cross_entropy", (random(2, 3), torch.tensor([1]))),
+    ],
+)
 def test_a_wrong_call_gets_pytorchs_error(name, arguments):
     with pytest.raises(Exception) as wanted:
         getattr(F, name)(*arguments)

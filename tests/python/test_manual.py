@@ -1,4 +1,5 @@
 """The examples in the manual run as they are written."""
+
 import re
 import subprocess
 import sys

@@ -1,4 +1,5 @@
 """Small models of torchvision and transformers, with random weights, against eager PyTorch."""
+
 import copy
 
 import pytest
@@ -22,16 +23,29 @@ def small_resnet():
     return model.to(memory_format=torch.channels_last)
 
 
-LANGUAGE = {"vocab_size": 96, "hidden_size": 32, "intermediate_size": 48, "num_hidden_layers": 1, "num_attention_heads": 4, "use_cache": False}
+LANGUAGE = {
+    "vocab_size": 96,
+    "hidden_size": 32,
+    "intermediate_size": 48,
+    "num_hidden_layers": 1,
+    "num_attention_heads": 4,
+    "use_cache": False,
+}
 # Each model, and some of what Kiln should run for it.
 MODELS = {
     "resnet": (small_resnet, ["fn=add_relu", "fn=relu_grad", "conv_bwd_weight", "pool_bwd"]),
-    "convnext": (lambda: convnext.ConvNeXt([convnext.CNBlockConfig(8, 16, 1), convnext.CNBlockConfig(16, None, 1)], layer_scale=0.5, num_classes=10),
-                 ["groups=8", "layernorm_bwd", "fn=gelu_grad"]),
-    "vit": (lambda: transformers.ViTForImageClassification(transformers.ViTConfig(image_size=32, patch_size=8, num_labels=10, **LANGUAGE)),
-            ["attention_bwd", "residual="]),
-    "llama": (lambda: transformers.LlamaForCausalLM(transformers.LlamaConfig(num_key_value_heads=2, **LANGUAGE)),
-              ["attention_bwd", "rmsnorm_bwd", "residual=", "fn=silu_mul", "cross_entropy_bwd"]),
+    "convnext": (
+        lambda: convnext.ConvNeXt([convnext.CNBlockConfig(8, 16, 1), convnext.CNBlockConfig(16, None, 1)], layer_scale=0.5, num_classes=10),
+        ["groups=8", "layernorm_bwd", "fn=gelu_grad"],
+    ),
+    "vit": (
+        lambda: transformers.ViTForImageClassification(transformers.ViTConfig(image_size=32, patch_size=8, num_labels=10, **LANGUAGE)),
+        ["attention_bwd", "residual="],
+    ),
+    "llama": (
+        lambda: transformers.LlamaForCausalLM(transformers.LlamaConfig(num_key_value_heads=2, **LANGUAGE)),
+        ["attention_bwd", "rmsnorm_bwd", "residual=", "fn=silu_mul", "cross_entropy_bwd"],
+    ),
 }
 
 

@@ -1,4 +1,5 @@
 """Each operator passes opcheck, and its gradient agrees with finite differences or with PyTorch's."""
+
 import pytest
 import torch
 from torch.utils._pytree import tree_leaves
@@ -30,15 +31,18 @@ def samples(device):
     target, image = torch.tensor([1, -100, 4], device=device), channels_last(r(2, 4, 5, 6))
     for fn in DERIVATIVES:
         declared = kiln.registry.function(fn)
-        inputs = [r(3, 2).T, r(3), r(2, 1), r(2, 3)][:len(declared.inputs)]
-        yield "elementwise", (fn, *inputs, *[None] * (4 - len(inputs)), [0.5, -2.0][:len(declared.scalars)])
+        inputs = [r(3, 2).T, r(3), r(2, 1), r(2, 3)][: len(declared.inputs)]
+        yield "elementwise", (fn, *inputs, *[None] * (4 - len(inputs)), [0.5, -2.0][: len(declared.scalars)])
     for kind in KINDS:
         yield "reduce", (r(3, 2, 4), kind, [0, -1], 1.0)
     yield "reduce", (k(3, 4), "argmax", [1])
     yield "gemm", (r(2, 3, 4), r(5, 4).T, r(3, 1), "bias_gelu", r(5), 0.5, 2.0)
     yield "gemm", (r(3, 4), r(2, 4, 5), None, "add_relu", r(2, 3, 5))
     yield "gemm", (r(3, 4), r(4, 5), None, "silu_mul", r(3, 5))
-    yield "scaled_gemm", (r(3, 8), torch.randint(256, (5, 4), dtype=torch.uint8, device=device).T, None, k(2, 5), k(2, 5), None, [4, 1], "u4", r(5))
+    yield (
+        "scaled_gemm",
+        (r(3, 8), torch.randint(256, (5, 4), dtype=torch.uint8, device=device).T, None, k(2, 5), k(2, 5), None, [4, 1], "u4", r(5)),
+    )
     yield "scaled_gemm", (k(3, 8).to(torch.float8_e4m3fn), k(5, 8).to(torch.float8_e4m3fn).T, k(3, 1).float(), k(1, 5).float())
     yield "grouped_gemm", (r(6, 4), r(3, 5, 4).mT, i32(2, 2, 5))
     yield "grouped_gemm", (r(3, 4), r(2, 4, 5), i32(1, 4), i32(2, 0, 0, 1))
@@ -94,12 +98,21 @@ def test_opcheck(device, place):
     torch.library.opcheck(getattr(ops, name).default, arguments, test_utils=tests)
 
 
-@pytest.mark.parametrize("place", [place for place, (_, arguments) in enumerate(samples("cpu"))
-                                   if any(torch.is_tensor(each) and each.requires_grad for each in arguments)], ids=NAMES.__getitem__)
+@pytest.mark.parametrize(
+    "place",
+    [
+        place
+        for place, (_, arguments) in enumerate(samples("cpu"))
+        if any(torch.is_tensor(each) and each.requires_grad for each in arguments)
+    ],
+    ids=NAMES.__getitem__,
+)
 def test_gradients_match_finite_differences(device, place):
     name, arguments = list(samples(device))[place]
     varying = [index for index, each in enumerate(tree_leaves(getattr(ops, name)(*arguments))) if each.requires_grad and each.numel()]
-    assert torch.autograd.gradcheck(lambda *given: [tree_leaves(getattr(ops, name)(*given))[index] for index in varying], arguments, fast_mode=True)
+    assert torch.autograd.gradcheck(
+        lambda *given: [tree_leaves(getattr(ops, name)(*given))[index] for index in varying], arguments, fast_mode=True
+    )
 
 
 def test_products_have_second_derivatives(device):

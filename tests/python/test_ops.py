@@ -1,4 +1,5 @@
 """The function of each op, on NumPy's arrays, against PyTorch."""
+
 import numpy as np
 import torch
 from torch.nn import functional as F

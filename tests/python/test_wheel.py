@@ -1,4 +1,5 @@
 """pip builds a wheel from a git URL, and it works outside the checkout."""
+
 import json
 import os
 import shutil
@@ -25,7 +26,9 @@ def call(*words, cwd="/", **variables):
 @pytest.fixture(scope="module")
 def repository(tmp_path_factory):
     copy = tmp_path_factory.mktemp("source") / "kiln"
-    shutil.copytree(ROOT, copy, ignore=lambda folder, names: [name for name in names if folder == str(ROOT) and name.startswith(("build", "."))])
+    shutil.copytree(
+        ROOT, copy, ignore=lambda folder, names: [name for name in names if folder == str(ROOT) and name.startswith(("build", "."))]
+    )
     for words in ["init"], ["add", "."], ["-c", "user.name=Test", "-c", "user.email=test@example.com", "commit", "-m", "Start"]:
         call("git", *words, cwd=copy)
     return copy
@@ -56,10 +59,14 @@ def test_it_is_for_every_python_and_has_the_library_once(wheel):
 
 
 def test_it_runs_with_its_own_libraries(scripts):
-    printed = call(scripts / "python", "-c", """
+    printed = call(
+        scripts / "python",
+        "-c",
+        """
 import kiln, numpy
 print(kiln.elementwise("scale", numpy.float32([1, 2]), alpha=3).tolist(), kiln.registry.targets())
-print(*{line.split(None, 5)[5] for line in open("/proc/self/maps") if "libkiln" in line or "libyaml" in line}, sep="", end="")""")
+print(*{line.split(None, 5)[5] for line in open("/proc/self/maps") if "libkiln" in line or "libyaml" in line}, sep="", end="")""",
+    )
     result, *libraries = printed.splitlines()
     assert result == "[3.0, 6.0] ['cpu']"
     assert len(libraries) == 2 and all(path.startswith(str(scripts.parent)) for path in libraries)
@@ -71,14 +78,20 @@ def test_the_command_comes_with_it(scripts):
 
 
 def test_torch_compile_finds_it_by_name_and_does_without_what_was_not_built(scripts):
-    printed = call(scripts / "python", "-c", """
+    printed = call(
+        scripts / "python",
+        "-c",
+        """
 import torch
 model, x = torch.nn.Sequential(torch.nn.Linear(4, 4), torch.nn.LayerNorm(4)), torch.randn(3, 4)
 with torch.no_grad():
     torch.testing.assert_close(torch.compile(model, backend="kiln")(x), model(x))
 import kiln.torch
-print(kiln.torch.report())""")
-    assert "linear, on Inductor: epilogue=bias: unknown function" in printed.replace("fn=", "epilogue=") and "layer_norm, on Kiln" in printed
+print(kiln.torch.report())""",
+    )
+    assert (
+        "linear, on Inductor: epilogue=bias: unknown function" in printed.replace("fn=", "epilogue=") and "layer_norm, on Kiln" in printed
+    )
 
 
 def test_a_pack_builds_against_it(scripts, tmp_path):

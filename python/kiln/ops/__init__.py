@@ -2,6 +2,7 @@
 
 Each takes the op's inputs and its usual settings. Any other keyword is a key of the op's line, as for `kiln.run`. So
 `y=array` writes a result in place, and `y="f32"` gives it another type."""
+
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 

@@ -1,4 +1,5 @@
 """The ops that pass over memory once: elementwise functions, reductions, softmax, cross-entropy, pools and quantize."""
+
 from collections.abc import Sequence
 from typing import Any, Literal
 
@@ -39,23 +40,56 @@ def cross_entropy_fwd(x: Array, target: Array, *, ignore: int = -100, smoothing:
     return run("cross_entropy_fwd", x=x, target=target, ignore=ignore, smoothing=smoothing, **keys)
 
 
-def cross_entropy_bwd(x: Array, target: Array, lse: Array, dloss: Array, *, ignore: int = -100, smoothing: float = 0.0, **keys: Any) -> Array:
+def cross_entropy_bwd(
+    x: Array, target: Array, lse: Array, dloss: Array, *, ignore: int = -100, smoothing: float = 0.0, **keys: Any
+) -> Array:
     """The gradient of the logits. With `dx=x` it overwrites them."""
     return run("cross_entropy_bwd", x=x, target=target, lse=lse, dloss=dloss, ignore=ignore, smoothing=smoothing, **keys)
 
 
-def pool_fwd(x: Array, window: Sizes, kind: Literal["max", "avg"] = "max", *, stride: Sizes | None = None, pad: Sizes | None = None,
-             dilation: Sizes = 1, ceil: bool = False, **keys: Any) -> Any:
+def pool_fwd(
+    x: Array,
+    window: Sizes,
+    kind: Literal["max", "avg"] = "max",
+    *,
+    stride: Sizes | None = None,
+    pad: Sizes | None = None,
+    dilation: Sizes = 1,
+    ceil: bool = False,
+    **keys: Any,
+) -> Any:
     """Each window's maximum or average, for x of [N, C, spatial...]. With `indices="i32"` it gives y and the maxima's places."""
     return run("pool_fwd", x=x, window=window, kind=kind, stride=stride, pad=pad, dilation=dilation, ceil=ceil, **keys)
 
 
-def pool_bwd(dy: Array, shape: Sequence[int], window: Sizes, kind: Literal["max", "avg"] = "max", *, indices: Array = None,
-             stride: Sizes | None = None, pad: Sizes | None = None, dilation: Sizes = 1, ceil: bool = False, dx: Array = None,
-             **keys: Any) -> Array:
+def pool_bwd(
+    dy: Array,
+    shape: Sequence[int],
+    window: Sizes,
+    kind: Literal["max", "avg"] = "max",
+    *,
+    indices: Array = None,
+    stride: Sizes | None = None,
+    pad: Sizes | None = None,
+    dilation: Sizes = 1,
+    ceil: bool = False,
+    dx: Array = None,
+    **keys: Any,
+) -> Array:
     """The gradient of x, whose `shape` is given. A maximum needs the forward call's indices."""
-    return run("pool_bwd", dy=dy, indices=indices, dx=shaped_like(dy, shape) if dx is None else dx, window=window, kind=kind, stride=stride,
-               pad=pad, dilation=dilation, ceil=ceil, **keys)
+    return run(
+        "pool_bwd",
+        dy=dy,
+        indices=indices,
+        dx=shaped_like(dy, shape) if dx is None else dx,
+        window=window,
+        kind=kind,
+        stride=stride,
+        pad=pad,
+        dilation=dilation,
+        ceil=ceil,
+        **keys,
+    )
 
 
 def quantize(x: Array, y: Any, block: Sequence[int] | None = None, **keys: Any) -> tuple[Array, Array]:

@@ -1,4 +1,5 @@
 """Which of PyTorch's calls Kiln may take, and what autocast would make of their types."""
+
 import torch
 from torch import Tensor
 from torch._subclasses.fake_tensor import FakeTensor
@@ -11,11 +12,18 @@ MOST_AXES = 8
 # Any other subclass gives ops its own meaning.
 PLAIN = Tensor, torch.nn.Parameter, FakeTensor, FunctionalTensor
 # PyTorch calls AMD's GPUs "cuda" too.
-BUILT = {"cpu" if target == "cpu" else "cuda" for target in kiln.registry.targets()
-         if target == "cpu" or target.startswith("gfx") == bool(torch.version.hip)}
+BUILT = {
+    "cpu" if target == "cpu" else "cuda"
+    for target in kiln.registry.targets()
+    if target == "cpu" or target.startswith("gfx") == bool(torch.version.hip)
+}
 # The ops that autocast runs in f32. The lists differ between devices and releases, so the dispatcher is asked.
-IN_F32 = {(device, op) for device in ("cpu", "cuda") for op in ("layer_norm", "rms_norm", "group_norm", "softmax.int", "log_softmax.int")
-          if torch._C._dispatch_has_kernel_for_dispatch_key(f"aten::{op}", f"Autocast{device.upper()}")}
+IN_F32 = {
+    (device, op)
+    for device in ("cpu", "cuda")
+    for op in ("layer_norm", "rms_norm", "group_norm", "softmax.int", "log_softmax.int")
+    if torch._C._dispatch_has_kernel_for_dispatch_key(f"aten::{op}", f"Autocast{device.upper()}")
+}
 
 
 class Unsupported(ValueError):
@@ -29,8 +37,10 @@ def require(condition: bool, reason: str) -> None:
 
 def admit(*floats: Tensor | None, others: tuple[Tensor | None, ...] = ()) -> None:
     """Raises Unsupported unless Kiln can read them all."""
-    require(not torch._C._are_functorch_transforms_active() and torch.autograd.forward_ad._current_level < 0,
-            "Kiln has no rules for torch.func or for forward-mode gradients")
+    require(
+        not torch._C._are_functorch_transforms_active() and torch.autograd.forward_ad._current_level < 0,
+        "Kiln has no rules for torch.func or for forward-mode gradients",
+    )
     first = floats[0]
     if first is None:
         raise Unsupported("the input is missing")

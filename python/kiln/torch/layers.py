@@ -2,6 +2,7 @@
 cannot give PyTorch's meaning.
 
 The keywords after `*` are what the back end fuses: a function `fn` on the result with its `operand`, or a `residual` before a norm."""
+
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -31,9 +32,9 @@ def _admit_operand(operand: Tensor | None, like: Tensor) -> None:
 
 
 def _each(sizes: Sizes, rank: int) -> list[int]:
-    listed = list(sizes) if isinstance(sizes, list | tuple) else [sizes]
+    listed: list[Any] = list(sizes) if isinstance(sizes, list | tuple) else [sizes]
     require(len(listed) in (1, rank), "a setting has the wrong length")
-    return listed * (rank // len(listed))  # type: ignore[return-value]
+    return listed * (rank // len(listed))
 
 
 def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None, *, fn: str | None = None, operand: Tensor | None = None) -> Tensor:
@@ -82,8 +83,19 @@ def _pads(padding: Sizes | str, taps: Sequence[int], stride: list[int], dilation
     return [total // 2 for total in totals], [total - total // 2 for total in totals]
 
 
-def conv(rank: int, input: Tensor, weight: Tensor, bias: Tensor | None = None, stride: Sizes = 1, padding: Sizes | str = 0,
-         dilation: Sizes = 1, groups: int = 1, *, fn: str | None = None, operand: Tensor | None = None) -> Tensor:
+def conv(
+    rank: int,
+    input: Tensor,
+    weight: Tensor,
+    bias: Tensor | None = None,
+    stride: Sizes = 1,
+    padding: Sizes | str = 0,
+    dilation: Sizes = 1,
+    groups: int = 1,
+    *,
+    fn: str | None = None,
+    operand: Tensor | None = None,
+) -> Tensor:
     admit_product(input, weight, bias)
     if input.dim() == rank + 1 and operand is None:
         return conv(rank, input.unsqueeze(0), weight, bias, stride, padding, dilation, groups, fn=fn).squeeze(0)
@@ -94,17 +106,37 @@ def conv(rank: int, input: Tensor, weight: Tensor, bias: Tensor | None = None, s
     return _then(fn, operand, lambda fused, other: ops.conv_fwd(x, w, steps, pad_lo, pad_hi, gaps, groups, bias, fused, other), x, w, bias)
 
 
-def conv_transpose(rank: int, input: Tensor, weight: Tensor, bias: Tensor | None = None, stride: Sizes = 1, padding: Sizes = 0,
-                   output_padding: Sizes = 0, groups: int = 1, dilation: Sizes = 1) -> Tensor:
+def conv_transpose(
+    rank: int,
+    input: Tensor,
+    weight: Tensor,
+    bias: Tensor | None = None,
+    stride: Sizes = 1,
+    padding: Sizes = 0,
+    output_padding: Sizes = 0,
+    groups: int = 1,
+    dilation: Sizes = 1,
+) -> Tensor:
     admit_product(input, weight, bias)
     require(input.dim() == weight.dim() == rank + 2, "the input has no batch axis")
     steps, pad, extra, gaps = _each(stride, rank), _each(padding, rank), _each(output_padding, rank), _each(dilation, rank)
     require(all(0 <= more < step for more, step in zip(extra, steps)), "the output's padding is not less than the stride")
-    sizes = [(size - 1) * step - 2 * side + gap * (taps - 1) + more + 1
-             for size, taps, step, side, gap, more in zip(input.shape[2:], weight.shape[2:], steps, pad, gaps, extra)]
+    sizes = [
+        (size - 1) * step - 2 * side + gap * (taps - 1) + more + 1
+        for size, taps, step, side, gap, more in zip(input.shape[2:], weight.shape[2:], steps, pad, gaps, extra)
+    ]
     require(all(size > 0 for size in sizes), "the result would be empty")
-    y = ops.conv_bwd_data(lowered(input), lowered(weight), steps, pad, pad, gaps, groups, [input.size(0), weight.size(1) * groups, *sizes],
-                          rank > 1 and (is_channels_last(input) or is_channels_last(weight)))
+    y = ops.conv_bwd_data(
+        lowered(input),
+        lowered(weight),
+        steps,
+        pad,
+        pad,
+        gaps,
+        groups,
+        [input.size(0), weight.size(1) * groups, *sizes],
+        rank > 1 and (is_channels_last(input) or is_channels_last(weight)),
+    )
     return y if bias is None else y + lowered(bias).view(-1, *[1] * rank)
 
 
@@ -113,8 +145,19 @@ def _in_a_memory_format(image: Tensor) -> Tensor:
     return image if image.dim() > 3 and is_channels_last(image) else image.contiguous()
 
 
-def batch_norm(input: Tensor, running_mean: Tensor | None, running_var: Tensor | None, weight: Tensor | None = None, bias: Tensor | None = None,
-               training: bool = False, momentum: float = 0.1, eps: float = 1e-5, *, fn: str | None = None, operand: Tensor | None = None) -> Tensor:
+def batch_norm(
+    input: Tensor,
+    running_mean: Tensor | None,
+    running_var: Tensor | None,
+    weight: Tensor | None = None,
+    bias: Tensor | None = None,
+    training: bool = False,
+    momentum: float = 0.1,
+    eps: float = 1e-5,
+    *,
+    fn: str | None = None,
+    operand: Tensor | None = None,
+) -> Tensor:
     admit(input, running_mean, running_var, weight, bias)
     _admit_operand(operand, input)
     require(input.dim() >= 2 and (operand is None or operand.shape == input.shape), "a tensor has the wrong shape")
@@ -137,7 +180,9 @@ def batch_norm(input: Tensor, running_mean: Tensor | None, running_var: Tensor |
 def _rows(input: Tensor, shape: Sequence[int], residual: Tensor | None, *parameters: Tensor | None) -> tuple[Tensor, Tensor | None]:
     """The input and the residual as rows, as PyTorch's norms make them. The wider of the two comes first, since it gives the types."""
     admit(input, residual, *parameters)
-    require(0 < len(shape) <= input.dim() and tuple(input.shape[-len(shape):]) == tuple(shape), "the normalised shape is not the input's last")
+    require(
+        0 < len(shape) <= input.dim() and tuple(input.shape[-len(shape) :]) == tuple(shape), "the normalised shape is not the input's last"
+    )
     require(all(each is None or tuple(each.shape) == tuple(shape) for each in parameters), "a parameter has not the normalised shape")
     if residual is None:
         return input.contiguous(), None
@@ -147,15 +192,29 @@ def _rows(input: Tensor, shape: Sequence[int], residual: Tensor | None, *paramet
     return first.contiguous(), second.contiguous()
 
 
-def layer_norm(input: Tensor, normalized_shape: Sequence[int], weight: Tensor | None = None, bias: Tensor | None = None, eps: float = 1e-5, *,
-               residual: Tensor | None = None) -> Any:
+def layer_norm(
+    input: Tensor,
+    normalized_shape: Sequence[int],
+    weight: Tensor | None = None,
+    bias: Tensor | None = None,
+    eps: float = 1e-5,
+    *,
+    residual: Tensor | None = None,
+) -> Any:
     x, other = _rows(input, normalized_shape, residual, weight, bias)
     y, _, _, total = ops.layernorm_fwd(x, weight, bias, other, len(normalized_shape), eps, result_type("layer_norm", x))
     return y if residual is None else (total, y)
 
 
-def rms_norm(input: Tensor, normalized_shape: Sequence[int] | None, weight: Tensor | None = None, eps: float | None = None, *,
-             residual: Tensor | None = None, dtype: torch.dtype | None = None) -> Any:
+def rms_norm(
+    input: Tensor,
+    normalized_shape: Sequence[int] | None,
+    weight: Tensor | None = None,
+    eps: float | None = None,
+    *,
+    residual: Tensor | None = None,
+    dtype: torch.dtype | None = None,
+) -> Any:
     shape = input.shape[-1:] if normalized_shape is None else normalized_shape
     x, other = _rows(input, shape, residual, weight)
     eps = torch.finfo(torch.promote_types(x.dtype, torch.float32)).eps if eps is None else eps
@@ -163,22 +222,33 @@ def rms_norm(input: Tensor, normalized_shape: Sequence[int] | None, weight: Tens
     return y if residual is None else (total, y)
 
 
-def group_norm(input: Tensor, num_groups: int, weight: Tensor | None = None, bias: Tensor | None = None, eps: float = 1e-5, *,
-               fn: str | None = None) -> Tensor:
+def group_norm(
+    input: Tensor, num_groups: int, weight: Tensor | None = None, bias: Tensor | None = None, eps: float = 1e-5, *, fn: str | None = None
+) -> Tensor:
     admit(input, weight, bias)
     require(input.dim() >= 2 and num_groups > 0, "the input has no groups of channels")
     x, dtype = _in_a_memory_format(input), result_type("group_norm", input)
     return _then(fn, None, lambda fused, _: ops.groupnorm_fwd(x, num_groups, weight, bias, eps, fused, None, dtype)[0], x, weight, bias)
 
 
-def scaled_dot_product_attention(query: Tensor, key: Tensor, value: Tensor, attn_mask: Tensor | None = None, dropout_p: float = 0.0,
-                                 is_causal: bool = False, scale: float | None = None, enable_gqa: bool = False) -> Tensor:
+def scaled_dot_product_attention(
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    attn_mask: Tensor | None = None,
+    dropout_p: float = 0.0,
+    is_causal: bool = False,
+    scale: float | None = None,
+    enable_gqa: bool = False,
+) -> Tensor:
     admit_product(query, key, value)
     admit(query, others=(attn_mask,))
     require(dropout_p == 0, "Kiln's attention has no dropout")
     require(query.dim() == key.dim() == value.dim() and query.dim() in (3, 4), "the tensors have neither 3 nor 4 axes")
-    require(key.shape[:-1] == value.shape[:-1] and query.shape[:-3] == key.shape[:-3] and (enable_gqa or query.size(-3) == key.size(-3)),
-            "the batches or the heads are broadcast")
+    require(
+        key.shape[:-1] == value.shape[:-1] and query.shape[:-3] == key.shape[:-3] and (enable_gqa or query.size(-3) == key.size(-3)),
+        "the batches or the heads are broadcast",
+    )
     if attn_mask is not None:
         require(not is_causal and attn_mask.dim() <= query.dim(), "the mask is none that PyTorch takes")
         require(attn_mask.dtype == torch.bool or attn_mask.is_floating_point(), "the mask has integers")
@@ -191,8 +261,16 @@ def scaled_dot_product_attention(query: Tensor, key: Tensor, value: Tensor, attn
     return o if query.dim() == 4 else o.squeeze(0)
 
 
-def cross_entropy(input: Tensor, target: Tensor, weight: Tensor | None = None, size_average: bool | None = None, ignore_index: int = -100,
-                  reduce: bool | None = None, reduction: str = "mean", label_smoothing: float = 0.0) -> Tensor:
+def cross_entropy(
+    input: Tensor,
+    target: Tensor,
+    weight: Tensor | None = None,
+    size_average: bool | None = None,
+    ignore_index: int = -100,
+    reduce: bool | None = None,
+    reduction: str = "mean",
+    label_smoothing: float = 0.0,
+) -> Tensor:
     admit(input, others=(target,))
     require(target.dtype == torch.int64, "the targets are not classes")
     require(weight is None, "Kiln's cross-entropy has no weights for classes")
@@ -207,7 +285,9 @@ def softmax(log: bool, input: Tensor, dim: int | None = None, dtype: torch.dtype
     admit(input)
     require(dim is not None and input.dim() > 0, "the axis is not named")
     require(dtype is None or (dtype.is_floating_point and torch.promote_types(input.dtype, dtype) == dtype), "the input is narrowed first")
-    return ops.softmax_fwd(input.contiguous(), [dim], None, 1.0, log, dtype or result_type("log_softmax.int" if log else "softmax.int", input))
+    return ops.softmax_fwd(
+        input.contiguous(), [dim], None, 1.0, log, dtype or result_type("log_softmax.int" if log else "softmax.int", input)
+    )
 
 
 def _window(rank: int, input: Tensor, kernel_size: Sizes, stride: Sizes | None, padding: Sizes) -> tuple[list[int], list[int], list[int]]:
@@ -216,14 +296,32 @@ def _window(rank: int, input: Tensor, kernel_size: Sizes, stride: Sizes | None, 
     return _each(kernel_size, rank), _each(stride or kernel_size, rank), _each(padding, rank)
 
 
-def max_pool(rank: int, input: Tensor, kernel_size: Sizes, stride: Sizes | None = None, padding: Sizes = 0, dilation: Sizes = 1,
-             ceil_mode: bool = False, return_indices: bool = False) -> Tensor:
+def max_pool(
+    rank: int,
+    input: Tensor,
+    kernel_size: Sizes,
+    stride: Sizes | None = None,
+    padding: Sizes = 0,
+    dilation: Sizes = 1,
+    ceil_mode: bool = False,
+    return_indices: bool = False,
+) -> Tensor:
     require(not return_indices, "the indices are wanted")
     index_type = None if not needs_gradient(input) else torch.int32 if math.prod(input.shape[2:]) < 2**31 else torch.int64
-    return ops.pool_fwd(input, "max", *_window(rank, input, kernel_size, stride, padding), _each(dilation, rank), ceil_mode, False, index_type)[0]
+    return ops.pool_fwd(
+        input, "max", *_window(rank, input, kernel_size, stride, padding), _each(dilation, rank), ceil_mode, False, index_type
+    )[0]
 
 
-def avg_pool(rank: int, input: Tensor, kernel_size: Sizes, stride: Sizes | None = None, padding: Sizes = 0, ceil_mode: bool = False,
-             count_include_pad: bool = True, divisor_override: int | None = None) -> Tensor:
+def avg_pool(
+    rank: int,
+    input: Tensor,
+    kernel_size: Sizes,
+    stride: Sizes | None = None,
+    padding: Sizes = 0,
+    ceil_mode: bool = False,
+    count_include_pad: bool = True,
+    divisor_override: int | None = None,
+) -> Tensor:
     require(divisor_override is None, "the divisor is overridden")
     return ops.pool_fwd(input, "avg", *_window(rank, input, kernel_size, stride, padding), [1] * rank, ceil_mode, count_include_pad)[0]

@@ -1,4 +1,5 @@
 """What the back end gave to Kiln, what it left to Inductor, and why."""
+
 import collections
 import dataclasses
 
@@ -47,8 +48,13 @@ class Report:
 
     def __str__(self) -> str:
         others = ", ".join(f"{name} ({count})" for name, count in self.others.most_common()) or "none"
-        return "\n".join([*map(str, self.rows), f"{len(self.on_kiln)} of {len(self.rows)} layers are on Kiln.",
-                          f"Inductor also has the ops that Kiln lacks or that it fuses better itself: {others}."])
+        return "\n".join(
+            [
+                *map(str, self.rows),
+                f"{len(self.on_kiln)} of {len(self.rows)} layers are on Kiln.",
+                f"Inductor also has the ops that Kiln lacks or that it fuses better itself: {others}.",
+            ]
+        )
 
 
 _compiled = Report()

@@ -1,4 +1,5 @@
 """BatchNorm over all the ranks of a process group, from the steps that docs/batchnorm.md describes."""
+
 from typing import Any
 
 import torch
@@ -11,13 +12,29 @@ from kiln.torch import functional
 
 class _Synchronised(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, x: Tensor, scale: Tensor, bias: Tensor, running_mean: Tensor | None, running_var: Tensor | None, momentum: float,
-                eps: float, group: Any) -> Tensor:
+    def forward(
+        ctx: Any,
+        x: Tensor,
+        scale: Tensor,
+        bias: Tensor,
+        running_mean: Tensor | None,
+        running_var: Tensor | None,
+        momentum: float,
+        eps: float,
+        group: Any,
+    ) -> Tensor:
         own = kiln.run("batchnorm_fwd", step="stats", x=x)
         states = own.new_empty(distributed.get_world_size(group), *own.shape)
         distributed.all_gather(list(states.unbind()), own, group)
-        mean, inv_std, count, *_ = kiln.run("batchnorm_fwd", step="merge", state=states, running_mean=running_mean, running_var=running_var,
-                                            momentum=float(momentum), eps=eps)
+        mean, inv_std, count, *_ = kiln.run(
+            "batchnorm_fwd",
+            step="merge",
+            state=states,
+            running_mean=running_mean,
+            running_var=running_var,
+            momentum=float(momentum),
+            eps=eps,
+        )
         ctx.save_for_backward(x, scale, mean, inv_std, count)
         ctx.group = group
         return kiln.run("batchnorm_fwd", step="apply", x=x, scale=scale, bias=bias, mean=mean, inv_std=inv_std)
@@ -31,8 +48,18 @@ class _Synchronised(torch.autograd.Function):
         if ctx.needs_input_grad[0]:
             totals = torch.stack([dscale, dbias])
             distributed.all_reduce(totals, group=ctx.group)
-            dx = kiln.run("batchnorm_bwd", step="dx", x=x, dy=dy, scale=scale, mean=mean, inv_std=inv_std, dscale=totals[0], dbias=totals[1],
-                          count=count)
+            dx = kiln.run(
+                "batchnorm_bwd",
+                step="dx",
+                x=x,
+                dy=dy,
+                scale=scale,
+                mean=mean,
+                inv_std=inv_std,
+                dscale=totals[0],
+                dbias=totals[1],
+                count=count,
+            )
         # The parameters' gradients stay this rank's own: DistributedDataParallel averages them.
         return dx, dscale, dbias, None, None, None, None, None
 
@@ -40,8 +67,17 @@ class _Synchronised(torch.autograd.Function):
 class SyncBatchNorm(_BatchNorm):
     """torch.nn.SyncBatchNorm, on the CPU too. Ranks may have batches of different sizes, or empty ones."""
 
-    def __init__(self, num_features: int, eps: float = 1e-5, momentum: float | None = 0.1, affine: bool = True,
-                 track_running_stats: bool = True, process_group: Any = None, device: Any = None, dtype: torch.dtype | None = None) -> None:
+    def __init__(
+        self,
+        num_features: int,
+        eps: float = 1e-5,
+        momentum: float | None = 0.1,
+        affine: bool = True,
+        track_running_stats: bool = True,
+        process_group: Any = None,
+        device: Any = None,
+        dtype: torch.dtype | None = None,
+    ) -> None:
         super().__init__(num_features, eps, momentum, affine, track_running_stats, device, dtype)
         self.process_group = process_group
 
@@ -56,16 +92,16 @@ class SyncBatchNorm(_BatchNorm):
         if input.dim() < 2 or input.size(1) != self.num_features:
             raise ValueError(f"expected an input of N x {self.num_features} x ..., and got {tuple(input.shape)}")
         momentum = self._next_momentum()
-        running = (self.running_mean, self.running_var) if self.track_running_stats or not self.training else (None, None)
+        mean, var = (self.running_mean, self.running_var) if self.track_running_stats or not self.training else (None, None)
         if self.training and distributed.is_initialized() and distributed.get_world_size(self.process_group) > 1:
-            return self._synchronised(input, running, momentum)
-        return functional.batch_norm(input, *running, self.weight, self.bias, self.training or running[0] is None, momentum, self.eps)
+            return self._synchronised(input, mean, var, momentum)
+        return functional.batch_norm(input, mean, var, self.weight, self.bias, self.training or mean is None, momentum, self.eps)
 
     @torch.compiler.disable
-    def _synchronised(self, input: Tensor, running: tuple[Tensor | None, Tensor | None], momentum: float) -> Tensor:
+    def _synchronised(self, input: Tensor, mean: Tensor | None, var: Tensor | None, momentum: float) -> Tensor:
         scale = input.new_ones(self.num_features) if self.weight is None else self.weight
         bias = input.new_zeros(self.num_features) if self.bias is None else self.bias
-        return _Synchronised.apply(input, scale, bias, *running, momentum, self.eps, self.process_group)
+        return _Synchronised.apply(input, scale, bias, mean, var, momentum, self.eps, self.process_group)
 
     @classmethod
     def convert_sync_batchnorm(cls, module: torch.nn.Module, process_group: Any = None) -> torch.nn.Module:

@@ -2,6 +2,7 @@
 
 Kiln's layers replace PyTorch's in Dynamo's graph, where they are still whole and the same on every device. Their gradients then put
 Kiln's operators in the backward graph. Inductor compiles both graphs."""
+
 from collections.abc import Sequence
 from typing import Any
 

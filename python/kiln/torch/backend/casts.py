@@ -1,6 +1,7 @@
 """Folds autocast's conversions into Kiln's operators, in the joint graph of forward and backward.
 
 Inductor fuses a conversion with its own kernels, but beside one of Kiln's it would be one more pass over memory."""
+
 import operator
 import pathlib
 from typing import Any
@@ -17,8 +18,13 @@ CONVERT = {torch.ops.prims.convert_element_type.default}
 VIEWS = {aten.view.default, aten._unsafe_view.default, aten.permute.default, aten.alias.default}
 HALVES = torch.float16, torch.bfloat16
 # The input that each may read in 16 bits, with no change to its results.
-READS_NARROW = {ops.layernorm_bwd.default: 1, ops.rmsnorm_bwd.default: 1, ops.groupnorm_bwd.default: 1, ops.cross_entropy_fwd.default: 0,
-                ops.cross_entropy_bwd.default: 0}
+READS_NARROW = {
+    ops.layernorm_bwd.default: 1,
+    ops.rmsnorm_bwd.default: 1,
+    ops.groupnorm_bwd.default: 1,
+    ops.cross_entropy_fwd.default: 0,
+    ops.cross_entropy_bwd.default: 0,
+}
 # These compute their first result in f32, whatever its `dtype`.
 WRITES_NARROW = {ops.layernorm_fwd.default, ops.rmsnorm_fwd.default, ops.groupnorm_fwd.default, ops.cross_entropy_bwd.default}
 WEIGHT_GRADIENTS = {ops.gemm.default, ops.conv_bwd_weight.default}
@@ -28,8 +34,8 @@ def _dtype(node: Any) -> torch.dtype:
     return node.meta["val"].dtype
 
 
-def _retyped(value: torch.Tensor, dtype: torch.dtype) -> torch.Tensor:
-    with value.fake_mode:  # type: ignore[attr-defined]
+def _retyped(value: Any, dtype: torch.dtype) -> torch.Tensor:
+    with value.fake_mode:
         return torch.empty_strided(value.shape, value.stride(), dtype=dtype, device=value.device)
 
 

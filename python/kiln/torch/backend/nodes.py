@@ -1,4 +1,5 @@
 """Questions about the nodes of Dynamo's graph."""
+
 import operator
 from collections.abc import Collection
 from typing import Any, TypeGuard

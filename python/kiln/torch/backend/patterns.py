@@ -1,4 +1,5 @@
 """Finds the layers that Kiln has in Dynamo's graph, with what it can fuse into each."""
+
 import functools
 import operator
 from collections.abc import Callable, Iterator
@@ -9,20 +10,43 @@ from torch.fx import Node
 from torch.nn import functional
 
 from kiln.torch import layers
-from kiln.torch.backend.nodes import (ADD, DIV, MUL, SYMBOLS, activation, argument, calls, example, is_cast, is_tensor, only_user, operands,
-                                      other_operand)
+from kiln.torch.backend.nodes import (
+    ADD,
+    DIV,
+    MUL,
+    SYMBOLS,
+    activation,
+    argument,
+    calls,
+    example,
+    is_cast,
+    is_tensor,
+    only_user,
+    operands,
+    other_operand,
+)
 
 
-def _softmax(log: bool, input: torch.Tensor, dim: int | None = None, _stacklevel: int = 3, dtype: torch.dtype | None = None) -> torch.Tensor:
+def _softmax(
+    log: bool, input: torch.Tensor, dim: int | None = None, _stacklevel: int = 3, dtype: torch.dtype | None = None
+) -> torch.Tensor:
     return layers.softmax(log, input, dim, dtype)
 
 
-CONVOLUTIONS = {function: functools.partial(layers.conv, rank) for rank, function in enumerate((torch.conv1d, torch.conv2d, torch.conv3d), 1)}
-PRODUCTS = {functional.linear: layers.linear, torch.addmm: layers.addmm,
-            **dict.fromkeys((operator.matmul, torch.matmul, torch.mm, torch.bmm, "matmul", "mm", "bmm"), layers.matmul)}
-ROW_NORMS = {functional.layer_norm: layers.layer_norm, functional.rms_norm: layers.rms_norm, torch.rms_norm: layers.rms_norm}
-LAYERS: dict[Any, Callable[..., Any]] = {
-    **CONVOLUTIONS, **PRODUCTS, **ROW_NORMS,
+Layers = dict[Any, Callable[..., Any]]
+CONVOLUTIONS: Layers = {
+    function: functools.partial(layers.conv, rank) for rank, function in enumerate((torch.conv1d, torch.conv2d, torch.conv3d), 1)
+}
+PRODUCTS: Layers = {
+    functional.linear: layers.linear,
+    torch.addmm: layers.addmm,
+    **dict.fromkeys((operator.matmul, torch.matmul, torch.mm, torch.bmm, "matmul", "mm", "bmm"), layers.matmul),
+}
+ROW_NORMS: Layers = {functional.layer_norm: layers.layer_norm, functional.rms_norm: layers.rms_norm, torch.rms_norm: layers.rms_norm}
+LAYERS: Layers = {
+    **CONVOLUTIONS,
+    **PRODUCTS,
+    **ROW_NORMS,
     **{getattr(torch, f"conv_transpose{rank}d"): functools.partial(layers.conv_transpose, rank) for rank in (1, 2, 3)},
     **{getattr(functional, f"max_pool{rank}d"): functools.partial(layers.max_pool, rank) for rank in (1, 2, 3)},
     **{getattr(functional, f"avg_pool{rank}d"): functools.partial(layers.avg_pool, rank) for rank in (1, 2, 3)},
@@ -36,8 +60,12 @@ LAYERS: dict[Any, Callable[..., Any]] = {
     functional.cross_entropy: layers.cross_entropy,
 }
 # The activations that each layer has tuned instances for.
-FUSED = {**dict.fromkeys(PRODUCTS, ("relu", "gelu", "gelu_tanh", "silu")), **dict.fromkeys(CONVOLUTIONS, ("relu", "gelu", "silu")),
-         functional.batch_norm: ("relu", "silu"), functional.group_norm: ("silu",)}
+FUSED = {
+    **dict.fromkeys(PRODUCTS, ("relu", "gelu", "gelu_tanh", "silu")),
+    **dict.fromkeys(CONVOLUTIONS, ("relu", "gelu", "silu")),
+    functional.batch_norm: ("relu", "silu"),
+    functional.group_norm: ("silu",),
+}
 
 
 class Match(NamedTuple):
@@ -57,8 +85,9 @@ def _after_residual(match: Match) -> Iterator[Match]:
     total = match.args[0] if match.args else None
     added = operands(total, ADD)
     if isinstance(total, Node) and added and all(map(is_tensor, added)):
-        yield Match([total, *match.nodes], [total, *match.results], match.layer, (added[0], *match.args[1:]),
-                    match.kwargs | {"residual": added[1]})
+        yield Match(
+            [total, *match.nodes], [total, *match.results], match.layer, (added[0], *match.args[1:]), match.kwargs | {"residual": added[1]}
+        )
 
 
 def _gated(gate: Node, activated: Node, fn: str) -> Iterator[Match]:
@@ -87,8 +116,10 @@ def _of_layer(node: Node) -> Iterator[Match]:
 def _is_square(node: Any, x: Node) -> bool:
     if calls(node, {torch.square, "square"}):
         return node.args == (x,)
-    return operands(node, MUL) == (x, x) or any(base is x and isinstance(power, int | float) and power == 2
-                                                 for base, power in [operands(node, {operator.pow, torch.pow, "pow"}) or (None, None)])
+    return operands(node, MUL) == (x, x) or any(
+        base is x and isinstance(power, int | float) and power == 2
+        for base, power in [operands(node, {operator.pow, torch.pow, "pow"}) or (None, None)]
+    )
 
 
 def _is_row_mean(node: Any, x: Node) -> bool:

@@ -1,7 +1,8 @@
 """Walks Dynamo's graph, and replaces each match that keeps the model's meaning and passes its trial."""
+
 import contextlib
 import operator
-from collections.abc import Iterator
+from collections.abc import Generator
 from typing import Any
 
 import torch
@@ -15,7 +16,18 @@ from kiln.torch.backend.trial import try_match
 from kiln.torch.reports import Report, Row
 
 # After one of these, an example no longer shows what the earlier nodes saw.
-RESHAPING_IN_PLACE = {"as_strided_", "resize_", "resize_as_", "set_", "squeeze_", "swapaxes_", "swapdims_", "t_", "transpose_", "unsqueeze_"}
+RESHAPING_IN_PLACE = {
+    "as_strided_",
+    "resize_",
+    "resize_as_",
+    "set_",
+    "squeeze_",
+    "swapaxes_",
+    "swapdims_",
+    "t_",
+    "transpose_",
+    "unsqueeze_",
+}
 
 
 def _is_fresh(node: Any) -> bool:
@@ -47,7 +59,7 @@ def _inputs_of(match: Match) -> list[Node]:
     return list(dict.fromkeys(each for node in match.nodes for each in node.all_input_nodes if each not in match.nodes))
 
 
-def _nodes_in_their_modes(module: GraphModule) -> Iterator[Node]:
+def _nodes_in_their_modes(module: GraphModule) -> Generator[Node, None, None]:
     """Gives each node with autocast and the mode of gradients as they are when it runs."""
     entered: list[torch.autocast] = []
     with torch.set_grad_enabled(torch.is_grad_enabled()), contextlib.ExitStack() as stack:
@@ -98,8 +110,11 @@ class Rewriter:
                     self.rewrite(module.get_submodule(node.all_input_nodes[0].target))
                 if self._take(node, barred):
                     reported.add(node)
-        self.report.others.update(name_of(node) for node in module.graph.nodes if node.op.startswith("call") and is_tensor(node)
-                                  and node not in reported and node.target is not operator.getitem)
+        self.report.others.update(
+            name_of(node)
+            for node in module.graph.nodes
+            if node.op.startswith("call") and is_tensor(node) and node not in reported and node.target is not operator.getitem
+        )
         module.recompile()
 
     def undo(self, reason: str) -> None:

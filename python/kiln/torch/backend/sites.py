@@ -1,4 +1,5 @@
 """The call that stands in Dynamo's graph for one match."""
+
 import operator
 from collections.abc import Sequence
 from typing import Any
@@ -57,8 +58,10 @@ class Site:
     def __call__(self, *values: Any) -> tuple[Tensor, ...]:
         if self.row.reason:
             return self.original(*values)
-        given = [float(value) if isinstance(value, torch.SymFloat) else value.clone() if copied and torch.is_grad_enabled() else value
-                 for value, copied in zip(values, self.overwritten)]
+        given = [
+            float(value) if isinstance(value, torch.SymFloat) else value.clone() if copied and torch.is_grad_enabled() else value
+            for value, copied in zip(values, self.overwritten)
+        ]
         args, kwargs = map_arg(self.arguments, lambda node: given[self.places[node]])
         made, results = self.layer(*args, **kwargs), []
         for result, (order, dtype, copied) in zip(made if isinstance(made, tuple) else (made,), self.results, strict=True):

@@ -1,4 +1,5 @@
 """Tries a match on fake tensors, forward and backward, to learn what Kiln would run before the graph depends on it."""
+
 from collections.abc import Sequence
 from typing import Any
 

@@ -1,4 +1,5 @@
 """Fused attention."""
+
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,7 +8,19 @@ from torch import Tensor
 from kiln.torch.operators.define import Call, Gradients, Run, gradient, has_no_gradient, operator
 from kiln.torch.operators.results import empty_in_order_of, empty_statistic, or_nothing
 
-SETTINGS = "mask", "causal", "scale", "window", "softcap", "sinks", "seqlens_k", "cu_seqlens_q", "cu_seqlens_k", "max_seqlen_q", "max_seqlen_k"
+SETTINGS = (
+    "mask",
+    "causal",
+    "scale",
+    "window",
+    "softcap",
+    "sinks",
+    "seqlens_k",
+    "cu_seqlens_q",
+    "cu_seqlens_k",
+    "max_seqlen_q",
+    "max_seqlen_k",
+)
 
 
 def _keys(*values: Any) -> dict[str, Any]:
@@ -22,33 +35,86 @@ def _result_like(tensor: Tensor, shape: Sequence[int], packed: bool) -> Tensor:
 
 
 @operator()
-def attention_fwd(run: Run, q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None = None, causal: str = "no", scale: float | None = None,
-                  window: Sequence[int] | None = None, softcap: float | None = None, sinks: Tensor | None = None,
-                  seqlens_k: Tensor | None = None, cu_seqlens_q: Tensor | None = None, cu_seqlens_k: Tensor | None = None,
-                  max_seqlen_q: int | None = None, max_seqlen_k: int | None = None, block_table: Tensor | None = None) -> tuple[Tensor, Tensor]:
+def attention_fwd(
+    run: Run,
+    q: Tensor,
+    k: Tensor,
+    v: Tensor,
+    mask: Tensor | None = None,
+    causal: str = "no",
+    scale: float | None = None,
+    window: Sequence[int] | None = None,
+    softcap: float | None = None,
+    sinks: Tensor | None = None,
+    seqlens_k: Tensor | None = None,
+    cu_seqlens_q: Tensor | None = None,
+    cu_seqlens_k: Tensor | None = None,
+    max_seqlen_q: int | None = None,
+    max_seqlen_k: int | None = None,
+    block_table: Tensor | None = None,
+) -> tuple[Tensor, Tensor]:
     packed = cu_seqlens_q is not None
     o = _result_like(q, [*q.shape[:-1], v.size(-1)], packed)
     lse = empty_statistic(q, [q.size(1), q.size(0)]).zero_() if packed else empty_statistic(q, q.shape[:-1])
-    run("attention_fwd", q=q, k=k, v=v, o=o, lse=lse, block_table=block_table,
-        **_keys(mask, causal, scale, window, softcap, sinks, seqlens_k, cu_seqlens_q, cu_seqlens_k, max_seqlen_q, max_seqlen_k))
+    run(
+        "attention_fwd",
+        q=q,
+        k=k,
+        v=v,
+        o=o,
+        lse=lse,
+        block_table=block_table,
+        **_keys(mask, causal, scale, window, softcap, sinks, seqlens_k, cu_seqlens_q, cu_seqlens_k, max_seqlen_q, max_seqlen_k),
+    )
     return o, lse
 
 
 @operator()
-def attention_bwd(run: Run, q: Tensor, k: Tensor, v: Tensor, o: Tensor, do: Tensor, lse: Tensor, mask: Tensor | None = None,
-                  causal: str = "no", scale: float | None = None, window: Sequence[int] | None = None, softcap: float | None = None,
-                  sinks: Tensor | None = None, seqlens_k: Tensor | None = None, cu_seqlens_q: Tensor | None = None,
-                  cu_seqlens_k: Tensor | None = None, max_seqlen_q: int | None = None,
-                  max_seqlen_k: int | None = None) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+def attention_bwd(
+    run: Run,
+    q: Tensor,
+    k: Tensor,
+    v: Tensor,
+    o: Tensor,
+    do: Tensor,
+    lse: Tensor,
+    mask: Tensor | None = None,
+    causal: str = "no",
+    scale: float | None = None,
+    window: Sequence[int] | None = None,
+    softcap: float | None = None,
+    sinks: Tensor | None = None,
+    seqlens_k: Tensor | None = None,
+    cu_seqlens_q: Tensor | None = None,
+    cu_seqlens_k: Tensor | None = None,
+    max_seqlen_q: int | None = None,
+    max_seqlen_k: int | None = None,
+) -> tuple[Tensor, Tensor, Tensor, Tensor]:
     dq, dk, dv = (_result_like(each, each.shape, cu_seqlens_q is not None) for each in (q, k, v))
     dsinks = None if sinks is None else sinks.new_empty(sinks.shape)
-    run("attention_bwd", q=q, k=k, v=v, o=o, do=do, lse=lse, dq=dq, dk=dk, dv=dv, dsinks=dsinks,
-        **_keys(mask, causal, scale, window, softcap, sinks, seqlens_k, cu_seqlens_q, cu_seqlens_k, max_seqlen_q, max_seqlen_k))
+    run(
+        "attention_bwd",
+        q=q,
+        k=k,
+        v=v,
+        o=o,
+        do=do,
+        lse=lse,
+        dq=dq,
+        dk=dk,
+        dv=dv,
+        dsinks=dsinks,
+        **_keys(mask, causal, scale, window, softcap, sinks, seqlens_k, cu_seqlens_q, cu_seqlens_k, max_seqlen_q, max_seqlen_k),
+    )
     return dq, dk, dv, or_nothing(dsinks, q)
 
 
-@gradient(attention_fwd, "o lse", lambda _: ("q", "k", "v", "o", "lse", "mask", "sinks", "seqlens_k", "cu_seqlens_q", "cu_seqlens_k"),
-          constant="lse")
+@gradient(
+    attention_fwd,
+    "o lse",
+    lambda _: ("q", "k", "v", "o", "lse", "mask", "sinks", "seqlens_k", "cu_seqlens_q", "cu_seqlens_k"),
+    constant="lse",
+)
 def _attention(call: Call, do: Tensor) -> Gradients:
     if "mask" in call.needs or "block_table" in call.shapes:
         raise NotImplementedError("kiln::attention_fwd has no gradient for a mask, or through a paged cache")

@@ -2,6 +2,7 @@
 
 An operator makes its own results and has `run` fill them in. Its fake kernel is the same function with a `run` that computes nothing,
 so the two agree on every shape and stride."""
+
 import contextlib
 import functools
 import inspect
@@ -59,7 +60,9 @@ def needs_gradient(*values: Any) -> bool:
     return torch.is_grad_enabled() and any(isinstance(value, Tensor) and value.requires_grad for value in values)
 
 
-def gradient(op: Any, results: str, saves: Callable[[Call], Iterable[str]], constant: str = "") -> Callable[[Callable[..., Gradients]], None]:
+def gradient(
+    op: Any, results: str, saves: Callable[[Call], Iterable[str]], constant: str = ""
+) -> Callable[[Callable[..., Gradients]], None]:
     """Registers a function of the call and of the results' gradients, any of which may be None.
 
     results: their names. Those in `constant` have no gradient.
@@ -83,8 +86,14 @@ def gradient(op: Any, results: str, saves: Callable[[Call], Iterable[str]], cons
             ctx.saved = list(saves(Call(**values)))
             ctx.save_for_backward(*(values[name] for name in ctx.saved))
             tensors = {name: value for name, value in values.items() if isinstance(value, Tensor)}
-            ctx.settings = values | dict.fromkeys(tensors) | {"shapes": {name: each.shape for name, each in tensors.items()},
-                                                              "dtypes": {name: each.dtype for name, each in tensors.items()}}
+            ctx.settings = (
+                values
+                | dict.fromkeys(tensors)
+                | {
+                    "shapes": {name: each.shape for name, each in tensors.items()},
+                    "dtypes": {name: each.dtype for name, each in tensors.items()},
+                }
+            )
             ctx.mark_non_differentiable(*(each for each, varies in zip(made, varying) if not varies))
             ctx.set_materialize_grads(False)
             return result if isinstance(result, Tensor) else made
@@ -96,14 +105,17 @@ def gradient(op: Any, results: str, saves: Callable[[Call], Iterable[str]], cons
             found = derive(call, *given) if any(each is not None for each in given) else {}
             return tuple(found.get(name) if name in needs else None for name in names)
 
-        function: Any = type(op.__name__.removesuffix(".default"), (torch.autograd.Function,),
-                             {"forward": staticmethod(forward), "backward": staticmethod(backward)})
+        function: Any = type(
+            op.__name__.removesuffix(".default"),
+            (torch.autograd.Function,),
+            {"forward": staticmethod(forward), "backward": staticmethod(backward)},
+        )
 
         def kernel(*arguments: Any) -> Any:
             if not needs_gradient(*arguments):
                 return below_autograd(*arguments)
             # The dispatcher leaves off the last arguments where they have their defaults.
-            return as_returned(function.apply(*arguments, *defaults[len(arguments):]))
+            return as_returned(function.apply(*arguments, *defaults[len(arguments) :]))
 
         library.impl(op, kernel, "Autograd")
 

@@ -1,4 +1,5 @@
 """Fused functions: on their own, and the gradients of those that another op applies to its result."""
+
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -14,8 +15,16 @@ INPUTS = "a", "b", "c", "d"
 
 
 @operator()
-def elementwise(run: Run, fn: str, a: Tensor, b: Tensor | None = None, c: Tensor | None = None, d: Tensor | None = None,
-                scalars: Sequence[float] | None = None, dtype: torch.dtype | None = None) -> list[Tensor]:
+def elementwise(
+    run: Run,
+    fn: str,
+    a: Tensor,
+    b: Tensor | None = None,
+    c: Tensor | None = None,
+    d: Tensor | None = None,
+    scalars: Sequence[float] | None = None,
+    dtype: torch.dtype | None = None,
+) -> list[Tensor]:
     declared, inputs = registry.function(fn), [each for each in (a, b, c, d) if each is not None]
     if len(inputs) != len(declared.inputs) or len(scalars or ()) > len(declared.scalars):
         raise ValueError(f"{fn} takes the inputs {declared.inputs} and the scalars {declared.scalars}")
@@ -48,8 +57,11 @@ ACTIVATIONS: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
 # Each input's gradient, of the results' gradients, the inputs and the scalars.
 DERIVATIVES: dict[str, Callable[..., Sequence[Tensor]]] = {
     **{name: lambda dy, x, of=of: [of(dy, x)] for name, of in ACTIVATIONS.items()},
-    **{f"bias_{name}": lambda dy, x, bias, of=of: [of(dy, x + bias)] * 2
-       for name, of in ACTIVATIONS.items() if name not in ("sigmoid", "tanh")},
+    **{
+        f"bias_{name}": lambda dy, x, bias, of=of: [of(dy, x + bias)] * 2
+        for name, of in ACTIVATIONS.items()
+        if name not in ("sigmoid", "tanh")
+    },
     "copy": lambda dy, x: [dy],
     "scale": lambda dy, x, alpha=1: [alpha * dy],
     "square_scale": lambda dy, x, alpha=1: [2 * alpha * x * dy],

@@ -1,4 +1,5 @@
 """Layer, RMS and group norm. The first two work along the last `axes` axes."""
+
 from typing import Any
 
 import torch
@@ -23,33 +24,74 @@ def _like(scale: Tensor | None) -> Tensor | None:
 
 
 @operator()
-def layernorm_fwd(run: Run, x: Tensor, scale: Tensor | None = None, bias: Tensor | None = None, residual: Tensor | None = None, axes: int = 1,
-                  eps: float = 1e-5, dtype: torch.dtype | None = None) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-    y, total, rows = empty_in_order_of(x, dtype=dtype), _sum_for(x, residual), x.shape[:x.dim() - axes]
+def layernorm_fwd(
+    run: Run,
+    x: Tensor,
+    scale: Tensor | None = None,
+    bias: Tensor | None = None,
+    residual: Tensor | None = None,
+    axes: int = 1,
+    eps: float = 1e-5,
+    dtype: torch.dtype | None = None,
+) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    y, total, rows = empty_in_order_of(x, dtype=dtype), _sum_for(x, residual), x.shape[: x.dim() - axes]
     mean, inv_std = empty_statistic(x, rows), empty_statistic(x, rows)
-    run("layernorm_fwd", x=x, residual=residual, scale=scale, bias=bias, y=y, mean=mean, inv_std=inv_std, sum=total, reduce=_last(x, axes), eps=eps)
+    run(
+        "layernorm_fwd",
+        x=x,
+        residual=residual,
+        scale=scale,
+        bias=bias,
+        y=y,
+        mean=mean,
+        inv_std=inv_std,
+        sum=total,
+        reduce=_last(x, axes),
+        eps=eps,
+    )
     return y, mean, inv_std, or_nothing(total, x)
 
 
 @operator()
-def layernorm_bwd(run: Run, x: Tensor, dy: Tensor, scale: Tensor | None, mean: Tensor, inv_std: Tensor, dsum: Tensor | None = None,
-                  axes: int = 1) -> tuple[Tensor, Tensor, Tensor]:
+def layernorm_bwd(
+    run: Run, x: Tensor, dy: Tensor, scale: Tensor | None, mean: Tensor, inv_std: Tensor, dsum: Tensor | None = None, axes: int = 1
+) -> tuple[Tensor, Tensor, Tensor]:
     dx, dscale, dbias = empty_in_order_of(x), _like(scale), _like(scale)
-    run("layernorm_bwd", x=x, dy=dy, scale=scale, mean=mean, inv_std=inv_std, dsum=dsum, dx=dx, dscale=dscale, dbias=dbias, reduce=_last(x, axes))
+    run(
+        "layernorm_bwd",
+        x=x,
+        dy=dy,
+        scale=scale,
+        mean=mean,
+        inv_std=inv_std,
+        dsum=dsum,
+        dx=dx,
+        dscale=dscale,
+        dbias=dbias,
+        reduce=_last(x, axes),
+    )
     return dx, or_nothing(dscale, x), or_nothing(dbias, x)
 
 
 @operator()
-def rmsnorm_fwd(run: Run, x: Tensor, scale: Tensor | None = None, residual: Tensor | None = None, axes: int = 1, eps: float = 1e-5,
-                dtype: torch.dtype | None = None) -> tuple[Tensor, Tensor, Tensor]:
-    y, total, inv_std = empty_in_order_of(x, dtype=dtype), _sum_for(x, residual), empty_statistic(x, x.shape[:x.dim() - axes])
+def rmsnorm_fwd(
+    run: Run,
+    x: Tensor,
+    scale: Tensor | None = None,
+    residual: Tensor | None = None,
+    axes: int = 1,
+    eps: float = 1e-5,
+    dtype: torch.dtype | None = None,
+) -> tuple[Tensor, Tensor, Tensor]:
+    y, total, inv_std = empty_in_order_of(x, dtype=dtype), _sum_for(x, residual), empty_statistic(x, x.shape[: x.dim() - axes])
     run("rmsnorm_fwd", x=x, residual=residual, scale=scale, y=y, inv_std=inv_std, sum=total, reduce=_last(x, axes), eps=eps)
     return y, inv_std, or_nothing(total, x)
 
 
 @operator()
-def rmsnorm_bwd(run: Run, x: Tensor, dy: Tensor, scale: Tensor | None, inv_std: Tensor, dsum: Tensor | None = None,
-                axes: int = 1) -> tuple[Tensor, Tensor]:
+def rmsnorm_bwd(
+    run: Run, x: Tensor, dy: Tensor, scale: Tensor | None, inv_std: Tensor, dsum: Tensor | None = None, axes: int = 1
+) -> tuple[Tensor, Tensor]:
     dx, dscale = empty_in_order_of(x), _like(scale)
     run("rmsnorm_bwd", x=x, dy=dy, scale=scale, inv_std=inv_std, dsum=dsum, dx=dx, dscale=dscale, reduce=_last(x, axes))
     return dx, or_nothing(dscale, x)
@@ -80,29 +122,59 @@ def _rmsnorm(call: Call, dy: Tensor | None, dsum: Tensor | None) -> Gradients:
 
 
 @operator()
-def groupnorm_fwd(run: Run, x: Tensor, groups: int, scale: Tensor | None = None, bias: Tensor | None = None, eps: float = 1e-5,
-                  fn: str | None = None, operand: Tensor | None = None, dtype: torch.dtype | None = None) -> tuple[Tensor, Tensor, Tensor]:
+def groupnorm_fwd(
+    run: Run,
+    x: Tensor,
+    groups: int,
+    scale: Tensor | None = None,
+    bias: Tensor | None = None,
+    eps: float = 1e-5,
+    fn: str | None = None,
+    operand: Tensor | None = None,
+    dtype: torch.dtype | None = None,
+) -> tuple[Tensor, Tensor, Tensor]:
     y, mean, inv_std = empty_in_order_of(x, dtype=dtype), empty_statistic(x, [x.size(0), groups]), empty_statistic(x, [x.size(0), groups])
-    run("groupnorm_fwd", x=x, scale=scale, bias=bias, y=y, mean=mean, inv_std=inv_std, groups=groups, eps=eps, **fused_keys("fn", fn, operand))
+    run(
+        "groupnorm_fwd",
+        x=x,
+        scale=scale,
+        bias=bias,
+        y=y,
+        mean=mean,
+        inv_std=inv_std,
+        groups=groups,
+        eps=eps,
+        **fused_keys("fn", fn, operand),
+    )
     return y, mean, inv_std
 
 
 @operator()
-def groupnorm_bwd(run: Run, x: Tensor, dy: Tensor, groups: int, scale: Tensor | None, mean: Tensor,
-                  inv_std: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+def groupnorm_bwd(
+    run: Run, x: Tensor, dy: Tensor, groups: int, scale: Tensor | None, mean: Tensor, inv_std: Tensor
+) -> tuple[Tensor, Tensor, Tensor]:
     dx, dscale, dbias = empty_in_order_of(x), _like(scale), _like(scale)
     run("groupnorm_bwd", x=x, dy=dy, scale=scale, mean=mean, inv_std=inv_std, dx=dx, dscale=dscale, dbias=dbias, groups=groups)
     return dx, or_nothing(dscale, x), or_nothing(dbias, x)
 
 
-@gradient(groupnorm_fwd, "y mean inv_std", lambda call: ("x", "scale", "mean", "inv_std", *saved_for(call.fn, "bias")), constant="mean inv_std")
+@gradient(
+    groupnorm_fwd, "y mean inv_std", lambda call: ("x", "scale", "mean", "inv_std", *saved_for(call.fn, "bias")), constant="mean inv_std"
+)
 def _groupnorm(call: Call, dy: Tensor) -> Gradients:
     x = call.x
-    dy, doperand = unfuse(call.fn, call, dy, lambda: groupnorm_fwd(x, call.groups, call.scale, call.bias, call.eps, None, None, call.dtype)[0])
+    dy, doperand = unfuse(
+        call.fn, call, dy, lambda: groupnorm_fwd(x, call.groups, call.scale, call.bias, call.eps, None, None, call.dtype)[0]
+    )
     dx, dscale, dbias = groupnorm_bwd(x, dy, call.groups, call.scale, call.mean, call.inv_std)
     if "bias" in call.needs and call.scale is None:
         dbias = sum_to(dy, [x.size(1)] + [1] * (x.dim() - 2)).reshape(-1)
-    return {"x": dx, "scale": dscale, "bias": dbias, "operand": sum_to(doperand, call.shapes["operand"]) if "operand" in call.needs else None}
+    return {
+        "x": dx,
+        "scale": dscale,
+        "bias": dbias,
+        "operand": sum_to(doperand, call.shapes["operand"]) if "operand" in call.needs else None,
+    }
 
 
 has_no_gradient(layernorm_bwd, "dx dscale dbias")

@@ -1,4 +1,5 @@
 """GEMM: plain, scaled and grouped. And quantize, which makes the scaled one's operands."""
+
 from collections.abc import Sequence
 from typing import Any
 
@@ -25,8 +26,17 @@ def _product_type(a: Tensor, b: Tensor) -> torch.dtype:
 
 
 @operator()
-def gemm(run: Run, a: Tensor, b: Tensor, c: Tensor | None = None, epilogue: str | None = None, operand: Tensor | None = None,
-         alpha: float = 1.0, beta: float = 1.0, dtype: torch.dtype | None = None) -> Tensor:
+def gemm(
+    run: Run,
+    a: Tensor,
+    b: Tensor,
+    c: Tensor | None = None,
+    epilogue: str | None = None,
+    operand: Tensor | None = None,
+    alpha: float = 1.0,
+    beta: float = 1.0,
+    dtype: torch.dtype | None = None,
+) -> Tensor:
     d = a.new_empty(_product_shape(a, b, b.size(-1)), dtype=dtype or _product_type(a, b))
     run("gemm", a=a, b=b, c=c, d=d, alpha=alpha, beta=None if c is None else beta, **fused_keys("epilogue", epilogue, operand))
     return d
@@ -47,10 +57,12 @@ def _product_like(like: Tensor, a: Tensor, b: Tensor, alpha: float) -> Tensor:
 def _gemm(call: Call, dy: Tensor) -> Gradients:
     a, b = call.a, call.b
     dy, doperand = unfuse(call.epilogue, call, dy, lambda: gemm(a, b, call.c, None, None, call.alpha, call.beta, call.dtype))
-    return {"a": _product_like(a, dy, b.mT, call.alpha) if "a" in call.needs else None,
-            "b": _product_like(b, a.mT, dy, call.alpha) if "b" in call.needs else None,
-            "c": call.beta * sum_to(dy, call.shapes["c"]) if "c" in call.needs else None,
-            "operand": sum_to(doperand, call.shapes["operand"]) if "operand" in call.needs else None}
+    return {
+        "a": _product_like(a, dy, b.mT, call.alpha) if "a" in call.needs else None,
+        "b": _product_like(b, a.mT, dy, call.alpha) if "b" in call.needs else None,
+        "c": call.beta * sum_to(dy, call.shapes["c"]) if "c" in call.needs else None,
+        "operand": sum_to(doperand, call.shapes["operand"]) if "operand" in call.needs else None,
+    }
 
 
 def _weights(b: Tensor, b_type: str | None) -> tuple[Any, int]:
@@ -67,13 +79,33 @@ def _block(sizes: Sequence[int] | None) -> tuple[int, ...] | None:
 
 
 @operator()
-def scaled_gemm(run: Run, a: Tensor, b: Tensor, a_scale: Tensor | None = None, b_scale: Tensor | None = None, b_zero: Tensor | None = None,
-                a_block: Sequence[int] | None = None, b_block: Sequence[int] | None = None, b_type: str | None = None,
-                bias: Tensor | None = None, dtype: torch.dtype | None = None) -> Tensor:
+def scaled_gemm(
+    run: Run,
+    a: Tensor,
+    b: Tensor,
+    a_scale: Tensor | None = None,
+    b_scale: Tensor | None = None,
+    b_zero: Tensor | None = None,
+    a_block: Sequence[int] | None = None,
+    b_block: Sequence[int] | None = None,
+    b_type: str | None = None,
+    bias: Tensor | None = None,
+    dtype: torch.dtype | None = None,
+) -> Tensor:
     weights, columns = _weights(b, b_type)
     d = a.new_empty(_product_shape(a, b, columns), dtype=dtype or (a.dtype if a.is_floating_point() and a.itemsize > 1 else torch.bfloat16))
-    run("gemm", a=a, b=weights, d=d, a_scale=a_scale, b_scale=b_scale, b_zero=b_zero, a_block=_block(a_block), b_block=_block(b_block),
-        **fused_keys("epilogue", None if bias is None else "bias", bias))
+    run(
+        "gemm",
+        a=a,
+        b=weights,
+        d=d,
+        a_scale=a_scale,
+        b_scale=b_scale,
+        b_zero=b_zero,
+        a_block=_block(a_block),
+        b_block=_block(b_block),
+        **fused_keys("epilogue", None if bias is None else "bias", bias),
+    )
     return d
 
 
@@ -83,8 +115,10 @@ def _scaled_gemm(call: Call, dy: Tensor) -> Gradients:
         raise NotImplementedError("kiln::scaled_gemm has gradients only for the bias, and for an a that has no scale")
     turned = [None if each is None else torch.atleast_2d(each).mT for each in (call.b_scale, call.b_zero)]
     block = call.b_block[::-1] if call.b_block else None
-    return {"a": scaled_gemm(dy, call.b.mT, None, *turned, None, block, call.b_type, None, call.dtypes["a"]) if "a" in call.needs else None,
-            "bias": sum_to(dy, call.shapes["bias"]) if "bias" in call.needs else None}
+    return {
+        "a": scaled_gemm(dy, call.b.mT, None, *turned, None, block, call.b_type, None, call.dtypes["a"]) if "a" in call.needs else None,
+        "bias": sum_to(dy, call.shapes["bias"]) if "bias" in call.needs else None,
+    }
 
 
 @operator()
@@ -110,8 +144,11 @@ def _grouped_gemm(call: Call, dy: Tensor) -> Gradients:
         found["a"] = da if rows is None else torch.zeros_like(a).index_add(0, rows, da)
     if "b" in call.needs:
         read = a if rows is None else a.index_select(0, rows)
-        found["b"] = (grouped_gemm(dy.mT, read, offsets, None, b.dtype).mT if _is_column_major(b)
-                      else grouped_gemm(read.mT, dy, offsets, None, b.dtype))
+        found["b"] = (
+            grouped_gemm(dy.mT, read, offsets, None, b.dtype).mT
+            if _is_column_major(b)
+            else grouped_gemm(read.mT, dy, offsets, None, b.dtype)
+        )
     return found
 
 

@@ -1,4 +1,5 @@
 """Makes operators' results. A layout depends only on the strides that matter, so it is the same when traced and when run."""
+
 from collections.abc import Sequence
 
 import torch

@@ -1,4 +1,5 @@
 """Reductions, softmax and cross-entropy."""
+
 import math
 from collections.abc import Sequence
 
@@ -78,16 +79,24 @@ def sum_to(dy: Tensor, shape: Sequence[int]) -> Tensor:
 
 
 @operator()
-def softmax_fwd(run: Run, x: Tensor, dims: Sequence[int], mask: Tensor | None = None, scale: float = 1.0, log: bool = False,
-                dtype: torch.dtype | None = None) -> Tensor:
+def softmax_fwd(
+    run: Run,
+    x: Tensor,
+    dims: Sequence[int],
+    mask: Tensor | None = None,
+    scale: float = 1.0,
+    log: bool = False,
+    dtype: torch.dtype | None = None,
+) -> Tensor:
     y = empty_in_order_of(x, dtype=dtype)
     run("softmax_fwd", x=x, mask=mask, y=y, reduce=axes_of(x, dims), scale=scale, log=log)
     return y
 
 
 @operator()
-def softmax_bwd(run: Run, y: Tensor, dy: Tensor, dims: Sequence[int], scale: float = 1.0, log: bool = False,
-                dtype: torch.dtype | None = None) -> Tensor:
+def softmax_bwd(
+    run: Run, y: Tensor, dy: Tensor, dims: Sequence[int], scale: float = 1.0, log: bool = False, dtype: torch.dtype | None = None
+) -> Tensor:
     dx = empty_in_order_of(y, dtype=dtype)
     run("softmax_bwd", y=y, dy=dy, dx=dx, reduce=axes_of(y, dims), scale=scale, log=log)
     return dx
@@ -110,8 +119,16 @@ def cross_entropy_fwd(run: Run, x: Tensor, target: Tensor, ignore: int = -100, s
 
 
 @operator()
-def cross_entropy_bwd(run: Run, x: Tensor, target: Tensor, lse: Tensor, dloss: Tensor, ignore: int = -100, smoothing: float = 0.0,
-                      dtype: torch.dtype | None = None) -> Tensor:
+def cross_entropy_bwd(
+    run: Run,
+    x: Tensor,
+    target: Tensor,
+    lse: Tensor,
+    dloss: Tensor,
+    ignore: int = -100,
+    smoothing: float = 0.0,
+    dtype: torch.dtype | None = None,
+) -> Tensor:
     dx = empty_in_order_of(x, dtype=dtype)
     run("cross_entropy_bwd", x=x, target=target, lse=lse, dloss=dloss, dx=dx, ignore=ignore, smoothing=smoothing)
     return dx

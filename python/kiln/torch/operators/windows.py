@@ -1,4 +1,5 @@
 """Convolution and pooling."""
+
 from collections.abc import Sequence
 from typing import Any
 
@@ -24,25 +25,65 @@ def _positions(size: int, taps: int, stride: int, pad_lo: int, pad_hi: int, dila
 
 
 @operator()
-def conv_fwd(run: Run, x: Tensor, w: Tensor, stride: Sizes, pad_lo: Sizes, pad_hi: Sizes, dilation: Sizes, groups: int = 1,
-             bias: Tensor | None = None, epilogue: str | None = None, operand: Tensor | None = None) -> Tensor:
+def conv_fwd(
+    run: Run,
+    x: Tensor,
+    w: Tensor,
+    stride: Sizes,
+    pad_lo: Sizes,
+    pad_hi: Sizes,
+    dilation: Sizes,
+    groups: int = 1,
+    bias: Tensor | None = None,
+    epilogue: str | None = None,
+    operand: Tensor | None = None,
+) -> Tensor:
     shape = [x.size(0), w.size(0), *map(_positions, x.shape[2:], w.shape[2:], stride, pad_lo, pad_hi, dilation)]
     y = empty_image(x, shape, x.dim() > 3 and (is_channels_last(x) or is_channels_last(w)))
-    run("conv_fwd", x=x, w=w, bias=bias, y=y, **_conv_keys(stride, pad_lo, pad_hi, dilation, groups), **fused_keys("epilogue", epilogue, operand))
+    run(
+        "conv_fwd",
+        x=x,
+        w=w,
+        bias=bias,
+        y=y,
+        **_conv_keys(stride, pad_lo, pad_hi, dilation, groups),
+        **fused_keys("epilogue", epilogue, operand),
+    )
     return y
 
 
 @operator()
-def conv_bwd_data(run: Run, dy: Tensor, w: Tensor, stride: Sizes, pad_lo: Sizes, pad_hi: Sizes, dilation: Sizes, groups: int, shape: Sizes,
-                  channels_last: bool = False) -> Tensor:
+def conv_bwd_data(
+    run: Run,
+    dy: Tensor,
+    w: Tensor,
+    stride: Sizes,
+    pad_lo: Sizes,
+    pad_hi: Sizes,
+    dilation: Sizes,
+    groups: int,
+    shape: Sizes,
+    channels_last: bool = False,
+) -> Tensor:
     dx = empty_image(dy, shape, channels_last)
     run("conv_bwd_data", dy=dy, w=w, dx=dx, **_conv_keys(stride, pad_lo, pad_hi, dilation, groups))
     return dx
 
 
 @operator()
-def conv_bwd_weight(run: Run, x: Tensor, dy: Tensor, stride: Sizes, pad_lo: Sizes, pad_hi: Sizes, dilation: Sizes, groups: int, shape: Sizes,
-                    channels_last: bool = False, dtype: torch.dtype | None = None) -> Tensor:
+def conv_bwd_weight(
+    run: Run,
+    x: Tensor,
+    dy: Tensor,
+    stride: Sizes,
+    pad_lo: Sizes,
+    pad_hi: Sizes,
+    dilation: Sizes,
+    groups: int,
+    shape: Sizes,
+    channels_last: bool = False,
+    dtype: torch.dtype | None = None,
+) -> Tensor:
     dw = empty_image(x, shape, channels_last, dtype)
     run("conv_bwd_weight", x=x, dy=dy, dw=dw, **_conv_keys(stride, pad_lo, pad_hi, dilation, groups))
     return dw
@@ -60,32 +101,55 @@ def _gradient_of(op: Any, like: Tensor, first: Tensor, second: Tensor, call: Cal
 def _conv_fwd(call: Call, dy: Tensor) -> Gradients:
     x, w = call.x, call.w
     dy, doperand = unfuse(call.epilogue, call, dy, lambda: conv_fwd(x, w, *_geometry(call), call.bias))
-    return {"x": _gradient_of(conv_bwd_data, x, dy, w, call) if "x" in call.needs else None,
-            "w": _gradient_of(conv_bwd_weight, w, x, dy, call) if "w" in call.needs else None,
-            "bias": sum_to(dy, [w.size(0)] + [1] * (w.dim() - 2)).reshape(-1) if "bias" in call.needs else None,
-            "operand": sum_to(doperand, call.shapes["operand"]) if "operand" in call.needs else None}
+    return {
+        "x": _gradient_of(conv_bwd_data, x, dy, w, call) if "x" in call.needs else None,
+        "w": _gradient_of(conv_bwd_weight, w, x, dy, call) if "w" in call.needs else None,
+        "bias": sum_to(dy, [w.size(0)] + [1] * (w.dim() - 2)).reshape(-1) if "bias" in call.needs else None,
+        "operand": sum_to(doperand, call.shapes["operand"]) if "operand" in call.needs else None,
+    }
 
 
 @gradient(conv_bwd_data, "dx", lambda _: ("dy", "w"))
 def _conv_bwd_data(call: Call, ddx: Tensor) -> Gradients:
-    return {"dy": conv_fwd(ddx, call.w, *_geometry(call)) if "dy" in call.needs else None,
-            "w": _gradient_of(conv_bwd_weight, call.w, ddx, call.dy, call) if "w" in call.needs else None}
+    return {
+        "dy": conv_fwd(ddx, call.w, *_geometry(call)) if "dy" in call.needs else None,
+        "w": _gradient_of(conv_bwd_weight, call.w, ddx, call.dy, call) if "w" in call.needs else None,
+    }
 
 
 @gradient(conv_bwd_weight, "dw", lambda _: ("x", "dy"))
 def _conv_bwd_weight(call: Call, ddw: Tensor) -> Gradients:
-    return {"x": _gradient_of(conv_bwd_data, call.x, call.dy, ddw, call) if "x" in call.needs else None,
-            "dy": conv_fwd(call.x, ddw, *_geometry(call)) if "dy" in call.needs else None}
+    return {
+        "x": _gradient_of(conv_bwd_data, call.x, call.dy, ddw, call) if "x" in call.needs else None,
+        "dy": conv_fwd(call.x, ddw, *_geometry(call)) if "dy" in call.needs else None,
+    }
 
 
 def _pool_keys(kind: str, window: Sizes, stride: Sizes, pad: Sizes, dilation: Sizes, ceil: bool, count_pad: bool) -> dict[str, Any]:
-    return {"kind": kind, "window": tuple(window), "stride": tuple(stride), "pad": tuple(pad), "dilation": tuple(dilation), "ceil": ceil,
-            "count_pad": count_pad or None}
+    return {
+        "kind": kind,
+        "window": tuple(window),
+        "stride": tuple(stride),
+        "pad": tuple(pad),
+        "dilation": tuple(dilation),
+        "ceil": ceil,
+        "count_pad": count_pad or None,
+    }
 
 
 @operator()
-def pool_fwd(run: Run, x: Tensor, kind: str, window: Sizes, stride: Sizes, pad: Sizes, dilation: Sizes, ceil: bool = False,
-             count_pad: bool = False, index_type: torch.dtype | None = None) -> tuple[Tensor, Tensor]:
+def pool_fwd(
+    run: Run,
+    x: Tensor,
+    kind: str,
+    window: Sizes,
+    stride: Sizes,
+    pad: Sizes,
+    dilation: Sizes,
+    ceil: bool = False,
+    count_pad: bool = False,
+    index_type: torch.dtype | None = None,
+) -> tuple[Tensor, Tensor]:
     shape = [*x.shape[:2], *map(_positions, x.shape[2:], window, stride, pad, pad, dilation, [ceil] * len(window))]
     y = empty_image(x, shape, is_channels_last(x))
     indices = None if index_type is None else empty_image(x, shape, is_channels_last(x), index_type)
@@ -94,8 +158,19 @@ def pool_fwd(run: Run, x: Tensor, kind: str, window: Sizes, stride: Sizes, pad: 
 
 
 @operator()
-def pool_bwd(run: Run, dy: Tensor, kind: str, window: Sizes, stride: Sizes, pad: Sizes, dilation: Sizes, ceil: bool, count_pad: bool,
-             shape: Sizes, indices: Tensor | None = None) -> Tensor:
+def pool_bwd(
+    run: Run,
+    dy: Tensor,
+    kind: str,
+    window: Sizes,
+    stride: Sizes,
+    pad: Sizes,
+    dilation: Sizes,
+    ceil: bool,
+    count_pad: bool,
+    shape: Sizes,
+    indices: Tensor | None = None,
+) -> Tensor:
     dx = empty_image(dy, shape, is_channels_last(dy if indices is None else indices))
     run("pool_bwd", dy=dy, indices=indices, dx=dx, **_pool_keys(kind, window, stride, pad, dilation, ceil, count_pad))
     return dx
