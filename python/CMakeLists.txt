@@ -5,7 +5,7 @@ add_library(kiln_python MODULE
   extension/arguments.c extension/arrays.c extension/catalogue.c extension/module.c
   extension/plans.c extension/problems.c extension/run.c)
 target_compile_definitions(kiln_python PRIVATE Py_LIMITED_API=0x030b0000 PY_SSIZE_T_CLEAN)
-target_link_libraries(kiln_python PRIVATE kiln Python::Module m)
+target_link_libraries(kiln_python PRIVATE kiln Python::Module)
 set(package "${CMAKE_CURRENT_BINARY_DIR}/kiln")
 set_target_properties(kiln_python PROPERTIES OUTPUT_NAME _core PREFIX "" SUFFIX .abi3.so
   C_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY "${package}" INSTALL_RPATH "$ORIGIN/lib")

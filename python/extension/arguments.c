@@ -1,7 +1,5 @@
 #include "arguments.h"
 
-#include <math.h>
-
 static PyObject *convert, *planned;
 
 void use_settings(PyObject *to_setting, PyObject *planned_numbers) {
@@ -107,23 +105,20 @@ static void add_text(key *to, PyObject *text) {
     add(to, bytes, (size_t)size);
 }
 
-static void add_float(key *to, const argument *one) {
-  const double value = PyFloat_AsDouble(one->setting);
-  /* A scalar may change from run to run, but a fraction moves integer data to f64 arithmetic. */
-  if (PySet_Contains(planned, one->name) != 1) {
-    add_part(to, 'r', value == floor(value));
-    return;
-  }
-  add_part(to, 'f', sizeof value);
+/* A scalar may change from run to run. But with integer data, its value decides the arithmetic. */
+static void add_float(key *to, const argument *one, bool has_float_data) {
+  const bool may_change = has_float_data && PySet_Contains(planned, one->name) != 1;
+  const double value = may_change ? 0 : PyFloat_AsDouble(one->setting);
+  add_part(to, may_change ? 'r' : 'f', sizeof value);
   add(to, &value, sizeof value);
 }
 
-static void add_setting(key *to, const argument *one) {
+static void add_setting(key *to, const argument *one, bool has_float_data) {
   PyObject *value = one->setting;
   if (PyUnicode_CheckExact(value)) {
     add_text(to, value);
   } else if (PyFloat_CheckExact(value)) {
-    add_float(to, one);
+    add_float(to, one, has_float_data);
   } else if (PyTuple_CheckExact(value)) {
     add_part(to, 't', PyTuple_Size(value));
     for (Py_ssize_t i = 0; i < PyTuple_Size(value); i++)
@@ -134,6 +129,9 @@ static void add_setting(key *to, const argument *one) {
 }
 
 PyObject *key_of(PyObject *op, const arguments *read) {
+  bool has_float_data = false;
+  for (const argument *one = read->at; one < read->at + read->count; one++)
+    has_float_data |= !one->setting && kiln_type_is_float(one->array.kind.type);
   key made;
   made.size = 0;
   add_text(&made, op);
@@ -141,7 +139,7 @@ PyObject *key_of(PyObject *op, const arguments *read) {
   for (const argument *one = read->at; one < read->at + read->count; one++) {
     add_text(&made, one->name);
     if (one->setting) {
-      add_setting(&made, one);
+      add_setting(&made, one, has_float_data);
       continue;
     }
     const array *data = &one->array;

@@ -13,7 +13,8 @@ void use_readers(PyObject *readers) {
 }
 
 /* Raises a ValueError that names the argument, and is -1. */
-#define REFUSE(format, ...) (PyErr_Format(PyExc_ValueError, "%s " format, name, ##__VA_ARGS__), -1)
+#define REFUSE(format, ...)                                                                        \
+  (PyErr_Clear(), PyErr_Format(PyExc_ValueError, "%s " format, name, ##__VA_ARGS__), -1)
 #define REFUSE_RANK(rank) REFUSE("has %d axes, and the limit is %d", rank, KILN_MAX_RANK)
 
 static kiln_type type_with(int code, int bits) {
@@ -178,7 +179,8 @@ static int read_any(const char *name, PyObject *object, array *read) {
   if (api && api->major == DLPACK_MAJOR && api->view) {
     dlpack_tensor tensor;
     read->exchange = api;
-    return api->view(object, &tensor) == 0 ? read_tensor(name, &tensor, read) : -1;
+    return api->view(object, &tensor) == 0 ? read_tensor(name, &tensor, read)
+                                           : REFUSE("is not a dense array in memory");
   }
   const int found =
       PyTuple_GetItem(reader, HAS_BUFFER) == Py_True ? read_buffer(name, object, read) : 0;

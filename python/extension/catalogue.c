@@ -92,10 +92,10 @@ static PyObject *opened(kiln_status status, kiln_device *device) {
 static PyObject *open_device(PyObject *Py_UNUSED(module), PyObject *args) {
   const char *name = NULL;
   kiln_device *device = NULL;
-  kiln_status status = KILN_OK;
   if (!PyArg_ParseTuple(args, "s", &name))
     return NULL;
-  WITHOUT_GIL(status, kiln_device_open(name, &device));
+  /* With the GIL, so that no thread forks while OpenMP starts. That child would hang. */
+  const kiln_status status = kiln_device_open(name, &device);
   return opened(status, device);
 }
 

@@ -144,8 +144,8 @@ class Torch(Library):
     def empty(self, tensor: registry.Tensor, dtype: Any, place: Place) -> Allocator:
         torch = sys.modules["torch"]
         device = torch.device("cpu") if place[0] == CPU else torch.device("cuda", place[1])
-        # A method of a tensor parses fewer arguments than torch.empty does.
-        with torch.inference_mode(False):
+        # A method of a tensor parses fewer arguments than torch.empty does. The tensor outlasts the caller's modes.
+        with torch.inference_mode(False), torch.utils._python_dispatch._disable_current_modes():
             like = torch.empty(0, dtype=dtype, device=device)
         return functools.partial(like.new_empty_strided, tensor.shape, tensor.strides)
 

@@ -28,6 +28,7 @@ class Call(NamedTuple):
     allocators: tuple[_arrays.Allocator | None, ...]
     workspace: _arrays.Allocator | None
     wrap: Callable[[tuple[Any, ...]], Any]
+    generation: int
 
 
 class Workload:
@@ -56,6 +57,7 @@ class Workload:
 class State:
     options: registry.Options = registry.Options()
     most_plans: int = 4096
+    generation: int = 0  # how often the plans were forgotten
     tuning: pathlib.Path | None = None
     packs: list[pathlib.Path] = dataclasses.field(default_factory=list)
     devices: dict[str, registry.Device] = dataclasses.field(default_factory=dict)
@@ -68,6 +70,11 @@ state = State()
 cache: collections.OrderedDict[bytes, Call] = collections.OrderedDict()
 # The keys whose floats are no scalars, such as softcap. A plan is then for one value.
 planned_numbers: set[str] = set()
+
+
+def forget_plans() -> None:
+    state.generation += 1
+    cache.clear()
 
 
 def device_name(place: _arrays.Place) -> str:
@@ -90,8 +97,15 @@ def device_named(name: str) -> registry.Device:
 
 @functools.cache
 def result_maker(op: str, names: tuple[str, ...]) -> Callable[[tuple[Any, ...]], Any]:
+    define: Any = collections.namedtuple
+    cls = define(op, names, rename=True)
+    cls.__reduce__ = lambda self: (_unpickled, (op, names, tuple(self)))
     # namedtuple's own constructor is Python, and slower.
-    return functools.partial(tuple.__new__, collections.namedtuple(op, names, rename=True))
+    return functools.partial(tuple.__new__, cls)
+
+
+def _unpickled(op: str, names: tuple[str, ...], values: tuple[Any, ...]) -> Any:
+    return result_maker(op, names)(values)
 
 
 def tensor_slots(problem: registry.Problem, arrays: dict[str, int]) -> tuple[bytes, bytes]:
@@ -105,9 +119,7 @@ def tensor_slots(problem: registry.Problem, arrays: dict[str, int]) -> tuple[byt
 
 
 def scalar_slots(problem: registry.Problem, floats: dict[str, int]) -> bytes:
-    # Integer arithmetic depends on a scalar's size too.
-    exact = registry.TYPES[problem.compute].is_integer
-    planned_numbers.update(name for name in floats if exact or name not in problem.scalars)
+    planned_numbers.update(floats.keys() - problem.scalars.keys())
     return bytes(floats.get(name, NO_SLOT) for name in problem.scalars)
 
 
@@ -115,6 +127,7 @@ def prepare(op: str, described: _keys.Description, place: _arrays.Place, library
     def slots_with(cls: type) -> dict[str, int]:
         return {name: slot for slot, (name, value) in enumerate(described.items()) if isinstance(value, cls)}
 
+    generation = state.generation
     problem, device = _keys.problem_of(op, described), device_named(device_name(place))
     inputs, outputs = tensor_slots(problem, slots_with(list))
     plan = device.plan(problem, options=state.options)
@@ -133,13 +146,16 @@ def prepare(op: str, described: _keys.Description, place: _arrays.Place, library
         allocators,
         workspace,
         result_maker(op, tuple(tensor.name for tensor in problem.outputs)),
+        generation,
     )
 
 
 def remember(key: bytes, call: Call) -> None:
     cache[key] = call
-    # Another thread may empty it meanwhile.
+    # Meanwhile, another thread may have changed the options, or may empty the cache.
     with contextlib.suppress(KeyError):
+        if call.generation != state.generation:
+            del cache[key]
         while len(cache) > state.most_plans:
             cache.popitem(last=False)
 
@@ -166,7 +182,7 @@ def configure(
         if operator.index(count) < 0:
             raise ValueError(f"{name} is {count}, but cannot be negative")
     state.options, state.most_plans = registry.Options(max_workspace, time_top, allow_nondeterministic, refuse_slow), most_plans
-    cache.clear()
+    forget_plans()
 
 
 def load_pack(path: str | os.PathLike[str]) -> None:
@@ -177,7 +193,7 @@ def load_pack(path: str | os.PathLike[str]) -> None:
         state.packs.append(whole)
     # Only devices that are opened afterwards have them.
     state.devices.clear()
-    cache.clear()
+    forget_plans()
 
 
 def use_tuning(path: str | os.PathLike[str] | None) -> None:
@@ -187,7 +203,7 @@ def use_tuning(path: str | os.PathLike[str] | None) -> None:
     for device in list(state.devices.values()) or [device_named("auto")]:
         _core.use_tuning(device.handle, *([os.fsencode(whole)] if whole else []))
     state.tuning = whole
-    cache.clear()
+    forget_plans()
 
 
 @contextlib.contextmanager
@@ -196,7 +212,7 @@ def record() -> Iterator[Workload]:
     workload = Workload()
     state.recordings.append(workload)
     # Then each problem is prepared again, and cached calls pay nothing for this.
-    cache.clear()
+    forget_plans()
     try:
         yield workload
     finally:

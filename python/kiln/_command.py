@@ -43,7 +43,11 @@ def explain(problem: str, /, *, device: str | None = None, **arguments: Any) -> 
         line, device = _keys.problem_of(problem, described).line, device or _calls.device_name(place)
     else:
         line = registry.Problem(problem).line
-    return call("explain", device or "auto", *line.split())
+    text = call("explain", device or "auto", *line.split())
+    if _calls.state.options == registry.Options():
+        return text
+    plan = _calls.device_named(device or "auto").plan(registry.Problem(line), options=_calls.state.options)
+    return f"{text}\nThat is for the default options. With those of kiln.configure, it runs on {' and '.join(plan.passes)}.\n"
 
 
 def tune(

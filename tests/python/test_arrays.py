@@ -1,5 +1,6 @@
 """kiln.run on each library's arrays, and what it says to bad ones."""
 
+import pickle
 import subprocess
 import sys
 
@@ -53,6 +54,7 @@ def test_a_named_output_is_written_in_place():
 
 def test_several_outputs_are_a_named_tuple():
     result = kiln.run("layernorm_fwd", x=X, scale=None)
+    result = pickle.loads(pickle.dumps(result))
     assert result._fields == ("y", "mean", "inv_std")
     np.testing.assert_array_equal(result.mean, X.mean(-1))
 
@@ -160,6 +162,9 @@ def test_pytorchs_unusual_tensors(device):
         kiln.run("elementwise", fn="relu", x=weight)
     y = kiln.run("elementwise", fn="relu", x=weight)
     assert y.tolist() == [1, 1, 1] and type(y) is torch.Tensor and not y.requires_grad and not y.is_inference()
+    for unreadable in torch.ones(3, device="meta"), torch.ones(3).to_sparse():
+        with pytest.raises(ValueError, match="x is not a dense array in memory"):
+            kiln.run("elementwise", fn="copy", x=unreadable)
     with pytest.raises(ValueError, match="negated view"):
         kiln.run("elementwise", fn="copy", x=torch.complex(weight, weight).conj().imag)
 

@@ -55,6 +55,11 @@ def llama_norm(x, residual, weight):
     return total, weight * wide.to(x.dtype)
 
 
+def t5_norm(x, weight):
+    variance = x.to(torch.float64).pow(2).mean(-1, keepdim=True)
+    return weight * (x * torch.rsqrt(variance + 1e-6))
+
+
 def cases(device):
     """Each function, with its arguments and the layers that Kiln should get."""
 
@@ -121,6 +126,10 @@ def cases(device):
     yield overwrites_its_input, (k(2, 4, 5, 5), k(4, 4, 1, 1), k(2, 4, 5, 5)), ["conv2d"]
     yield overwrites_between, (r(3, 8), r(4, 8), k(3, 4)), ["linear"]
     yield overwrites_a_norms_input, (r(3, 8),), ["to+square+mean+add+rsqrt+mul"]
+    yield overwrites_a_norms_input, (r(8),), ["to+square+mean+add+rsqrt+mul"]
+    yield t5_norm, (r(3, 8), r(8)), ["to+pow+mean+add+rsqrt+mul+mul"]
+    yield (lambda x, w: torch.vmap(lambda row: F.linear(row, w))(x)), (r(3, 8), r(4, 8)), []
+    yield (lambda x, w: torch.func.grad(lambda x: F.linear(x, w).sin().sum())(x)), (k(3, 8), k(4, 8)), []
     yield reshapes_in_place, (r(3, 8), r(4, 8)), []
     # Its views rely on the strides that PyTorch gives.
     yield (
@@ -215,10 +224,12 @@ def test_a_graph_that_fails_with_kiln_is_compiled_without(device, report, monkey
     monkeypatch.setitem(backend.patterns.LAYERS, F.linear, fails_after_its_trial)
 
     def function(x, w):
-        return F.linear(x, w)
+        varying = x @ w.T.cos()[:, 0]
+        with torch.no_grad(), torch.autocast(device, torch.bfloat16):
+            return varying, F.linear(x, w)
 
     assert not agree(compiled(function), function, random(3, 8, device=device), random(4, 8, device=device))
-    assert "did not compile with Kiln's operators: RuntimeError: not today" in report.on_inductor[0].reason
+    assert "did not compile with Kiln's operators: RuntimeError: not today" in report.rows[-1].reason
 
 
 def test_sizes_that_depend_on_data_stay_with_inductor(device, report, without_inductor):
@@ -246,3 +257,25 @@ def test_inductors_modes_and_options_pass_through(device):
         torch.testing.assert_close(fast(*arguments), function(*arguments))
     with pytest.raises(Exception, match="no_such_option"):
         compiled(function, options={"no_such_option": True})(*arguments)
+
+
+@pytest.mark.parametrize("need_weights", [False, True])
+def test_multihead_attention_is_opened(device, report, without_inductor, need_weights):
+    layer, padding = nn.MultiheadAttention(16, 2, batch_first=True).to(device, torch.float64), torch.eye(3, 5, device=device) > 0
+
+    def function(x):
+        return [each for each in layer(x, x, x, padding, need_weights) if each is not None]
+
+    ran = agree(compiled(function), function, random(3, 5, 16, device=device), strides=True)
+    assert layers_on_kiln(report) == ["multi_head_attention_forward"], str(report)
+    assert "gemm" in ran and ("attention_bwd" in ran) != need_weights
+
+
+def test_an_eps_that_changes_makes_no_more_graphs_than_for_inductor(device, without_inductor):
+    def norm(x, eps):
+        return x * torch.rsqrt(x.square().mean(-1, True) + eps)
+
+    fast, x = compiled(norm), random(3, 8, device=device)
+    for step in range(12):
+        with torch.compiler.set_stance("fail_on_recompile" if step > 1 else "default"):
+            torch.testing.assert_close(fast(x, 0.1 + step), norm(x, 0.1 + step))

@@ -32,8 +32,9 @@ def test_a_number_that_is_no_scalar_gets_a_plan_of_its_own():
 def test_integers_stay_exact_after_a_fractional_scalar():
     x = np.int64([2**60 + 1])
     kiln.elementwise("scale", x, alpha=0.5)
-    assert kiln.elementwise("scale", x, alpha=2.0)[0] == 2**61 + 2
     assert kiln.elementwise("scale", x, alpha=1e30)[0] == 2**63 - 1
+    assert kiln.elementwise("scale", x, alpha=2.0)[0] == 2**61 + 2
+    test_a_scalar_may_change_without_a_new_plan()
 
 
 def test_the_cache_keeps_to_its_bound():
@@ -98,6 +99,8 @@ def test_explain_takes_a_line_or_a_call():
     pick = kiln.registry.Device.open("cpu").plan(kiln.registry.Problem("gemm a=f32:512x512 b=f32:512x512")).instance
     assert pick in kiln.explain("gemm a=f32:512x512 b=f32:512x512", device="cpu")
     assert "b=f32:160x96@1,0" in kiln.explain("gemm", a=A, b=A.T)
+    kiln.configure(max_workspace=0)
+    assert kiln.explain("gemm", a=A, b=A.T).endswith("it runs on gemm_cpu_general.\n")
     with pytest.raises(ValueError, match="disagree on K"):
         kiln.explain("gemm", a=A, b=A)
 

@@ -30,6 +30,8 @@ def calls(device):
     yield "conv2d", (r(3, 8, 6, 5), channels_last(r(4, 8, 2, 3))), {"padding": "same", "dilation": (1, 2)}
     yield "conv2d", (r(8, 6, 5), r(8, 1, 3, 3)), {"padding": "valid", "groups": 8}
     yield "conv2d", (r(3, 8, 6, 5), r(4, 8, 1, 1)), {}
+    yield "conv2d", (r(3, 8, 6, 5), r(4, 1, 1, 8).detach().permute(0, 3, 1, 2).requires_grad_()), {}
+    yield "conv2d", (r(3, 1, 6, 5), channels_last(r(4, 1, 3, 3))), {}
     yield "conv3d", (r(2, 3, 4, 5, 4), r(2, 3, 2, 2, 2)), {}
     yield "batch_norm", (image, k(8), k(8).abs(), r(8), r(8), True, 0.3), {}
     yield "batch_norm", (r(5, 8), None, None), {"training": True}

@@ -83,6 +83,11 @@ def _pads(padding: Sizes | str, taps: Sequence[int], stride: list[int], dilation
     return [total // 2 for total in totals], [total - total // 2 for total in totals]
 
 
+def _suggest_channels_last(*images: Tensor) -> bool:
+    """As in PyTorch, even the strides of axes of size 1 tell a memory format."""
+    return any(each.dim() > 3 and each.stride(1) == 1 and (each.stride(2) > 1 or each.stride(-1) > 1) for each in images)
+
+
 def conv(
     rank: int,
     input: Tensor,
@@ -103,7 +108,8 @@ def conv(
     x, w, steps, gaps = lowered(input), lowered(weight), _each(stride, rank), _each(dilation, rank)
     _admit_operand(operand, x)
     pad_lo, pad_hi = _pads(padding, w.shape[2:], steps, gaps)
-    return _then(fn, operand, lambda fused, other: ops.conv_fwd(x, w, steps, pad_lo, pad_hi, gaps, groups, bias, fused, other), x, w, bias)
+    geometry, channels_last = (steps, pad_lo, pad_hi, gaps, groups), _suggest_channels_last(input, weight)
+    return _then(fn, operand, lambda fused, other: ops.conv_fwd(x, w, *geometry, bias, fused, other, channels_last), x, w, bias)
 
 
 def conv_transpose(
@@ -135,7 +141,7 @@ def conv_transpose(
         gaps,
         groups,
         [input.size(0), weight.size(1) * groups, *sizes],
-        rank > 1 and (is_channels_last(input) or is_channels_last(weight)),
+        _suggest_channels_last(input, weight),
     )
     return y if bias is None else y + lowered(bias).view(-1, *[1] * rank)
 
@@ -162,6 +168,7 @@ def batch_norm(
     _admit_operand(operand, input)
     require(input.dim() >= 2 and (operand is None or operand.shape == input.shape), "a tensor has the wrong shape")
     require(not needs_gradient(running_mean, running_var), "the running statistics need a gradient")
+    require(eps > 0 and (not training or 0 <= momentum <= 1), "eps or the momentum is out of range")
     if input.device.type == "cpu":
         input = _in_a_memory_format(input)
     wide = torch.promote_types(input.dtype, torch.float32)

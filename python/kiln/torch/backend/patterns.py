@@ -3,28 +3,17 @@
 import functools
 import operator
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 from torch.fx import Node
 from torch.nn import functional
 
 from kiln.torch import layers
-from kiln.torch.backend.nodes import (
-    ADD,
-    DIV,
-    MUL,
-    SYMBOLS,
-    activation,
-    argument,
-    calls,
-    example,
-    is_cast,
-    is_tensor,
-    only_user,
-    operands,
-    other_operand,
-)
+from kiln.torch.backend import rms_norm
+from kiln.torch.backend.match import Match, after_residual
+from kiln.torch.backend.multi_head import multi_head_attention
+from kiln.torch.backend.nodes import ADD, MUL, SYMBOLS, activation, argument, calls, example, is_tensor, only_user, other_operand
 
 
 def _softmax(
@@ -68,28 +57,6 @@ FUSED = {
 }
 
 
-class Match(NamedTuple):
-    """`layer(*args, **kwargs)` gives the values of `results`, in place of all the `nodes`."""
-
-    nodes: list[Node]
-    results: list[Node]
-    layer: Callable[..., Any]
-    args: tuple[Any, ...]
-    kwargs: dict[str, Any]
-
-    def then(self, *nodes: Node, **keywords: Any) -> "Match":
-        return self._replace(nodes=[*self.nodes, *nodes], results=[nodes[-1]], kwargs=self.kwargs | keywords)
-
-
-def _after_residual(match: Match) -> Iterator[Match]:
-    total = match.args[0] if match.args else None
-    added = operands(total, ADD)
-    if isinstance(total, Node) and added and all(map(is_tensor, added)):
-        yield Match(
-            [total, *match.nodes], [total, *match.results], match.layer, (added[0], *match.args[1:]), match.kwargs | {"residual": added[1]}
-        )
-
-
 def _gated(gate: Node, activated: Node, fn: str) -> Iterator[Match]:
     product = only_user(activated)
     up = other_operand(product, MUL, activated)
@@ -101,7 +68,7 @@ def _gated(gate: Node, activated: Node, fn: str) -> Iterator[Match]:
 def _of_layer(node: Node) -> Iterator[Match]:
     plain, user = Match([node], [node], LAYERS[node.target], node.args, dict(node.kwargs)), only_user(node)
     if node.target in ROW_NORMS:
-        yield from _after_residual(plain)
+        yield from after_residual(plain)
     if user and (node.target in CONVOLUTIONS or node.target is functional.batch_norm):
         residual, last = other_operand(user, ADD, node), only_user(user)
         if residual and last and activation(last, user) == "relu":
@@ -113,65 +80,22 @@ def _of_layer(node: Node) -> Iterator[Match]:
     yield plain
 
 
-def _is_square(node: Any, x: Node) -> bool:
-    if calls(node, {torch.square, "square"}):
-        return node.args == (x,)
-    return operands(node, MUL) == (x, x) or any(
-        base is x and isinstance(power, int | float) and power == 2
-        for base, power in [operands(node, {operator.pow, torch.pow, "pow"}) or (None, None)]
-    )
-
-
-def _is_row_mean(node: Any, x: Node) -> bool:
-    if not calls(node, {torch.mean, "mean"}) or node.kwargs.keys() - {"dim", "keepdim"} or argument(node, 2, "keepdim") is not True:
-        return False
-    dim = argument(node, 1, "dim")
-    return (list(dim) if isinstance(dim, list | tuple) else [dim]) in ([-1], [example(x).dim() - 1]) and _is_square(node.args[0], x)
-
-
-def _rms_core(node: Node) -> tuple[Node, Any, list[Node]] | None:
-    """For x * rsqrt(mean(x²) + eps), or x / sqrt(...): x, eps and the nodes."""
-    pairs = [(pair, {torch.rsqrt, "rsqrt"}) for pair in (operands(node, MUL), operands(node, MUL)[::-1])]
-    for pair, roots in [*pairs, (operands(node, DIV), {torch.sqrt, "sqrt"})]:
-        if not pair or not is_tensor(pair[0]) or not calls(pair[1], roots) or len(pair[1].args) != 1 or pair[1].kwargs:
-            continue
-        x, root = pair
-        terms = operands(root.args[0], ADD)
-        for mean, eps in (terms, terms[::-1]) if terms else ():
-            if isinstance(example(eps), int | float | torch.SymFloat) and _is_row_mean(mean, x):
-                return x, eps, [mean.args[0], mean, root.args[0], root, node]
-    return None
-
-
-def _is_weight(node: Node | None) -> bool:
-    return node is not None and example(node).dim() == 1
-
-
-def _of_rms_norm(x: Node, eps: Any, core: list[Node]) -> Iterator[Match]:
-    """The norm may follow a cast to a wider type, and may end in casts and a weight. The longest comes first."""
-    starts: list[tuple[Any, list[Node]]] = [(x, [])]
-    if is_cast(x) and torch.promote_types(example(x.args[0]).dtype, example(x).dtype) == example(x).dtype:
-        starts.insert(0, (x.args[0], [x]))
-    endings: list[tuple[list[Node], Node | None]] = [(core, None)]
-    while user := only_user(endings[0][0][-1]):
-        nodes, weight = endings[0]
-        factor = other_operand(user, MUL, nodes[-1])
-        if not (is_cast(user) and user.args[0] is nodes[-1]) and not (weight is None and _is_weight(factor)):
-            break
-        endings.insert(0, ([*nodes, user], factor or weight))
-    for nodes, weight in endings:
-        for source, casts in starts:
-            match = Match([*casts, *nodes], [nodes[-1]], layers.rms_norm, (source, None, weight, eps), {"dtype": example(nodes[-1]).dtype})
-            yield from _after_residual(match)
-            yield match
+def _of_multi_head_attention(node: Node) -> Iterator[Match]:
+    parts: list[Any] = list(node.users)
+    results = [part for part in parts if is_tensor(part)]
+    if results and all(calls(part, {operator.getitem}) for part in parts):
+        places = tuple(part.args[1] for part in results)
+        yield Match([node, *parts], results, multi_head_attention, (places, *node.args), dict(node.kwargs))
 
 
 def matches(node: Node) -> Iterator[Match]:
     """The ways in which Kiln could take a node, with the most fused first."""
     if calls(node, LAYERS):
         yield from _of_layer(node)
-    elif found := _rms_core(node):
-        yield from _of_rms_norm(*found)
+    elif calls(node, {functional.multi_head_attention_forward}):
+        yield from _of_multi_head_attention(node)
+    else:
+        yield from rms_norm.matches(node)
 
 
 def is_bookkeeping(node: Node) -> bool:

@@ -7,10 +7,11 @@ from typing import Any
 
 import torch
 from torch.fx import GraphModule, Node
+from torch.utils._pytree import tree_leaves
 
 from kiln.torch.backend import patterns
-from kiln.torch.backend.nodes import calls, is_tensor, name_of, overwritten, place_of
-from kiln.torch.backend.patterns import Match
+from kiln.torch.backend.nodes import calls, example, name_of, overwritten, place_of
+from kiln.torch.backend.match import Match
 from kiln.torch.backend.sites import Site
 from kiln.torch.backend.trial import try_match
 from kiln.torch.reports import Report, Row
@@ -34,6 +35,11 @@ def _is_fresh(node: Any) -> bool:
     """Whether only one node ever sees its memory."""
     made_by_kiln = calls(node, {operator.getitem}) and isinstance(getattr(node.args[0], "target", None), Site)
     return (made_by_kiln or calls(node, patterns.LAYERS)) and len(node.users) == 1
+
+
+def _gives_tensors(node: Node) -> bool:
+    is_pytorchs = node.op.startswith("call") and node.target is not operator.getitem and not isinstance(node.target, Site)
+    return is_pytorchs and any(isinstance(each, torch.Tensor) for each in tree_leaves(example(node)))
 
 
 def _in_a_row(match: Match) -> Match | None:
@@ -86,7 +92,7 @@ class Rewriter:
         """Gives the node to Kiln if it can. Returns whether the report has a row for it."""
         row = None
         for match in filter(None, map(_in_a_row, patterns.matches(node))):
-            row = Row(place_of(node), [name_of(each) for each in match.nodes], reason=barred)
+            row = Row(place_of(node), [name_of(each) for each in match.nodes if each.target is not operator.getitem], reason=barred)
             try:
                 if not barred:
                     row.steps = try_match(match, _inputs_of(match))
@@ -110,11 +116,7 @@ class Rewriter:
                     self.rewrite(module.get_submodule(node.all_input_nodes[0].target))
                 if self._take(node, barred):
                     reported.add(node)
-        self.report.others.update(
-            name_of(node)
-            for node in module.graph.nodes
-            if node.op.startswith("call") and is_tensor(node) and node not in reported and node.target is not operator.getitem
-        )
+        self.report.others.update(name_of(node) for node in module.graph.nodes if _gives_tensors(node) and node not in reported)
         module.recompile()
 
     def undo(self, reason: str) -> None:

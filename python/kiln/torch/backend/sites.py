@@ -11,7 +11,8 @@ from torch.fx.node import map_arg
 
 from kiln.torch import layers
 from kiln.torch.backend.nodes import example
-from kiln.torch.backend.patterns import Match
+from kiln.torch.admission import Unsupported
+from kiln.torch.backend.match import Match
 from kiln.torch.backend.trial import hint
 from kiln.torch.operators.results import memory_order
 from kiln.torch.reports import Row
@@ -39,7 +40,7 @@ def _in_order(tensor: Tensor, order: list[int]) -> Tensor:
 
 def _is_overwritten(value: Any) -> bool:
     """Kiln may keep a tensor for backward that PyTorch does not, so the model must not write to that one. Inductor removes the copies."""
-    return isinstance(value, Tensor) and value.dim() > 1 and value._version > 0
+    return isinstance(value, Tensor) and value._version > 0
 
 
 class Site:
@@ -50,7 +51,9 @@ class Site:
     def __init__(self, match: Match, inputs: Sequence[Node], row: Row) -> None:
         self.row, self.layer, self.original = row, match.layer, _copy_of(match, inputs)
         self.arguments, self.places = (match.args, match.kwargs), {node: place for place, node in enumerate(inputs)}
-        self.overwritten = [_is_overwritten(example(node)) for node in inputs]
+        # BatchNorm itself writes to these.
+        running = [*match.args[1:3], *map(match.kwargs.get, ("running_mean", "running_var"))] if match.layer is layers.batch_norm else []
+        self.overwritten = [node not in running and _is_overwritten(example(node)) for node in inputs]
         self.results = [(_order_of(each), each.dtype, _is_overwritten(each)) for each in map(example, match.results)]
         # There, PyTorch's fake kernel keeps strides that its real one does not.
         self.has_eager_strides = match.layer is layers.batch_norm and "operand" not in match.kwargs and example(match.results[0]).is_cpu
@@ -63,7 +66,12 @@ class Site:
             for value, copied in zip(values, self.overwritten)
         ]
         args, kwargs = map_arg(self.arguments, lambda node: given[self.places[node]])
-        made, results = self.layer(*args, **kwargs), []
+        try:
+            made, results = self.layer(*args, **kwargs), []
+        # The trial does not see everything, such as a vmap around the call.
+        except Unsupported as refusal:
+            self.row.reason = str(refusal)
+            return self.original(*values)
         for result, (order, dtype, copied) in zip(made if isinstance(made, tuple) else (made,), self.results, strict=True):
             if result.dtype != dtype:
                 raise TypeError(f"{self.row.place} gave {result.dtype}, where PyTorch gives {dtype}")

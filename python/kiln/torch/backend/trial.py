@@ -12,7 +12,7 @@ from torch.fx.node import map_arg
 from kiln import _calls, _keys, registry
 from kiln.torch.admission import PLAIN, Unsupported, require
 from kiln.torch.backend.nodes import SYMBOLS, example
-from kiln.torch.backend.patterns import Match
+from kiln.torch.backend.match import Match
 from kiln.torch.operators.define import observing
 from kiln.torch.reports import Step
 

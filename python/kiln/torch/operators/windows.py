@@ -37,9 +37,10 @@ def conv_fwd(
     bias: Tensor | None = None,
     epilogue: str | None = None,
     operand: Tensor | None = None,
+    channels_last: bool = False,
 ) -> Tensor:
     shape = [x.size(0), w.size(0), *map(_positions, x.shape[2:], w.shape[2:], stride, pad_lo, pad_hi, dilation)]
-    y = empty_image(x, shape, x.dim() > 3 and (is_channels_last(x) or is_channels_last(w)))
+    y = empty_image(x, shape, channels_last or (x.dim() > 3 and is_channels_last(x)))
     run(
         "conv_fwd",
         x=x,
@@ -100,7 +101,7 @@ def _gradient_of(op: Any, like: Tensor, first: Tensor, second: Tensor, call: Cal
 @gradient(conv_fwd, "y", lambda call: ("x", "w", *saved_for(call.epilogue, "bias")))
 def _conv_fwd(call: Call, dy: Tensor) -> Gradients:
     x, w = call.x, call.w
-    dy, doperand = unfuse(call.epilogue, call, dy, lambda: conv_fwd(x, w, *_geometry(call), call.bias))
+    dy, doperand = unfuse(call.epilogue, call, dy, lambda: conv_fwd(x, w, *_geometry(call), call.bias, None, None, call.channels_last))
     return {
         "x": _gradient_of(conv_bwd_data, x, dy, w, call) if "x" in call.needs else None,
         "w": _gradient_of(conv_bwd_weight, w, x, dy, call) if "w" in call.needs else None,
