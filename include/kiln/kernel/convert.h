@@ -26,14 +26,6 @@
                    known##_due = (kiln_type)((known) == kiln_type_checked(type));                  \
          known##_due; known##_due = KILN_NO_TYPE)
 
-/* The same for a type that is surely a float of 16 bits or more, with no code for the others. */
-#define KILN_WITH_FLOAT(known, type)                                                               \
-  KILN_FOR (known##_index, KILN_TYPE_COUNT)                                                        \
-    for (kiln_type known = (kiln_type)(1 + known##_index),                                         \
-                   known##_due = (kiln_type)(kiln_type_is_float(known) &&                          \
-                                             !kiln_type_is_narrow(known) && (known) == (type));    \
-         known##_due; known##_due = KILN_NO_TYPE)
-
 static inline kiln_type kiln_type_checked(kiln_type type) {
   if (type < 1 || type > KILN_TYPE_COUNT)
     __builtin_trap();
@@ -132,6 +124,18 @@ static inline uint64_t kiln_round_integer_f32(kiln_type type, float value) {
 #define KILN_ROW_NARROW(constant, v, name, kind, width, ...)                                       \
   KILN_IF_WIDE_FLOAT(kind, width, case constant: return kiln_narrow_##name(value);)
 /* clang-format on */
+
+#define KILN_ROW_IF_WIDE(constant, v, n, kind, width, ...)                                         \
+  KILN_IF_WIDE_FLOAT(kind, width, constant, )
+#define KILN_WIDE_FLOATS ((const kiln_type[]){KILN_TYPE_TABLE(KILN_ROW_IF_WIDE)})
+
+/* KILN_WITH_TYPE for a type that is surely a float of 16 bits or more. The compiler copies the
+ * statement before it drops any case, so the others are not even counted. */
+#define KILN_WITH_FLOAT(known, type)                                                               \
+  KILN_FOR (known##_index, (int)(sizeof KILN_WIDE_FLOATS / sizeof(kiln_type)))                     \
+    for (kiln_type known = KILN_WIDE_FLOATS[known##_index],                                        \
+                   known##_due = (kiln_type)((known) == (type));                                   \
+         known##_due; known##_due = KILN_NO_TYPE)
 
 static inline float kiln_decode_f32(kiln_type type, uint64_t bits) {
   switch (type) {

@@ -154,6 +154,10 @@ KILN_GLUE element decoded(const rows_args *args, const chunk_inputs *in, chunk_p
                    (whole)(RANK == 1 ? k : column_offset(args, ROWS_PLACE, k))};
 }
 
+KILN_GLUE real as_stored(kiln_type type, real value) {
+  return REAL(kiln_decode)(type, REAL(kiln_encode)(type, value));
+}
+
 /* What stands for x. */
 KILN_GLUE real prepared(const rows_args *args, const settings *with, const chunk_inputs *in,
                         const element *at, int e) {
@@ -162,8 +166,11 @@ KILN_GLUE real prepared(const rows_args *args, const settings *with, const chunk
   if (!is_written(args, ROWS_SUM))
     return value_of(with, at);
   real sum = rounded_as(GENERAL ? args->compute : REAL_TYPE, at->x + at->second);
+  /* A loop over types for each element of a slice would take minutes to compile. */
+  if (!GENERAL)
+    return as_stored(SECOND_TYPE, sum);
   KILN_WITH_FLOAT (type, type_of(args, ROWS_SUM))
-    sum = REAL(kiln_decode)(type, REAL(kiln_encode)(type, sum));
+    sum = as_stored(type, sum);
   return sum;
 }
 
