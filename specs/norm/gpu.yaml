@@ -38,6 +38,9 @@ instances:
       - {residual: true, residual_type: f32, block: 256, vector: 1, reread: true}
       - {residual: true, residual_type: f32, scale_type: f32, block: 256, vector: 1, reread: true}
       - {residual: true, residual_type: f32, scale_type: f32, block: 256, resident: 2}
+      # Autocast's results are f32, where no product reads them.
+      - {scale_type: f32, y_type: f32, vector: 8, block: 256, resident: 2}
+      - {residual: true, residual_type: f32, scale_type: f32, y_type: f32, vector: 8, block: 256, resident: 2}
   - {<<: *mixed_forward, algorithm: rmsnorm_fwd/block}
   - &long_forward
     algorithm: layernorm_fwd/multiblock
@@ -84,10 +87,14 @@ instances:
       - {targets: ampere, prefetch: true, depth: 2}
       - {targets: nvidia, prefetch: true, depth: 2, x_type: f32, dx_type: f32, vector: 8}
       - {targets: nvidia, prefetch: true, depth: 2, dsum: true}
+      - {targets: nvidia, prefetch: true, depth: 2, x_type: f32, dx_type: f32, dsum: true}
+      - {targets: nvidia, prefetch: true, depth: 2, dy_type: f32}
       - {targets: hopper, prefetch: true, ragged: true, depth: 2}
       - {depth: 8, vector: 1}
       - {targets: amd, depth: 3}
       - {targets: amd, depth: 2, x_type: f32, dx_type: f32, vector: 8}
+      - {targets: amd, depth: 2, x_type: f32, dx_type: f32, dsum: true}
+      - {targets: amd, depth: 2, dy_type: f32}
   - {<<: *mixed_backward, algorithm: rmsnorm_bwd/block}
   - &long_backward
     algorithm: layernorm_bwd/multiblock

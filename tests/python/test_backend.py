@@ -196,6 +196,17 @@ def test_autocasts_conversions_are_folded_into_the_operators(device):
         assert wanted in lines
 
 
+@pytest.mark.parametrize("swapped", [False, True])
+def test_a_residual_stream_may_be_wider_than_its_branch(device, report, without_inductor, swapped):
+    def function(a, b):
+        total = a + b
+        return total, F.layer_norm(total, [8]), F.rms_norm(b + a, [8])
+
+    stream, branch = random(3, 8, device=device), random(3, 8, device=device, dtype=torch.float32, grad=False)
+    agree(compiled(function), function, *((branch, stream) if swapped else (stream, branch)))
+    assert layers_on_kiln(report) == ["add+layer_norm", "add+rms_norm"]
+
+
 def test_the_report_says_what_ran_where_and_why(device, report, without_inductor):
     class Model(nn.Module):
         def __init__(self):

@@ -185,7 +185,7 @@ def batch_norm(
 
 
 def _rows(input: Tensor, shape: Sequence[int], residual: Tensor | None, *parameters: Tensor | None) -> tuple[Tensor, Tensor | None]:
-    """The input and the residual as rows, as PyTorch's norms make them. The wider of the two comes first, since it gives the types."""
+    """The input and the residual as rows, as PyTorch's norms make them. The wider of the two is Kiln's residual, whose type the sum has."""
     admit(input, residual, *parameters)
     require(
         0 < len(shape) <= input.dim() and tuple(input.shape[-len(shape) :]) == tuple(shape), "the normalised shape is not the input's last"
@@ -195,7 +195,7 @@ def _rows(input: Tensor, shape: Sequence[int], residual: Tensor | None, *paramet
         return input.contiguous(), None
     require(residual.shape == input.shape, "the residual is broadcast")
     require(residual.dtype == input.dtype or residual.itemsize != input.itemsize, "the residual has another type of 16 bits")
-    first, second = (residual, input) if residual.itemsize > input.itemsize else (input, residual)
+    first, second = (residual, input) if residual.itemsize < input.itemsize else (input, residual)
     return first.contiguous(), second.contiguous()
 
 
@@ -209,7 +209,9 @@ def layer_norm(
     residual: Tensor | None = None,
 ) -> Any:
     x, other = _rows(input, normalized_shape, residual, weight, bias)
-    y, _, _, total = ops.layernorm_fwd(x, weight, bias, other, len(normalized_shape), eps, result_type("layer_norm", x))
+    y, _, _, total = ops.layernorm_fwd(
+        x, weight, bias, other, len(normalized_shape), eps, result_type("layer_norm", x if other is None else other)
+    )
     return y if residual is None else (total, y)
 
 
@@ -224,8 +226,9 @@ def rms_norm(
 ) -> Any:
     shape = input.shape[-1:] if normalized_shape is None else normalized_shape
     x, other = _rows(input, shape, residual, weight)
-    eps = torch.finfo(torch.promote_types(x.dtype, torch.float32)).eps if eps is None else eps
-    y, _, total = ops.rmsnorm_fwd(x, weight, other, len(shape), eps, dtype or result_type("rms_norm", x))
+    wider = x if other is None else other
+    eps = torch.finfo(torch.promote_types(wider.dtype, torch.float32)).eps if eps is None else eps
+    y, _, total = ops.rmsnorm_fwd(x, weight, other, len(shape), eps, dtype or result_type("rms_norm", wider))
     return y if residual is None else (total, y)
 
 

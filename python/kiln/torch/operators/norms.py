@@ -35,7 +35,7 @@ def layernorm_fwd(
     dtype: torch.dtype | None = None,
 ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
     y, total, rows = empty_in_order_of(x, dtype=dtype), _sum_for(x, residual), x.shape[: x.dim() - axes]
-    mean, inv_std = empty_statistic(x, rows), empty_statistic(x, rows)
+    mean, inv_std = (empty_statistic(x if total is None else total, rows) for _ in range(2))
     run(
         "layernorm_fwd",
         x=x,
@@ -83,7 +83,8 @@ def rmsnorm_fwd(
     eps: float = 1e-5,
     dtype: torch.dtype | None = None,
 ) -> tuple[Tensor, Tensor, Tensor]:
-    y, total, inv_std = empty_in_order_of(x, dtype=dtype), _sum_for(x, residual), empty_statistic(x, x.shape[: x.dim() - axes])
+    y, total = empty_in_order_of(x, dtype=dtype), _sum_for(x, residual)
+    inv_std = empty_statistic(x if total is None else total, x.shape[: x.dim() - axes])
     run("rmsnorm_fwd", x=x, residual=residual, scale=scale, y=y, inv_std=inv_std, sum=total, reduce=_last(x, axes), eps=eps)
     return y, inv_std, or_nothing(total, x)
 
