@@ -38,7 +38,7 @@ class Layer(nn.Module):
         if cache:
             cache[0][:, :, -1:], cache[1][:, :, -1:] = k, v
             k, v = cache
-        attended = functional.scaled_dot_product_attention(q, k, v, is_causal=not cache, enable_gqa=True)
+        attended = functional.scaled_dot_product_attention(q, k, v, is_causal=len(cache) == 0, enable_gqa=True)
         x = x + self.o(attended.transpose(1, 2).flatten(2))
         normed = self.mlp_norm(x)
         return x + self.down(functional.silu(self.gate(normed)) * self.up(normed))
