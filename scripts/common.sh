@@ -10,8 +10,8 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
   test_packages=(ccache g++ git locales libopenmpi-dev openmpi-bin libamdhip64-dev libamd-comgr2
     python3-dev python3-jsonschema python3-mpmath python3-numpy python3-yaml)
   slow_test_packages=(chromium dpkg-dev file libclang-rt-22-dev libelf-dev libmsgpack-dev)
-  # From conda-forge.
-  python_packages=(python=3.12 pytorch-cpu=2.13 torchvision transformers=5.17 jax 'jaxlib=*=cpu*' ml_dtypes pip pytest
+  # From conda-forge, with the oldest PyTorch that Kiln supports.
+  python_packages=(python=3.12 pytorch-cpu=2.10 torchvision transformers=5.17 jax 'jaxlib=*=cpu*' ml_dtypes pip pytest
     scikit-build-core)
   test_options=(-DKILN_WERROR=ON -DCMAKE_C_COMPILER_LAUNCHER=ccache)
   checked_options=(-DKILN_CHECKED=ON -DCMAKE_C_COMPILER=clang-22 -DCMAKE_BUILD_TYPE=RelWithDebInfo
