@@ -125,6 +125,7 @@ static inline int kiln_type_digits(kiln_type type) {
 
 /* An integer type's limits. */
 static inline int64_t kiln_type_highest(kiln_type type) {
+  /* NOLINTNEXTLINE(clang-analyzer-core.BitwiseShift): every integer has 1 to 63 digits */
   return kiln_type_is_integer(type) ? INT64_MAX >> (63 - kiln_type_digits(type)) : 0;
 }
 
@@ -146,6 +147,7 @@ static inline double kiln_type_largest(kiln_type type) {
   if (!kiln_type_is_float(type))
     return (double)kiln_type_highest(type);
   const int unused = 1 + (kiln_type_specials_of(type) == KILN_SPECIALS_FN);
+  /* NOLINTNEXTLINE(clang-analyzer-core.BitwiseShift): every float has under 63 digits */
   double value = (double)((INT64_C(1) << kiln_type_digits(type)) - unused) /
                  (double)(INT64_C(1) << kiln_type_mantissa_bits(type));
   for (int i = 0; i < kiln_type_max_exponent(type); i++)

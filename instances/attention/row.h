@@ -13,8 +13,8 @@
 /* 2^x, which may be 0 where it is subnormal. A GPU has it as one instruction. On the CPU, the
  * exponents at these two bounds are those of 0 and of infinity. */
 static inline float power_of_two(float x) {
-  const float above = x < -127 ? -127 : x;
-  return kiln_exp2_normal(KILN_ON_GPU ? x : above > 128 ? 128 : above);
+  const float above = !KILN_ON_GPU && x < -127 ? -127 : x;
+  return kiln_exp2_normal(!KILN_ON_GPU && above > 128 ? 128 : above);
 }
 
 static inline compute_t exponential(compute_t x) {

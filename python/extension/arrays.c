@@ -115,6 +115,7 @@ static int read_buffer(const char *name, PyObject *object, array *read) {
   return found;
 }
 
+/* NOLINTBEGIN(misc-no-recursion): a Typed holds an array, and Python bounds the depth */
 static int read_any(const char *name, PyObject *object, array *read);
 
 /* A kiln.Typed: an array, the type that its bits really have, and an axis for 4-bit types. */
@@ -122,9 +123,11 @@ static int read_typed(const char *name, PyObject *typed, array *read) {
   PyObject *inner = NULL;
   const char *type_name = NULL;
   long axis = 0;
-  if (!PyArg_ParseTuple(typed, "Osl", &inner, &type_name, &axis))
+  if (!PyArg_ParseTuple(typed, "Osl", &inner, &type_name, &axis) ||
+      Py_EnterRecursiveCall(" in a Typed"))
     return -1;
   const int found = read_any(name, inner, read);
+  Py_LeaveRecursiveCall();
   if (found <= 0)
     return found < 0 ? -1 : REFUSE("is a Typed that holds no array");
   const kiln_type type = kiln_type_from_name(type_name);
@@ -186,6 +189,7 @@ static int read_any(const char *name, PyObject *object, array *read) {
       PyTuple_GetItem(reader, HAS_BUFFER) == Py_True ? read_buffer(name, object, read) : 0;
   return found ? found : read_exported(name, PyTuple_GetItem(reader, EXPORT), object, read);
 }
+/* NOLINTEND(misc-no-recursion) */
 
 int read_array(const char *name, PyObject *object, array *read) {
   read->exported = NULL;

@@ -177,7 +177,9 @@ static void *gradients_of(trial *on, const kiln_plan *plan, size_t *bytes) {
   *bytes = 0;
   for (int output = 0; output < on->info->output_count; output++) {
     const buffer *memory = on->outputs[output];
-    CHECK((all = realloc(all, *bytes + memory->bytes)));
+    char *longer = realloc(all, *bytes + memory->bytes);
+    CHECK(longer);
+    all = longer;
     CHECK_OK(kiln_download(on->device, all + *bytes, memory->device, memory->bytes));
     *bytes += memory->bytes;
   }

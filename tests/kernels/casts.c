@@ -13,6 +13,7 @@ enum { SIZE = 4096 };
 static void write_near_tie(kiln_type from, kiln_type to, void *array, int64_t at) {
   const int digits = kiln_type_digits(from), tie = kiln_type_digits(to);
   const int top = kiln_type_is_float(from) ? digits - 1 : (int)draw(0, digits - 1);
+  /* NOLINTNEXTLINE(clang-analyzer-core.BitwiseShift): every type has a digit */
   int64_t value = INT64_C(1) << top;
   value += top > tie && tie > 1 ? (2 * draw(0, 1) + 1) << (top - tie) : draw(0, 1);
   value = (value + draw(-1, 1)) * (draw(0, 1) ? 1 : -1);

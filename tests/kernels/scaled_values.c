@@ -29,7 +29,7 @@ static void fill_every_code(trial *on) {
   for (int i = 0; i < 32 * 32; i++)
     set_input(on, 0, i, i / 32 == i % 32);
   for (int i = 0; i < b->elements; i++) {
-    kiln_write_code(b->type, on->host.inputs[1], i, (uint64_t)(i + i / 256));
+    kiln_write_code(b->type, on->host.inputs[1], i, (uint64_t)i + (uint64_t)i / 256);
     if (!isfinite(kiln_input_value(&on->host, 1, i)))
       set_input(on, 1, i, 0);
   }

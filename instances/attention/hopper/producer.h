@@ -172,9 +172,11 @@ KILN_GLUE void produce(const hopper_args *args, const kiln_tensor_map *maps, des
     if (kiln_lane() == 0)
       *w = found;
     kiln_sync_warp();
+    /* NOLINTNEXTLINE(clang-analyzer-deadcode.DeadStores): only the forward op lags */
     cursor at = found.first, before = at;
     KILN_NO_UNROLL
     for (int step = 0; step < w->steps;
+         /* NOLINTNEXTLINE(clang-analyzer-deadcode.DeadStores): likewise */
          step++, before = at, advance(&at, of.by, of.n, w->columns)) {
       load_columns(args, maps, of, shared, &pipes.columns[0], 0, w, at);
       if (BACKWARD || step > 0)

@@ -42,6 +42,7 @@ static inline int copy_bytes(int which, int rows) {
 
 /* One wave's part of the tile, as head size x rows. Threads write the copy's lines 8 apart. */
 static inline kiln_shared_tile transposed_tile(int which, int rows) {
+  /* NOLINTNEXTLINE(clang-analyzer-deadcode.DeadStores): only some targets use it */
   const kiln_shared_tile plain = plain_tile(which, rows);
   if (!KILN_B2B_TRANSPOSED)
     return (kiln_shared_tile){{plain.shape[1], rows}, 0, plain.swizzle};

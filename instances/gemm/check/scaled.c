@@ -98,8 +98,9 @@ static void allow_for_rounding(scaled_tally *to, double stored, double weight, d
 static void end_short_sum(scaled_tally *of) {
   const short_sum *run = &of->run;
   const double peak = fmax(run->largest_term, run->most - run->least);
+  const int64_t losses = run->terms + (run->terms + 31) / 32 * 2;
   if (of->sum.fractions || peak >= 1 << (SHORT_BITS + 1))
-    of->truncated += ldexp(peak, -SHORT_BITS) * (double)(run->terms + (run->terms + 31) / 32 * 2);
+    of->truncated += ldexp(peak, -SHORT_BITS) * (double)losses;
   of->run = (short_sum){0};
 }
 

@@ -42,6 +42,7 @@ KILN_GLUE void multiply_tile(const block_tile *tile, kiln_pipeline *pipe, char *
   }
   KILN_NO_UNROLL
   for (int i = 0; i < tile->k.count; i++) {
+    /* NOLINTNEXTLINE(clang-analyzer-deadcode.DeadStores): only groups of terms use it */
     const int terms = tile->work.end - tile->work.first - i * TILE_K;
     if (GROUPS_IS_K && terms < TILE_K)
       clear_lines_from(pipe, shared, terms);
@@ -75,6 +76,7 @@ KILN_GLUE outer_scales load_scales(const hopper_scaled_args *args, const block_t
 
 KILN_GLUE void consume_tiles(const hopper_scaled_args *args, char *shared, int warp) {
   const hopper_args *hopper = &args->plain.hopper;
+  /* NOLINTNEXTLINE(clang-analyzer-deadcode.DeadStores): only groups of rows use it */
   const gemm_data *data = &hopper->gemm.data;
   kiln_pipeline pipe = pipeline_in(shared);
   results last = {.stored = CHUNKS, .ragged = GROUPS_IS_M ? data : NULL};

@@ -141,6 +141,7 @@ KILN_GLUE void fill_scales(const scaled_args *args, const block_tile *tile, int 
   const int k = (tile->k.first + step) * TILE_K + kiln_lane() % (32 / ROW_STEP) * GROUP;
   const bool exists = k < (int)args->gemm.data.k;
   const int first_scale = (int)scale_offset(by, &by->scale, &tile->work.batch, 0, exists ? k : 0);
+  /* NOLINTNEXTLINE(clang-analyzer-deadcode.DeadStores): only some types have zeros */
   const int first_zero = (int)scale_offset(by, &by->zero, &tile->work.batch, 0, exists ? k : 0);
   char *to = shared + SCALES_AT + pipe->stage * SCALE_BYTES + kiln_lane() * ENTRY_BYTES;
   if (BATCH * ROW_STEP < TILE_M) {

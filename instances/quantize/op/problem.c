@@ -102,7 +102,7 @@ static void normalise(kiln_problem *problem, const int64_t *block, const int64_t
 static kiln_status build(kiln_problem *problem, const kiln_quantize *desc) {
   KILN_TRY(add_operands(problem, desc));
   const kiln_operand *x = &problem->inputs[0];
-  int64_t block[KILN_MAX_RANK], scale_strides[KILN_MAX_RANK] = {0};
+  int64_t block[KILN_MAX_RANK] = {0}, scale_strides[KILN_MAX_RANK] = {0};
   for (int i = 0; i < x->rank; i++) {
     KILN_CHECK(!desc->block || desc->block[i] > 0,
                "block has the size %" PRId64 " along axis %d, but each is 1 or more",

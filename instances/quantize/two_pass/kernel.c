@@ -44,10 +44,10 @@ static inline bool splits_chunks(const quantize_form *form) {
 KILN_GLUE void raise_together(const quantize_args *args, kiln_index entry, magnitude own) {
   bool leads = true;
   KILN_FOR (level, __builtin_ctz(KILN_WAVE)) {
-    const bool alike = KILN_SHUFFLE_XOR(entry, 1 << level) == entry;
+    const kiln_index theirs = KILN_SHUFFLE_XOR(entry, 1 << level);
     const magnitude other = KILN_SHUFFLE_XOR(own, 1 << level);
     const bool upper = kiln_lane() >> level & 1,
-               joins = alike && (kiln_lane() & ((1 << level) - 1)) == 0;
+               joins = theirs == entry && (kiln_lane() & ((1 << level) - 1)) == 0;
     own = joins ? larger(own, other) : own;
     leads = leads && !(joins && upper);
   }
