@@ -1,7 +1,6 @@
 """Turns Python's values into the keys of a problem's line."""
 
 import numbers
-import operator
 from collections.abc import Mapping
 from typing import Any, TypeAlias
 
@@ -22,15 +21,15 @@ def type_name(value: Any) -> str | None:
 
 
 def to_setting(name: str, value: Any) -> Setting:
-    """For the values that the extension does not know at once."""
+    """The value as one of the plain classes that the extension knows."""
     if isinstance(value, str):
         return str.__str__(value)
-    if isinstance(value, np.bool_):
+    if isinstance(value, bool | np.bool_):
         return bool(value)
     if isinstance(value, numbers.Real):
         return int(value) if isinstance(value, numbers.Integral) else float(value)
     if isinstance(value, list | tuple | range) and all(isinstance(each, numbers.Integral) for each in value):
-        return tuple(int(operator.index(each)) for each in value)
+        return tuple(map(int, value))
     if found := type_name(value):
         return found
     raise ValueError(f"{name} is a {type(value).__name__}: expected an array, a number, a text, a type or some integers")

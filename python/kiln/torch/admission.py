@@ -35,6 +35,10 @@ def require(condition: bool, reason: str) -> None:
         raise Unsupported(reason)
 
 
+def require_plain(tensor: Tensor) -> None:
+    require(type(tensor) in PLAIN and tensor.layout == torch.strided and not tensor.is_nested, "a tensor is not a plain dense one")
+
+
 def admit(*floats: Tensor | None, others: tuple[Tensor | None, ...] = ()) -> None:
     """Raises Unsupported unless Kiln can read them all."""
     require(
@@ -46,7 +50,7 @@ def admit(*floats: Tensor | None, others: tuple[Tensor | None, ...] = ()) -> Non
         raise Unsupported("the input is missing")
     for tensor in (*floats, *others):
         if tensor is not None:
-            require(type(tensor) in PLAIN and tensor.layout == torch.strided and not tensor.is_nested, "a tensor is not a plain dense one")
+            require_plain(tensor)
             require(tensor.device == first.device and tensor.device.type in BUILT, "Kiln was not built for a tensor's device")
             require(tensor.dim() <= MOST_AXES and tensor.numel() > 0, "a tensor is empty, or has more than 8 axes")
     require(all(tensor is None or tensor.dtype in FLOATS for tensor in floats), "a tensor is not of f64, f32, f16 or bf16")

@@ -6,8 +6,8 @@ from typing import Any
 from torch import Tensor
 from torch.nn import functional
 
+from kiln.ops import Sizes
 from kiln.torch import layers
-from kiln.torch.layers import Sizes
 
 
 def _either(ours: Callable[..., Tensor], theirs: Callable[..., Tensor], *arguments: Any, **keywords: Any) -> Tensor:

@@ -10,13 +10,14 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from kiln.ops import Sizes
 from kiln.torch.admission import admit, admit_product, is_autocast, lowered, require, result_type
+from kiln.torch.operators.attention import with_packed_rows
 from kiln.torch.operators.define import needs_gradient
 from kiln.torch.operators.elementwise import LINEAR, RECTIFIED
 from kiln.torch.operators.results import is_channels_last
 
 ops = torch.ops.kiln
-Sizes = int | Sequence[int]
 
 
 def _then(fn: str | None, operand: Tensor | None, run: Callable[[str | None, Tensor | None], Tensor], *inputs: Tensor | None) -> Tensor:
@@ -264,9 +265,7 @@ def scaled_dot_product_attention(
         require(attn_mask.dtype == torch.bool or attn_mask.is_floating_point(), "the mask has integers")
         require(not needs_gradient(attn_mask), "the mask needs a gradient")
         attn_mask = lowered(attn_mask) if attn_mask.is_floating_point() else attn_mask
-    q, k, v = (lowered(each if each.dim() == 4 else each.unsqueeze(0)) for each in (query, key, value))
-    # The tuned instances read whole rows.
-    q, k, v = (each if each.stride(-1) == 1 else each.contiguous() for each in (q, k, v))
+    q, k, v = (with_packed_rows(lowered(each if each.dim() == 4 else each.unsqueeze(0))) for each in (query, key, value))
     o = ops.attention_fwd(q, k, v, attn_mask, "top_left" if is_causal else "no", scale)[0]
     return o if query.dim() == 4 else o.squeeze(0)
 

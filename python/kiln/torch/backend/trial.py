@@ -10,7 +10,7 @@ from torch.fx import Node
 from torch.fx.node import map_arg
 
 from kiln import _calls, _keys, registry
-from kiln.torch.admission import PLAIN, Unsupported, require
+from kiln.torch.admission import Unsupported, require, require_plain
 from kiln.torch.backend.nodes import SYMBOLS, example
 from kiln.torch.backend.match import Match
 from kiln.torch.operators.define import observing
@@ -32,7 +32,7 @@ def _twin(value: Any) -> Any:
     if not isinstance(value, Tensor):
         require(value is not None, "an argument's value is unknown")
         return hint(value)
-    require(type(value) in PLAIN and value.layout == torch.strided and not value.is_nested, "a tensor is not a plain dense one")
+    require_plain(value)
     shape, strides, offset = [hint(size) for size in value.shape], [hint(each) for each in value.stride()], hint(value.storage_offset())
     span = offset + 1 + sum(max(size - 1, 0) * stride for size, stride in zip(shape, strides))
     flat = torch.empty(span, dtype=value.dtype, device=value.device)
@@ -41,7 +41,7 @@ def _twin(value: Any) -> Any:
 
 def _described(name: str, value: Any) -> Any:
     if not isinstance(value, Tensor):
-        return _keys.to_setting(name, value) if not isinstance(value, bool) else value
+        return _keys.to_setting(name, value)
     past = value.storage_offset() * value.itemsize % 256
     return [_keys.type_name(value.dtype), tuple(value.shape), value.stride(), (past & -past) // value.itemsize]
 

@@ -23,6 +23,11 @@ SETTINGS = (
 )
 
 
+def with_packed_rows(tensor: Tensor) -> Tensor:
+    """The tuned instances read whole rows."""
+    return tensor if tensor.stride(-1) == 1 else tensor.contiguous()
+
+
 def _keys(*values: Any) -> dict[str, Any]:
     keys = dict(zip(SETTINGS, values, strict=True))
     return keys | {"window": tuple(keys["window"]) if keys["window"] else None}
@@ -118,9 +123,7 @@ def attention_bwd(
 def _attention(call: Call, do: Tensor) -> Gradients:
     if "mask" in call.needs or "block_table" in call.shapes:
         raise NotImplementedError("kiln::attention_fwd has no gradient for a mask, or through a paged cache")
-    # The tuned instances read whole rows.
-    do = do if do.stride(-1) == 1 else do.contiguous()
-    found = attention_bwd(call.q, call.k, call.v, call.o, do, call.lse, *(getattr(call, name) for name in SETTINGS))
+    found = attention_bwd(call.q, call.k, call.v, call.o, with_packed_rows(do), call.lse, *(getattr(call, name) for name in SETTINGS))
     return dict(zip(("q", "k", "v", "sinks"), found))
 
 
