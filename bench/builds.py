@@ -1,4 +1,5 @@
 """The build of Kiln that is measured, and the other one of --against."""
+
 import ctypes
 import importlib
 import os
@@ -47,8 +48,14 @@ class OtherPlan:
         # Converting the arguments at each run would count against this build.
         if (inputs, stream) not in self.converted:
             addresses = (ctypes.c_void_p * (len(inputs) + len(outputs)))(*inputs, *outputs)
-            self.converted[inputs,
-                           stream] = self.plan, addresses, len(inputs), len(outputs), ctypes.c_void_p(workspace), ctypes.c_void_p(stream)
+            self.converted[inputs, stream] = (
+                self.plan,
+                addresses,
+                len(inputs),
+                len(outputs),
+                ctypes.c_void_p(workspace),
+                ctypes.c_void_p(stream),
+            )
         if error := self.helper.other_run(*self.converted[inputs, stream]):
             self.check(error)
 

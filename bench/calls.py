@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
 """What Python adds to kiln_run, and what importing Kiln takes. docs/performance.md gives the method."""
+
 import argparse
 import importlib.util
 import statistics
@@ -44,9 +45,15 @@ def report(name: str, a: Any, b: Any, y: Any, wait: Callable[[], None]) -> None:
     plan = kiln.registry.Device.open(device).plan(kiln.registry.Problem(line))
     inputs, outputs = (kiln._core.address(a), kiln._core.address(b)), (kiln._core.address(y),)
     launch, handle = kiln._core.launch, plan.handle
-    bare, given, made, typed = medians([lambda: launch(handle, inputs, outputs, 0, 0),
-                                        lambda: kiln.run("elementwise", fn="add", a=a, b=b, y=y),
-                                        lambda: kiln.run("elementwise", fn="add", a=a, b=b), lambda: kiln.elementwise("add", a, b)], wait)
+    bare, given, made, typed = medians(
+        [
+            lambda: launch(handle, inputs, outputs, 0, 0),
+            lambda: kiln.run("elementwise", fn="add", a=a, b=b, y=y),
+            lambda: kiln.run("elementwise", fn="add", a=a, b=b),
+            lambda: kiln.elementwise("add", a, b),
+        ],
+        wait,
+    )
     print(f"| {name} | {bare:.2f} | {given:.2f} | {made:.2f} | {typed:.2f} |")
 
 

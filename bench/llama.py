@@ -1,4 +1,5 @@
 """Some layers of Llama 3 8B in plain PyTorch, with a smaller vocabulary."""
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -28,7 +29,8 @@ class Layer(nn.Module):
         super().__init__()
         self.attention_norm, self.mlp_norm = RmsNorm(), RmsNorm()
         self.q, self.k, self.v, self.o, self.gate, self.up = (
-            nn.Linear(WIDTH, width, bias=False) for width in (WIDTH, KEY_HEADS * HEAD, KEY_HEADS * HEAD, WIDTH, HIDDEN, HIDDEN))
+            nn.Linear(WIDTH, width, bias=False) for width in (WIDTH, KEY_HEADS * HEAD, KEY_HEADS * HEAD, WIDTH, HIDDEN, HIDDEN)
+        )
         self.down = nn.Linear(HIDDEN, WIDTH, bias=False)
 
     def forward(self, x: Tensor, angles: Tensor, cache: tuple[Tensor, ...]) -> Tensor:
@@ -57,5 +59,5 @@ class Llama(nn.Module):
         angles = places[:, None, None] * 500000 ** -(torch.arange(0, HEAD, 2, device=tokens.device) / HEAD)
         x = self.embedding(tokens)
         for place, layer in enumerate(self.layers):
-            x = layer(x, angles, cache[2 * place:2 * place + 2])
+            x = layer(x, angles, cache[2 * place : 2 * place + 2])
         return self.head(self.norm(x))

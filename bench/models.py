@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
 """Times whole models in eager PyTorch, with Inductor, and with Kiln's back end. docs/performance.md gives the method."""
+
 import argparse
 import copy
 import functools
@@ -40,8 +41,11 @@ def classifier(name: str, share: float) -> Work:
 
 def llama_training(share: float) -> Work:
     tokens = torch.randint(llama.VOCABULARY, [2, 1, max(round(4096 * share), 2)])
-    return Work(llama.Llama(max(round(4 * share), 1)), tuple(tokens),
-                lambda model, x, y: nn.functional.cross_entropy(model(x).flatten(0, 1), y.flatten()))
+    return Work(
+        llama.Llama(max(round(4 * share), 1)),
+        tuple(tokens),
+        lambda model, x, y: nn.functional.cross_entropy(model(x).flatten(0, 1), y.flatten()),
+    )
 
 
 def llama_decode(share: float) -> Work:
@@ -53,7 +57,9 @@ def llama_decode(share: float) -> Work:
 
 MODELS: dict[str, Callable[[float], Work]] = {
     **{name: functools.partial(classifier, name) for name in ("resnet50", "convnext_tiny", "vit_base_patch16_224")},
-    "llama": llama_training, "llama_decode": llama_decode}
+    "llama": llama_training,
+    "llama_decode": llama_decode,
+}
 
 
 def stepper(work: Work, back_end: str, device: str) -> Callable[[], list[Tensor]]:
@@ -100,8 +106,9 @@ def share_in_kiln(step: Callable[[], Any], device: str) -> float:
 
 def errors(work: Work, steps: list[Callable[[], list[Tensor]]], device: str) -> list[float]:
     """Each step's distance from one in float64, over that one's norm."""
-    wide = work._replace(model=copy.deepcopy(work.model).double(),
-                         data=tuple(x.double() if x.is_floating_point() else x for x in work.data))
+    wide = work._replace(
+        model=copy.deepcopy(work.model).double(), data=tuple(x.double() if x.is_floating_point() else x for x in work.data)
+    )
     exact = stepper(wide, "eager", device)()
     size = sum(float(each.square().sum()) for each in exact)
     return [(sum(float((got - true).square().sum()) for got, true in zip(step(), exact, strict=True)) / size) ** 0.5 for step in steps]
@@ -120,8 +127,11 @@ def measure(name: str, options: argparse.Namespace) -> float:
     times = zip(*([milliseconds(step, options.device) for step in steps] for _ in range(SAMPLES)))
     eager, inductor, ours = map(statistics.median, times)
     accuracy = " / ".join(f"{each:.2g}" for each in errors(work, steps, options.device)) if options.float64 else "-"
-    print(f"| {name} | {eager:.2f} | {inductor:.2f} | {ours:.2f} | {inductor / ours:.2f} | {share_in_kiln(steps[-1], options.device):.0%} "
-          f"| {accuracy} |", flush=True)
+    print(
+        f"| {name} | {eager:.2f} | {inductor:.2f} | {ours:.2f} | {inductor / ours:.2f} | {share_in_kiln(steps[-1], options.device):.0%} "
+        f"| {accuracy} |",
+        flush=True,
+    )
     if options.save:
         options.save.mkdir(parents=True, exist_ok=True)
         problems.save(options.save / f"{name}.txt")
