@@ -55,7 +55,7 @@ class Onnx(programs.Case):
         if not cases:
             self.skipTest("KILN_CASES has no ONNX cases")
         ops, ran = {row["op"] for row in self.kiln_json("list")}, 0
-        for case in (each for each in cases if each.parts[-3] in ("onnx", "onnx_rows")):
+        for case in cases:
             line = case.read_text()
             for expected in case.parent.glob("expected_*.npy") if line.split()[0] in ops else ():
                 name, result = expected.stem.removeprefix("expected_"), self.folder / "out.npy"
