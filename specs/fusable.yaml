@@ -9,12 +9,15 @@ fusable:
       - {tile: 128x64x64, resident: 2, store: direct} # for any layout of the function's inputs
       - {tile: 64x128x64, resident: 2, split: true}
       - {tile: 32x64x128, a_vector_dim: k}
+  - algorithm: gemm/ampere
+    <<: *halves
+    targets: ampere
+    resident: 2
+    variants: [{tile: 128x128x32}, {tile: 64x64x64, stages: 5}]
   - algorithm: gemm/matrix
     <<: *halves
     resident: 2
     variants:
-      - {targets: ampere, tile: 128x128x32, stages: 4}
-      - {targets: ampere, tile: 64x64x64, stages: 3}
       - {targets: amd, lanes: [32, 64], tile: 128x128x32, waves: 2x4}
       - {targets: cdna, lanes: 64, tile: 64x64x64}
       - {targets: rdna, tile: 64x64x64, waves: 2x4}
@@ -36,9 +39,14 @@ fusable:
   - algorithm: conv_fwd/matrix
     <<: &channels_last {a_vector_dim: k, b_vector_dim: k, resident: 2}
     type: [f16, bf16]
-    targets: [ampere, amd]
+    targets: amd
     lanes: [32, 64]
     variants: [{tile: 128x128x32, waves: 2x4}, {tile: 128x64x32}]
+  - algorithm: conv_fwd/ampere
+    <<: *channels_last
+    type: [f16, bf16]
+    targets: ampere
+    variants: [{tile: 128x128x32}, {tile: 128x64x64}]
   - algorithm: conv_fwd/amd
     <<: *channels_last
     type: [f16, bf16]

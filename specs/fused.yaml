@@ -2,14 +2,14 @@
 # spec or `kiln suggest` adds it.
 instances:
   - fuse: &linear [relu, silu, gelu, gelu_tanh, add, silu_mul, bias_silu, bias_gelu_tanh]
-    into: [gemm/amd, gemm/matrix]
+    into: [gemm/amd, gemm/ampere, gemm/matrix]
     a_vector_dim: k
   - {fuse: *linear, into: gemm/hopper, a_vector_dim: k, tile: 128x192x64}
   - {fuse: *linear, into: [gemm/cpu_packed, gemm/cpu_dot]}
 
   # Convolution has ReLU in its own specs, and a bias of its own.
   - {fuse: &conv [silu, gelu, add, add_relu], into: conv_fwd/hopper, store: tma}
-  - {fuse: *conv, into: [conv_fwd/amd, conv_fwd/matrix, conv_fwd/halo, conv_fwd/cpu_packed, conv_fwd/cpu_dot]}
+  - {fuse: *conv, into: [conv_fwd/amd, conv_fwd/ampere, conv_fwd/matrix, conv_fwd/halo, conv_fwd/cpu_packed, conv_fwd/cpu_dot]}
   - {fuse: silu, into: [conv_fwd/depthwise, conv_fwd/cpu_depthwise], type: [f16, bf16]}
 
   # BatchNorm has ReLU in its own specs.

@@ -16,6 +16,7 @@ local docs = {
   cpu_packed = "Gathers the windows straight into the panels of GEMM's micro-kernel.",
   cpu_dot = "The same as `cpu_packed`, for GEMM's micro-kernels of bf16 dot products.",
   amd = "GEMM's kernel for AMD's matrix cores, whose threads gather the windows.",
+  ampere = "GEMM's kernel for `mma.sync`, whose threads gather the windows.",
   hopper = "GEMM's Hopper kernel, fed by TMA's im2col mode.",
   matrix = "GEMM's matrix-core kernel, whose threads gather the windows.",
   tiled = "GEMM's register-tiled kernel, whose threads gather the windows.",
@@ -109,7 +110,7 @@ definitions.contiguous = {
   weight = { a_vector_dim = "m", b_vector_dim = "n" },
 }
 
----@param name "amd"|"matrix"|"tiled"
+---@param name "amd"|"ampere"|"matrix"|"tiled"
 ---@param direction "forward"|"data"|"weight"
 ---@return kiln.Definition
 function definitions.gathering(name, direction)

@@ -15,6 +15,13 @@ instances:
       - {targets: rdna, packed: true, tile: 128x32x16, waves: 4x2}
   - {algorithm: conv_bwd_data/halo, type: *halves, variants: *tiles}
 
+  # An f32 result, which a chain's last pass reads.
+  - algorithm: conv_fwd/halo
+    <<: {type: *halves, d_type: f32, targets: nvidia, resident: 2}
+    variants:
+      - {tile: 256x32x32, waves: 8x1}
+      - {packed: true, tile: 128x64x16, waves: 2x4}
+
   # A network's first layer, and its image's gradient.
   - algorithm: conv_fwd/halo
     <<: &first {type: *halves, targets: nvidia, vector: 4}

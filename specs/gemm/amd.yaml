@@ -1,5 +1,5 @@
-# For AMD's matrix cores, where 16 bytes divide the sizes and addresses. matrix.yaml and cdna.yaml
-# have the other problems.
+# For AMD's matrix cores. matrix.yaml and cdna.yaml have the other types, the huge operands, and what
+# reads unaligned operands without a copy.
 instances:
   - algorithm: gemm/amd
     <<: &cdna {targets: cdna, lanes: 64, type: [f16, bf16], a_vector_dim: [m, k], b_vector_dim: [n, k]}

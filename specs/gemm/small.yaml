@@ -10,6 +10,8 @@ instances:
       - {type: f32, tile: 4x4x8}
       - {type: [f16, bf16], tile: 4x8x8, a_vector_dim: k}
       - {type: [f32, f16, bf16, f64], tile: 4x4x4, a_vector: 1, b_vector: 1}
+      # An f32 result, which a chain's last pass reads.
+      - {type: [f16, bf16], tile: 4x4x4, a_vector: 1, b_vector: 1, d_type: f32}
 
   # Up to 32 x 32, a wave or two for each.
   - algorithm: gemm/tiled

@@ -43,6 +43,18 @@ class OtherTargets(programs.Case):
         self.assertNotIn("warning", log)
         comgr.check_folder(self, comgr.Comgr(), self.folder / "out/obj/gfx90a")
 
+    def test_the_kernels_for_mma_sync_compile(self):
+        for family in ("gemm", "conv"):
+            self.write(f"specs/{family}.yaml", (programs.ROOT / f"specs/{family}/ampere.yaml").read_bytes())
+        self.generate("--out", "out", "--catalogue=sample", "--targets=sm_80")
+        shutil.copy(programs.BUILD / "generated/rules.ninja", self.folder / "out")
+        self.assertNotIn("warning", self.call("ninja", "-C", "out").stdout)
+        images = [path for path in self.folder.glob("out/obj/sm_80/*_ampere_*.ptx") if ".cubin" not in path.name]
+        self.assertEqual({path.name.split("_ampere")[0] for path in images}, {"gemm", "conv_fwd", "conv_bwd_data", "conv_bwd_weight"})
+        for path in images:
+            for instruction in ("mma.sync", "ldmatrix", "cp.async.cg"):
+                self.assertIn(instruction, path.read_text(), path.name)
+
     def test_each_target_compiles_what_is_its_own(self):
         self.write("specs/x.yaml", """instances:
   - algorithm: gemm/amd

@@ -54,6 +54,22 @@ class Xcds(programs.Case):
                           LD_LIBRARY_PATH=programs.BUILD / "tests/sim")
 
 
+class OddSizes(programs.Case):
+    def test_a_copy_keeps_them_on_the_fast_kernel(self):
+        names = [row["name"] for row in self.kiln_json("list gemm --target gfx942")]
+        name = next(name for name in names if re.match(r"gemm_amd_b?f16_a._b._(?!.*split)", name))
+        kind, a, b = name.split("_")[2], "@1,0" * ("_am_" in name), "@1,0" * ("_bk_" in name)
+        estimates = []
+        for size in (4104, 4101):
+            [answer] = self.kiln_json(f"explain gemm a={kind}:{size}x{size}{a} b={kind}:{size}x{size}{b} --target gfx942")
+            [row] = [row for row in answer["instances"] if row["name"] == name]
+            self.assertTrue(row["supported"], row)
+            estimates.append(row["estimate_us"])
+        self.assertTrue(estimates[0] < estimates[1] < 1.3 * estimates[0], estimates)
+        self.kiln(f"run gemm a={kind}:2x301x133{a.replace('1,0', '0,2,1')} b={kind}:133x267{b} --device hip:0 --verify --instance {name}",
+                  LD_LIBRARY_PATH=programs.BUILD / "tests/sim")
+
+
 class Counts(programs.Case):
     def test_a_step_has_its_tiles_mmas_and_nothing_that_stalls(self):
         with (programs.BUILD / "generated/loops_gfx942.tsv").open() as file:

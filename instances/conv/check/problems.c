@@ -279,13 +279,19 @@ static kiln_string parameters_for(kiln_type type) {
                                   : (kiln_string){""};
 }
 
-static const kiln_maker makers[] = {
-    {"matrix", make_layers, 2},       {"amd", make_layers, 2},
-    {"tiled", make_layers, 2},        {"cpu_packed", make_layers, 2},
-    {"hopper", make_hopper, 8},       {"halo", make_halo, 2},
-    {"depthwise", make_depthwise, 2}, {"cpu_depthwise", make_depthwise, 2},
-    {"cpu_dot", make_generic, 16},    {"cpu_sliding", make_sliding, 12},
-    {"general", make_layers, 0},      {"cpu_general", make_layers, 0},
-    {NULL, make_generic, 1}};
+static const kiln_maker makers[] = {{"matrix", make_layers, 2},
+                                    {"amd", make_layers, 2},
+                                    {"ampere", make_layers, 2},
+                                    {"tiled", make_layers, 2},
+                                    {"cpu_packed", make_layers, 2},
+                                    {"hopper", make_hopper, 8},
+                                    {"halo", make_halo, 2},
+                                    {"depthwise", make_depthwise, 2},
+                                    {"cpu_depthwise", make_depthwise, 2},
+                                    {"cpu_dot", make_generic, 16},
+                                    {"cpu_sliding", make_sliding, 12},
+                                    {"general", make_layers, 0},
+                                    {"cpu_general", make_layers, 0},
+                                    {NULL, make_generic, 1}};
 
 const kiln_problems conv_problems = {makers, parameters_for};

@@ -6,8 +6,6 @@
 #include "conv/gpu/indices.h"
 #include "conv/reorder/planning.h"
 
-typedef gpu_design design_function(const kiln_request *request);
-
 /* The problem as the kernel sees it, after the copies. */
 typedef struct gathering {
   reordered plan;
@@ -74,7 +72,8 @@ static inline double gather_cost(const kiln_request *request, design_function *d
   gpu_design *design = &of.design;
   for (int role = A; role <= B; role++) {
     const int64_t stride = reading_stride(&of.plan.form, request->params, role);
-    const double each = (role == A ? 20 : 6) + 2 * fmin((double)stride, 24);
+    const double each = design->keeps_rows ? (role == A ? 30 : 3)
+                                           : (role == A ? 20 : 6) + 2 * fmin((double)stride, 24);
     const double more_us = each * design->tile[role] * design->tile[AXIS_K] / design->vector[role] /
                            machine->instructions_per_us;
     design->step_us += more_us;

@@ -62,6 +62,7 @@ end
 
 return shared.extended(matrix, {
   doc = "For AMD's matrix cores: buffer loads two steps ahead, and a main loop with no branch.",
+  kernels = { "run", "finish", "realign" },
   shared_bytes = shared_bytes,
   -- With this order of allocation, the largest tiles move fewer accumulators about.
   amd_flags = "-mllvm -greedy-reverse-local-assignment",

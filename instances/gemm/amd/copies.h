@@ -67,10 +67,6 @@ static inline kiln_tuple group_coord(int role, int group, int thread) {
                     kiln_mod(line, lines) * group_loads(role));
 }
 
-KILN_GLUE uint32_t offset_at_term(const gemm_operand *of, kiln_index row, kiln_index k) {
-  return (uint32_t)of->locate(of->context, KILN_TUPLE(row, k)).offset;
-}
-
 KILN_GLUE kiln_buffer buffer_of(const source *from, int role) {
   const gemm_operand *of = &from->operands[role];
   const uint32_t start =
@@ -86,7 +82,8 @@ KILN_GLUE uint32_t offset_of(const source *from, int role, int group, int load) 
   const kiln_tuple at = group_coord(role, group, from->thread);
   const kiln_index first = from->work->tile[role] * outer_of(role);
   const kiln_index end = kiln_min(first + outer_of(role), (kiln_index)of->gemm->size[role]);
-  const kiln_index row = kiln_min(first + at.at[OUTER], end - (is_k_major(role) ? 1 : VECTOR));
+  const kiln_index row =
+      kiln_min(first + at.at[OUTER], (end - 1) & (is_k_major(role) ? -1 : -VECTOR));
   const int further = from->spacing == EACH_GROUP ? load : 0;
   const kiln_index in_step = at.at[DEPTH] + load - further, k = from->k_tile * TILE_K + in_step;
   const uint32_t origin = offset_at_term(of, 0, 0);

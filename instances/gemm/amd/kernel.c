@@ -2,18 +2,25 @@
 #include "gemm/amd/mainloop.h"
 #include "gemm/gpu/matrices.h"
 
-KILN_KERNEL(run, gemm_args) {
+#include "gemm/gpu/realign.h"
+
+KILN_KERNEL(run, realigned_args) {
   KILN_DYNAMIC_SHARED(shared);
-  EACH_WORK_TILE (index, args) {
-    const work_tile work = work_tile_at(args, index);
-    const gemm_operand operands[] = {plain_operand(&args->data, &work.batch, A),
-                                     plain_operand(&args->data, &work.batch, B)};
+  const gemm_args *gemm = &args->gemm;
+  EACH_WORK_TILE (index, gemm) {
+    const work_tile work = work_tile_at(gemm, index);
+    const gemm_operand operands[] = {plain_operand(&gemm->data, &work.batch, A),
+                                     plain_operand(&gemm->data, &work.batch, B)};
     wave_state wave = {};
-    mainloop(args, &work, operands, ALL_TERMS, shared, &wave);
-    store_tile(args, plain_result, &work, shared, wave.acc);
+    mainloop(gemm, &work, operands, ALL_TERMS, shared, &wave);
+    store_tile(gemm, plain_result, &work, shared, wave.acc);
   }
 }
 
-KILN_KERNEL(finish, gemm_args) {
-  reduce_splits(args, plain_result);
+KILN_KERNEL(finish, realigned_args) {
+  reduce_splits(&args->gemm, plain_result);
+}
+
+KILN_KERNEL(realign, realigned_args) {
+  realign_both(&args->given, args->realign);
 }

@@ -2,17 +2,12 @@
 #ifndef KILN_GEMM_AMD_STAGE_H
 #define KILN_GEMM_AMD_STAGE_H
 
+#include "gemm/gpu/fresh_thread.h"
 #include "gemm/matrix/waves.h"
 
 /* A row is one line of the cache, and is 8 vectors of so many elements. */
 enum { ROW_BYTES = 128, ROW_VECTORS = 8, VECTOR = 16 / SIZE };
 enum { STAGE_BYTES = (A_ROWS + B_ROWS) * ROW_BYTES };
-
-/* The compiler cannot work ahead on it, outside the loop over the work tiles. What it kept there
- * would take registers from the main loop. */
-static inline int fresh_thread(void) {
-  return (int)(kiln_opaque((uint32_t)kiln_thread()) % KILN_THREADS);
-}
 
 static inline bool is_k_major(int role) {
   return role == A ? (bool)A_VECTOR_DIM_IS_K : (bool)B_VECTOR_DIM_IS_K;

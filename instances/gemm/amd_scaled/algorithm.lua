@@ -25,6 +25,7 @@ table.insert(type_rules, {
 
 return shared.extended(amd, {
   doc = "`amd` for the matrix cores' own fp8 and for i8, with scales by tensor, row or column.",
+  kernels = { "run", "finish" },
   parameters = {
     type = taken("type", "a_type", "b_type"),
     d_type = taken("d_type"),

@@ -239,6 +239,22 @@ static void make_generic(kiln_suite *to) {
   }
 }
 
+/* Also operands that must be copied first, in a batch and in the other order, and whole vectors of
+ * c past both edges. */
+static void make_realigned(kiln_suite *to) {
+  make_fitted(to);
+  design by = design_of(to);
+  offer_as_is(
+      to, &by,
+      (product){
+          .m = by.m + 9, .n = by.n + 8, .k = 2 * by.k, .c = "whole", .more = "alpha=3 beta=-2"});
+  offer_as_is(
+      to, &by,
+      (product){.m = by.m + 3, .n = 13, .k = 2 * by.k + 1, .a_batch = {2, 1}, .b_batch = {2, 2}});
+  by.a_along_k = !by.a_along_k, by.b_along_k = !by.b_along_k;
+  offer_as_is(to, &by, (product){.m = 21, .n = by.n + 5, .k = 2 * by.k + 7});
+}
+
 /* Also a batch that fills several blocks. */
 static void make_small(kiln_suite *to) {
   make_fitted(to);
@@ -286,22 +302,15 @@ static void make_dots(kiln_suite *to) {
   }
 }
 
-static const kiln_maker makers[] = {{"tiled", make_fitted, 11},
-                                    {"matrix", make_fitted, 11},
-                                    {"amd", make_fitted, 11},
-                                    {"hopper", make_fitted, 11},
-                                    {"skinny", make_fitted, 11},
-                                    {"small", make_small, 11},
-                                    {"cpu_packed", make_both, 11},
-                                    {"cpu_skinny", make_fitted, 11},
-                                    {"cpu_dot", make_dots, 40},
-                                    {"hopper_scaled", make_scaled, 4},
-                                    {"hopper_weights", make_scaled, 4},
-                                    {"matrix_scaled", make_scaled, 4},
-                                    {"amd_scaled", make_scaled, 4},
-                                    {"cpu_weights", make_scaled, 6},
-                                    {"general", make_both, 0},
-                                    {"cpu_general", make_both, 0},
-                                    {NULL, make_generic, 1}};
+static const kiln_maker makers[] = {
+    {"tiled", make_fitted, 11},        {"matrix", make_fitted, 11},
+    {"amd", make_realigned, 15},       {"ampere", make_realigned, 15},
+    {"hopper", make_fitted, 11},       {"skinny", make_fitted, 11},
+    {"small", make_small, 11},         {"cpu_packed", make_both, 11},
+    {"cpu_skinny", make_fitted, 11},   {"cpu_dot", make_dots, 40},
+    {"hopper_scaled", make_scaled, 4}, {"hopper_weights", make_scaled, 4},
+    {"matrix_scaled", make_scaled, 4}, {"amd_scaled", make_scaled, 4},
+    {"cpu_weights", make_scaled, 6},   {"general", make_both, 0},
+    {"cpu_general", make_both, 0},     {NULL, make_generic, 1}};
 
 const kiln_problems gemm_problems = {makers, parameters_for};

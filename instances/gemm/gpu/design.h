@@ -32,6 +32,7 @@ typedef struct gpu_design {
   int64_t most_k; /* of one split, so that no accumulator takes too many terms */
   int batch_axes;
   int vector[2];        /* the elements in one load of a and of b, where threads load them */
+  bool keeps_rows;      /* a thread locates its rows once for each tile, and not at each step */
   int d_vector, d_axis; /* of the epilogue */
   int acc_bytes;
   /* A step, which is one tile along K, keeps an SM busy for step_us, and takes a block at least
@@ -40,6 +41,8 @@ typedef struct gpu_design {
   double tile_us; /* starting and storing a tile */
   double launch_us;
 } gpu_design;
+
+typedef gpu_design design_function(const kiln_request *request);
 
 /* What a cluster covers counts as one. */
 static inline int64_t tiles_along(const gpu_design *design, int axis) {

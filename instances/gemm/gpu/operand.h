@@ -15,6 +15,11 @@ typedef struct gemm_operand {
   const void *context;
 } gemm_operand;
 
+/* For main loops with 32-bit indices, which add a row's offset to a term's. */
+KILN_GLUE uint32_t offset_at_term(const gemm_operand *of, kiln_index row, kiln_index k) {
+  return (uint32_t)of->locate(of->context, KILN_TUPLE(row, k)).offset;
+}
+
 /* What lies past the operand's edge reads as zero. */
 KILN_GLUE kiln_tensor operand_tile(const gemm_operand operands[2], int role, kiln_tuple shape,
                                    const work_tile *work, kiln_index k_tile) {

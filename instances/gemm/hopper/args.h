@@ -2,7 +2,7 @@
 #ifndef KILN_GEMM_HOPPER_ARGS_H
 #define KILN_GEMM_HOPPER_ARGS_H
 
-#include "gemm/gpu/scheduler.h"
+#include "gemm/gpu/realignment.h"
 #include "gemm/gpu/stream_k.h"
 #include "kiln/tensor_map.h"
 
@@ -11,15 +11,6 @@ enum { LINE_BYTES = 128 };
 
 /* A plain matrix's map goes along a line, across the lines, and along two axes of the batch. */
 enum { MAP_RANK = 4 };
-
-/* An operand's copy into packed, aligned lines. */
-typedef struct realignment {
-  char *to;
-  int64_t vectors; /* 0 where the operand needs no copy */
-  /* Threads go along a run of a line's vectors, then across the lines, and then to the next run.
-   * Where the copy transposes, the runs are short, so that its reads too are close together. */
-  kiln_extent run_vectors, lines, runs, matrices[KILN_GEMM_BATCH_RANK - 1];
-} realignment;
 
 typedef struct hopper_args {
   kiln_tensor_map map[3]; /* of a, b and d */

@@ -1,5 +1,6 @@
 #include "gemm/hopper/kernel.h"
-#include "gemm/hopper/realign.h"
+
+#include "gemm/gpu/realign.h"
 
 static inline k_range plain_k_range(const hopper_args *args, const work_tile *work,
                                     kiln_index part) {
@@ -24,8 +25,5 @@ KILN_KERNEL(finish, plain_args) {
 }
 
 KILN_KERNEL(realign, plain_args) {
-  kiln_await_launch();
-  kiln_admit_launch();
-  realign(&args->hopper.gemm.data, NULL, &args->realign[A], A);
-  realign(&args->hopper.gemm.data, NULL, &args->realign[B], B);
+  realign_both(&args->hopper.gemm.data, args->realign);
 }

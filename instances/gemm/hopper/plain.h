@@ -4,13 +4,8 @@
 
 #include "gemm/hopper/planning.h"
 
-enum { REALIGN_KERNEL = FINISH_KERNEL + 1 };
-
 static inline double realigned_bytes(const kiln_gemm_form *form, const kiln_params *p, int role) {
-  return is_mappable(form, p, role)
-             ? 0
-             : (double)realigned_pitch(form, p, role) * (double)lines_of(form, p, role) *
-                   (double)all_matrices(form, role);
+  return is_mappable(form, p, role) ? 0 : realigned_size(form, role, axis_of(p, role));
 }
 
 /* wgmma always works on 64 rows, so a narrow tile takes a short M as its N. Groups of rows are
@@ -54,25 +49,14 @@ static inline bool supports_batch(const kiln_gemm_form *form, const kiln_params 
   return true;
 }
 
-/* The workspace has the copies of a and of b, each starting a line, and then the partial sums. */
-static inline size_t plain_workspace(const kiln_request *request) {
-  const gpu_design design = design_for(request, form_of(request));
-  const size_t copied = (size_t)(realigned_bytes(design.form, request->params, A) +
-                                 realigned_bytes(design.form, request->params, B));
-  return (copied ? copied + LINE_BYTES : 0) + partials_bytes(request->machine, &design);
+static inline double copied_bytes(const kiln_gemm_form *form, const kiln_params *p) {
+  return realigned_bytes(form, p, A) + realigned_bytes(form, p, B);
 }
 
-static inline realignment realignment_of(const kiln_gemm_form *form, const kiln_params *p,
-                                         int role) {
-  const int64_t pitch = realigned_pitch(form, p, role) / 16;
-  const int64_t run = nearest_axis(form, role) == axis_of(p, role) ? pitch : 4;
-  realignment plan = {.vectors = (int64_t)realigned_bytes(form, p, role) / 16,
-                      .run_vectors = kiln_extent_of(run),
-                      .lines = kiln_extent_of(lines_of(form, p, role)),
-                      .runs = kiln_extent_of(pitch / run)};
-  for (int axis = 0; axis < KILN_GEMM_BATCH_RANK - 1; axis++)
-    plan.matrices[axis] = kiln_extent_of(matrices_of(form, role, axis));
-  return plan;
+static inline size_t plain_workspace(const kiln_request *request) {
+  const gpu_design design = design_for(request, form_of(request));
+  return realigned_workspace(copied_bytes(design.form, request->params)) +
+         partials_bytes(request->machine, &design);
 }
 
 static inline bool is_streamed(const kiln_machine *machine, const gpu_design *design, int role) {
@@ -85,9 +69,7 @@ static inline bool is_streamed(const kiln_machine *machine, const gpu_design *de
 }
 
 static inline double copying_time(const kiln_request *request, const kiln_gemm_form *form) {
-  const double copied =
-      realigned_bytes(form, request->params, A) + realigned_bytes(form, request->params, B);
-  return copied > 0 ? 2 + 3 * copied / request->machine->bytes_per_us : 0;
+  return realigning_time(request->machine, copied_bytes(form, request->params));
 }
 
 /* Everything but the launches that multiply. */
@@ -96,14 +78,11 @@ static inline void fill_plain_args(const kiln_request *request, const gpu_design
   const kiln_params *p = request->params;
   fill_hopper_args(request, design, out, &args->hopper);
   for (int role = A; role <= B; role++) {
-    args->realign[role] = realignment_of(design->form, p, role);
+    args->realign[role] = realignment_of(design->form, role, axis_of(p, role),
+                                         realigned_bytes(design->form, p, role));
     args->hopper.streamed[role] = is_streamed(request->machine, design, role);
   }
-  const int64_t vectors = kiln_max(args->realign[A].vectors, args->realign[B].vectors);
-  out->launches[out->launch_count++] = (kiln_launch){
-      .kernel = REALIGN_KERNEL,
-      .blocks = kiln_min(kiln_ceil_div(vectors, p->block), 16 * request->machine->units),
-      .awaits_all = true};
+  add_realign_launch(request->machine, p->block, args->realign, out);
 }
 
 static inline void bind_plain(const kiln_request *request, const kiln_binding *binding,
@@ -112,15 +91,10 @@ static inline void bind_plain(const kiln_request *request, const kiln_binding *b
   bind_data(request, form_of(request), binding, &args->hopper.gemm.data);
   for (int role = A; role <= D; role++)
     args->hopper.map[role].tiling.data = args->hopper.gemm.data.tensor[role].data;
-  char *unused = binding->workspace;
-  for (int role = A; role <= B; role++) {
-    if (args->realign[role].vectors == 0)
-      continue;
-    unused += -(uintptr_t)unused % LINE_BYTES;
-    args->hopper.map[role].tiling.data = args->realign[role].to = unused;
-    unused += args->realign[role].vectors * 16;
-  }
-  args->hopper.gemm.partials.data = unused;
+  args->hopper.gemm.partials.data = place_realigned(args->realign, binding->workspace);
+  for (int role = A; role <= B; role++)
+    if (args->realign[role].vectors)
+      args->hopper.map[role].tiling.data = args->realign[role].to;
 }
 
 #endif

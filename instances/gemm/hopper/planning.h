@@ -2,7 +2,7 @@
 #ifndef KILN_GEMM_HOPPER_PLANNING_H
 #define KILN_GEMM_HOPPER_PLANNING_H
 
-#include "gemm/gpu/planning.h"
+#include "gemm/gpu/realigning.h"
 #include "gemm/hopper/args.h"
 
 /* The choices of the parameter `store`. */
@@ -33,21 +33,8 @@ static inline bool is_mappable(const kiln_gemm_form *form, const kiln_params *p,
          longest * kiln_type_size(tensor->type) < MOST_MAP_STRIDE;
 }
 
-/* A tensor's distinct matrices along one axis of the batch. */
-static inline int64_t matrices_of(const kiln_gemm_form *form, int role, int axis) {
-  return form->tensor[role].batch_strides[axis] ? form->batch_shape[axis] : 1;
-}
-
-static inline int64_t all_matrices(const kiln_gemm_form *form, int role) {
-  int64_t count = 1;
-  for (int axis = 0; axis < KILN_GEMM_BATCH_RANK; axis++)
-    count *= matrices_of(form, role, axis);
-  return count;
-}
-
 static inline int64_t realigned_pitch(const kiln_gemm_form *form, const kiln_params *p, int role) {
-  return kiln_round_up(axis_size(form, role, axis_of(p, role)) * kiln_type_size(p->type),
-                       LINE_BYTES);
+  return realigned_line_bytes(form, role, axis_of(p, role));
 }
 
 /* The clocks that one step keeps the matrix cores busy, or their reads of shared memory. */

@@ -1,14 +1,17 @@
-/* Copies an operand whose address or strides TMA cannot take, into lines that it can. */
-#ifndef KILN_GEMM_HOPPER_REALIGN_H
-#define KILN_GEMM_HOPPER_REALIGN_H
+/* Copies an operand that TMA or wide loads cannot read, into lines that they can. A kernel includes
+ * it after its own `is_k_major`. */
+#ifndef KILN_GEMM_GPU_REALIGN_H
+#define KILN_GEMM_GPU_REALIGN_H
 
+#include "gemm/gpu/accumulators.h"
+#include "gemm/gpu/realignment.h"
 #include "gemm/groups.h"
-#include "gemm/hopper/tiles.h"
+#include "kiln/device.h"
 
 static inline kiln_vector gather_vector(const gemm_data *data, const gemm_groups *groups,
                                         const realignment *plan, int role, kiln_index matrix,
                                         kiln_index line, kiln_index index) {
-  enum { VECTOR = 16 / SIZE };
+  const int width = 16 / SIZE;
   const gemm_tensor *tensor = &data->tensor[role];
   gemm_batch batch = {.at = {matrix}};
   KILN_FOR (axis, BATCH_AXES - 1)
@@ -16,15 +19,15 @@ static inline kiln_vector gather_vector(const gemm_data *data, const gemm_groups
   line = groups ? source_row(groups, role, line) : line;
   if (groups && line < 0)
     return (kiln_vector){0};
-  const kiln_index along = index * VECTOR;
+  const kiln_index along = index * width;
   const type_t *from =
       (const type_t *)tensor->data +
       offset_at(tensor, &batch, is_k_major(role) ? line : along, is_k_major(role) ? along : line);
   const kiln_index left = (kiln_index)(is_k_major(role) ? data->k : data->size[role]) - along;
-  if (groups && tensor->vectorised && left >= VECTOR)
+  if (groups && tensor->vectorised && left >= width)
     return kiln_vector_load(from, 16);
   kiln_vector vector = {0};
-  KILN_FOR (i, VECTOR)
+  KILN_FOR (i, width)
     if (i < left)
       vector = kiln_vector_put(vector, SIZE, i,
                                kiln_load_bits(from, SIZE, i * tensor->strides[is_k_major(role)]));
@@ -46,6 +49,14 @@ KILN_GLUE void realign(const gemm_data *data, const gemm_groups *groups, const r
     ((kiln_vector *)plan->to)[(matrix * (kiln_index)plan->lines.size + line) * pitch + along] =
         gather_vector(data, groups, plan, role, matrix, line, along);
   }
+}
+
+/* The body of the kernel `realign`. */
+KILN_GLUE void realign_both(const gemm_data *data, const realignment plans[2]) {
+  kiln_await_launch();
+  kiln_admit_launch();
+  realign(data, NULL, &plans[A], A);
+  realign(data, NULL, &plans[B], B);
 }
 
 #endif

@@ -1,0 +1,31 @@
+/* GEMM's kernel for mma.sync, whose threads gather the windows. */
+#include "conv/gpu/matrices.h"
+#include "conv/reorder/copy.h"
+#include "gemm/ampere/epilogue.h"
+#include "gemm/ampere/mainloop.h"
+
+KILN_KERNEL(run, conv_args) {
+  KILN_DYNAMIC_SHARED(shared);
+  const gemm_args *gemm = &args->gemm;
+  begin_launch();
+  EACH_WORK_TILE (index, gemm) {
+    const work_tile work = work_tile_at(gemm, index);
+    const conv_product product = product_at(&gemm->data, &work.batch);
+    const gemm_operand operands[] = {conv_operand(&product, A), conv_operand(&product, B)};
+    accumulators acc = {};
+    mainloop(gemm, &work, operands, true, shared, acc);
+    store_tile(gemm, conv_result, &work, shared, acc);
+  }
+}
+
+KILN_KERNEL(finish, conv_args) {
+  reduce_splits(&args->gemm, conv_result);
+}
+
+KILN_KERNEL(copy_in, conv_args) {
+  reorder_inputs(&args->reorders);
+}
+
+KILN_KERNEL(copy_out, conv_args) {
+  reorder_result(&args->reorders);
+}

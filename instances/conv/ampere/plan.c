@@ -1,0 +1,4 @@
+#include "conv/gpu/planner.h"
+#include "gemm/ampere/design.h"
+
+CONV_PLANNER(ampere_design);
