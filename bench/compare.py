@@ -118,6 +118,10 @@ def flops_of(problem, tensors):
 
 
 def ways_of(trial, options):
+    if options.mma_sync:
+        import mma_sync
+
+        return mma_sync.peers_of(trial.problem)
     if attention.serves(trial.problem) and not options.against:
         return attention.peers_of(trial.problem, trial.platform.torch, [tensors for tensors, _ in trial.sets], options.sdpa)
     if row_ops.serves(trial.problem) and not options.against:
@@ -141,7 +145,7 @@ def measure(kiln, platform, line, options, ceiling):
     has_cliff = problem.op.startswith(("conv", "attention")) or scaled.serves(problem)
     plans = [plan for plan in plans if not has_cliff or plan.estimate_us <= 4 * plans[0].estimate_us]
     ways = ways_of(trial, options)
-    for peer in ways:
+    for peer in [] if options.mma_sync and problem.op == "conv_fwd" else ways:
         trial.check_agreement(trial.runner(plans[0]), peer)
     ours = [trial.timer(trial.runner(plan), plan.estimate_us) for plan in plans]
     # The winner is timed afresh, since the least of many noisy times flatters it.
@@ -187,6 +191,8 @@ def report(kiln, platform, path, options, ceiling):
     peer_name = "another build" if options.against else platform.peer
     if products and not options.against and not options.eager and not needs_torch(lines[0]):
         peer_name = peers.products_peer_name(lines[0].split()[0], platform, options.build)
+    if options.mma_sync:
+        peer_name = "a GEMM in Triton, by mma.sync"
     print(f"\n{path.name} on {kiln.device.model}, with {peer_name}\n")
     print(f"| Problem | Tuned µs | Untuned µs | Peer µs | Tuned {'TFLOP/s' if products else '÷ ceiling'} | Peer ÷ tuned |")
     print("|---|--:|--:|--:|--:|--:|")
@@ -217,6 +223,7 @@ def main():
     parser.add_argument("--algorithm", help="time only the instances of this algorithm")
     peer = parser.add_mutually_exclusive_group()
     peer.add_argument("--eager", action="store_true", help="the peer is eager PyTorch, with as many calls as it needs")
+    peer.add_argument("--mma-sync", action="store_true", help="the peer is a GEMM of the same size in Triton, without wgmma")
     peer.add_argument("--sdpa", choices=attention.BACK_ENDS, help="attention's peer is this back end of SDPA alone")
     peer.add_argument("--against", type=pathlib.Path, metavar="BUILD", help="the peer is the pick of another build of Kiln")
     options = parser.parse_args()
