@@ -5,6 +5,7 @@
 #include "device.h"
 #include "kiln/error.h"
 #include "model.h"
+#include "occupancy.h"
 #include "problem/problem.h"
 
 static bool is_equivalent(const kiln_problem *problem, const kiln_instance *instance) {
@@ -15,7 +16,7 @@ static bool is_equivalent(const kiln_problem *problem, const kiln_instance *inst
 static void aim_at(const kiln_device *device, const kiln_instance *instance,
                    kiln_request *request) {
   request->params = instance->params;
-  request->resident = instance->correction ? 0 : instance->info.resident;
+  request->resident = instance->correction ? 0 : kiln_occupancy(device, &instance->info);
   request->lanes =
       device->target->family == KILN_CPU ? kiln_cpu_lanes(device, instance) : device->machine.wave;
 }

@@ -50,7 +50,7 @@ typedef int gpu_device, gpu_attribute;
 
 /* The numbers of the attributes that Kiln reads. */
 typedef struct kiln_attributes {
-  int units, wave, cache_bytes, memory_khz, bus_bits; /* -1 for one not to be read */
+  int units, wave, cache_bytes, memory_khz, bus_bits, shared_bytes; /* -1 for one not to be read */
 } kiln_attributes;
 
 /* One vendor: the table, and the few things that it does in its own way. */

@@ -35,6 +35,6 @@ typedef int hip_capture_status;
 
 /* HIP reports the L2 cache, but not the larger one behind it. */
 #define KILN_HIP_ATTRIBUTES                                                                        \
-  {.units = 63, .wave = 87, .cache_bytes = -1, .memory_khz = -1, .bus_bits = -1}
+  {.units = 63, .wave = 87, .cache_bytes = -1, .memory_khz = -1, .bus_bits = -1, .shared_bytes = -1}
 
 #endif

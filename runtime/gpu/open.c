@@ -78,6 +78,7 @@ static void measure(const kiln_gpu *gpu, kiln_device *device) {
   const kiln_attributes *numbers = &gpu->driver->attributes;
   const int units = attribute_of(gpu, numbers->units);
   const int cache = attribute_of(gpu, numbers->cache_bytes);
+  const int shared = attribute_of(gpu, numbers->shared_bytes);
   /* Two transfers a clock. */
   const double bytes_per_us = 2.0 * attribute_of(gpu, numbers->memory_khz) / 1000 *
                               attribute_of(gpu, numbers->bus_bits) / 8;
@@ -86,6 +87,7 @@ static void measure(const kiln_gpu *gpu, kiln_device *device) {
   machine->units = units > 0 ? units : machine->units;
   machine->cache_bytes = cache > 0 ? cache : machine->cache_bytes;
   machine->bytes_per_us = bytes_per_us > 0 ? bytes_per_us : machine->bytes_per_us;
+  machine->shared_bytes = shared > machine->shared_bytes ? shared : machine->shared_bytes;
   if (gpu->driver->family == KILN_AMD)
     measure_partition(units, device);
 }
