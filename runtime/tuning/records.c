@@ -139,8 +139,9 @@ const kiln_record *kiln_records_find(const kiln_records *records, const kiln_dev
   for (size_t at = 0; at < records->count;) {
     kiln_record wanted = records->entries[at]->record;
     wanted.problem = problem->key;
-    if ((!best.target || strcmp(best.target, device->info.target) != 0) &&
-        kiln_record_is_for(&wanted, device) && entry_like(records, &wanted, 0))
+    const bool is_nearer = !best.target || (strcmp(best.target, device->info.target) != 0 &&
+                                            strcmp(wanted.target, device->info.target) == 0);
+    if (is_nearer && kiln_record_is_for(&wanted, device) && entry_like(records, &wanted, 0))
       best = wanted;
     at = bound(records, kiln_compare_devices, &wanted, true);
   }

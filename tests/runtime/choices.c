@@ -205,15 +205,17 @@ TEST(a_record_for_an_extended_target_holds_until_there_is_a_newer) {
   CHECK_OK(kiln_problem_parse(GEMM, &problem));
   static const char *const added[] = {"sm_86", "sm_80", "sm_89"};
   for (int i = 0; i < COUNT(added); i++) {
-    add_record("file", (kiln_record){.model = "A GPU",
-                                     .target = added[i],
-                                     .problem = GEMM,
-                                     .instance = "any",
-                                     .time_us = 1 + i});
+    for (int model = 0; model < 2; model++)
+      add_record("file", (kiln_record){.model = model ? "Another GPU" : "A GPU",
+                                       .target = added[i],
+                                       .problem = GEMM,
+                                       .instance = "any",
+                                       .time_us = 1 + i});
     kiln_tuning *file = NULL;
     CHECK_OK(kiln_tuning_open("file", false, &file));
     const kiln_record *found = kiln_tuning_find(file, &device, problem, 0);
     CHECK_TEXT(found ? found->target : "none", i == 0 ? "none" : added[i]);
+    CHECK_TEXT(found ? found->model : "none", i == 0 ? "none" : "A GPU");
     kiln_tuning_close(file);
   }
   kiln_problem_destroy(problem);
