@@ -107,13 +107,11 @@ static kiln_status plan_chain(kiln_device *device, kiln_problem *problem, const 
 }
 
 /* A chain of one pass, which has the problem's own tensors and scalars. */
-static kiln_chain direct_chain(const kiln_device *device, kiln_problem *problem,
-                               const kiln_options *options, const kiln_instance *instance) {
-  kiln_forecast forecast;
-  kiln_forecast_directly(device, problem, options, instance, &forecast);
+static kiln_chain direct_chain(kiln_problem *problem, const kiln_options *options,
+                               const kiln_instance *instance, double estimate_us) {
   kiln_chain chain = {
       .pass_count = 1,
-      .passes = {{.problem = problem, .instance = instance, .estimate_us = forecast.estimate_us}},
+      .passes = {{.problem = problem, .instance = instance, .estimate_us = estimate_us}},
       .options = options ? *options : (kiln_options){0}};
   kiln_wiring *wiring = &chain.passes[0].wiring;
   for (int i = 0; i < KILN_MAX_INPUTS; i++)
@@ -129,7 +127,9 @@ kiln_status kiln_plan_make(kiln_device *device, kiln_problem *problem, const kil
                            const kiln_instance *instance, kiln_plan **result) {
   KILN_DEFAULT_FLOAT_MODE();
   if (kiln_supports_directly(device, problem, options, instance, NULL)) {
-    const kiln_chain chain = direct_chain(device, problem, options, instance);
+    kiln_forecast forecast;
+    KILN_TRY(kiln_forecast_beside_chains(device, problem, options, instance, &forecast));
+    const kiln_chain chain = direct_chain(problem, options, instance, forecast.estimate_us);
     return plan_chain(device, problem, &chain, result);
   }
   kiln_chains chains;

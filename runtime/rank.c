@@ -16,6 +16,8 @@ kiln_status kiln_rank(const kiln_device *device, const kiln_problem *problem,
   *count = kiln_rank_directly(device, problem, options, candidates, capacity);
   kiln_chains chains;
   const kiln_status status = kiln_chains_find(device, problem, options, &chains);
+  for (size_t i = 0; i < *count && i < capacity; i++)
+    candidates[i].estimate_us *= chains.direct_factor;
   for (size_t i = 0; i < chains.count && status == KILN_OK; i++)
     kiln_insert_candidate(candidates, (*count)++, capacity,
                           (kiln_candidate){.instance = chains.list[i].instance,
@@ -36,11 +38,9 @@ static kiln_status examine(const kiln_device *device, const kiln_problem *proble
     return KILN_FAIL(KILN_UNSUPPORTED, "its target is %s, not %s", instance->info.target,
                      device->target->name);
   kiln_why why;
-  if (kiln_supports_directly(device, problem, options, instance, &why)) {
-    if (forecast)
-      kiln_forecast_directly(device, problem, options, instance, forecast);
-    return KILN_OK;
-  }
+  if (kiln_supports_directly(device, problem, options, instance, &why))
+    return forecast ? kiln_forecast_beside_chains(device, problem, options, instance, forecast)
+                    : KILN_OK;
   kiln_chains chains = {0};
   const bool may_chain = !instance->info.general && kiln_is_of_op(problem, instance);
   const kiln_status status =

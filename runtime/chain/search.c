@@ -211,9 +211,27 @@ static kiln_status try_all(search *s) {
                                         : KILN_OK;
 }
 
+/* Where only general instances take the problem directly: its op's, and an equivalent op's. */
+static double direct_factor_of(const search *s) {
+  kiln_candidate direct[2];
+  const size_t count = kiln_rank_directly(s->device, s->problem, &s->options, direct, 2);
+  for (size_t i = 0; i < count && i < 2; i++)
+    if (direct[i].instance->correction)
+      return 1;
+  const kiln_chains *found = s->found;
+  const kiln_chained *best = found->list;
+  for (size_t i = 1; i < found->count; i++)
+    best = found->list[i].total_us < best->total_us ? &found->list[i] : best;
+  const kiln_chain *chain = best->chain;
+  kiln_forecast forecast;
+  kiln_forecast_directly(s->device, chain->passes[chain->main].problem, &chain->options,
+                         best->instance, &forecast);
+  return forecast.planner_us > 0 ? forecast.estimate_us / forecast.planner_us : 1;
+}
+
 kiln_status kiln_chains_find(const kiln_device *device, const kiln_problem *problem,
                              const kiln_options *options, kiln_chains *found) {
-  *found = (kiln_chains){0};
+  *found = (kiln_chains){.direct_factor = 1};
   if (!problem->op->split || kiln_problem_is_empty(problem))
     return KILN_OK;
   const kiln_split split = problem->op->split(problem);
@@ -237,8 +255,23 @@ kiln_status kiln_chains_find(const kiln_device *device, const kiln_problem *prob
       tuned > 0 ? try_settings(&s, (settings){.stages_result = true, .unfused = true})
                 : try_all(&s);
   kiln_function_pin(NULL);
+  if (split.is_product && tuned == 0 && found->count > 0)
+    found->direct_factor = direct_factor_of(&s);
   if (status == KILN_OK)
     kiln_set_error("%s", last_error);
+  return status;
+}
+
+kiln_status kiln_forecast_beside_chains(const kiln_device *device, const kiln_problem *problem,
+                                        const kiln_options *options, const kiln_instance *instance,
+                                        kiln_forecast *forecast) {
+  kiln_forecast_directly(device, problem, options, instance, forecast);
+  if (!instance->info.general)
+    return KILN_OK;
+  kiln_chains chains;
+  const kiln_status status = kiln_chains_find(device, problem, options, &chains);
+  forecast->estimate_us *= chains.direct_factor;
+  kiln_chains_free(&chains);
   return status;
 }
 

@@ -15,6 +15,9 @@ typedef struct kiln_chains {
   kiln_chained *list;
   size_t count;
   struct kiln_chain_node *nodes;
+  /* Scales the direct estimates. It is 1, unless only general instances with no correction take a
+   * product. To compare like with like, they then take that of the best chain's main pass. */
+  double direct_factor;
 } kiln_chains;
 
 /* It finds none where tuned instances take the problem directly, as that must stay quick to rank.
@@ -23,6 +26,10 @@ kiln_status kiln_chains_find(const kiln_device *device, const kiln_problem *prob
                              const kiln_options *options, kiln_chains *found);
 /* NULL if the instance is in none. */
 kiln_chained *kiln_chained_for(const kiln_chains *chains, const kiln_instance *instance);
+/* kiln_forecast_directly, with the direct_factor of the problem's chains. */
+kiln_status kiln_forecast_beside_chains(const kiln_device *device, const kiln_problem *problem,
+                                        const kiln_options *options, const kiln_instance *instance,
+                                        kiln_forecast *forecast);
 void kiln_chains_free(kiln_chains *chains);
 
 #endif

@@ -1,4 +1,6 @@
 /* Chains: their results, their workspace, and that they leave no cliff. */
+#include <math.h>
+
 #include "kiln/op.h"
 #include "runtime/tuned.h"
 #include "support/sweep.h"
@@ -173,6 +175,30 @@ OP_TEST(no_function_or_pair_of_types_gets_a_general_main_loop) {
     }
     kiln_device_close(device);
   }
+}
+
+/* The corrections were fitted to other instruction sets, and are furthest off on this one. */
+/* ctest next: needs=cpu,every_instance,every_function */
+TEST(a_general_main_loop_is_compared_with_a_chain_like_with_like) {
+  kiln_device *device = NULL;
+  CHECK_OK(kiln_device_open("cpu/generic", &device));
+  kiln_problem *problem = problem_of("gemm a=f16:2048x2048 b=f16:2048x2048@1,0 d=f64 epilogue=add");
+  kiln_candidate ranked[64];
+  size_t count = 0;
+  CHECK_OK(kiln_rank(device, problem, NULL, ranked, COUNT(ranked), &count));
+  CHECK(count > 1 && count <= COUNT(ranked));
+  CHECK_EQUAL(ranked[0].pass_count, 2);
+  for (size_t i = 0; i < count; i++) {
+    kiln_forecast forecast;
+    CHECK_OK(kiln_instance_forecast(device, problem, ranked[i].instance, &forecast));
+    CHECK(forecast.estimate_us == ranked[i].estimate_us);
+    kiln_plan *plan = NULL;
+    CHECK_OK(kiln_plan_named(device, problem, NULL, ranked[i].instance->info.name, &plan));
+    CHECK(fabs(kiln_plan_describe(plan)->estimate_us / forecast.estimate_us - 1) < 1e-9);
+    kiln_plan_destroy(plan);
+  }
+  kiln_problem_destroy(problem);
+  kiln_device_close(device);
 }
 
 /* ctest next: needs=every_instance,every_function */
