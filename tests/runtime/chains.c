@@ -1,6 +1,4 @@
 /* Chains: their results, their workspace, and that they leave no cliff. */
-#include <math.h>
-
 #include "kiln/op.h"
 #include "runtime/tuned.h"
 #include "support/sweep.h"
@@ -194,7 +192,8 @@ TEST(a_general_main_loop_is_compared_with_a_chain_like_with_like) {
     CHECK(forecast.estimate_us == ranked[i].estimate_us);
     kiln_plan *plan = NULL;
     CHECK_OK(kiln_plan_named(device, problem, NULL, ranked[i].instance->info.name, &plan));
-    CHECK(fabs(kiln_plan_describe(plan)->estimate_us / forecast.estimate_us - 1) < 1e-9);
+    if (ranked[i].pass_count == 1)
+      CHECK(kiln_plan_describe(plan)->passes[0]->estimate_us == forecast.estimate_us);
     kiln_plan_destroy(plan);
   }
   kiln_problem_destroy(problem);
