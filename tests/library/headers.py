@@ -80,7 +80,7 @@ class Headers(programs.Case):
     def instance_contexts(self) -> dict[pathlib.Path, list[Context]]:
         """For each header, the parameters of one instance of each source that includes it."""
         self.call(programs.BUILD / "bin/kiln-gen", "--out", self.folder, "--catalogue", "sample",
-                  "--targets=cpu,sm_90a,gfx942", "--levels=generic,x86-64-v3", "--specs",
+                  "--targets=cpu,sm_80,sm_90a,gfx942", "--levels=generic,x86-64-v3", "--specs",
                   programs.ROOT / "specs")
         statements = re.findall(r"^build .*: (host|cpu|nvidia|amd) ((?:instances|planners)/\S+).*\n"
                                 r"((?:  \w+ = .*\n)*)", (self.folder / "build.ninja").read_text(),

@@ -1,7 +1,6 @@
 #include "gemm/amd/epilogue.h"
 #include "gemm/amd/mainloop.h"
 #include "gemm/gpu/matrices.h"
-
 #include "gemm/gpu/realign.h"
 
 KILN_KERNEL(run, realigned_args) {

@@ -3,15 +3,12 @@
 #define KILN_GEMM_AMD_STAGE_H
 
 #include "gemm/gpu/fresh_thread.h"
+#include "gemm/gpu/major.h"
 #include "gemm/matrix/waves.h"
 
 /* A row is one line of the cache, and is 8 vectors of so many elements. */
 enum { ROW_BYTES = 128, ROW_VECTORS = 8, VECTOR = 16 / SIZE };
 enum { STAGE_BYTES = (A_ROWS + B_ROWS) * ROW_BYTES };
-
-static inline bool is_k_major(int role) {
-  return role == A ? (bool)A_VECTOR_DIM_IS_K : (bool)B_VECTOR_DIM_IS_K;
-}
 
 /* The tile's side, and any rows beyond it that give every thread the same loads. */
 static inline int rows_of(int role) {

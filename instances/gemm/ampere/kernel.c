@@ -1,7 +1,6 @@
 #include "gemm/ampere/epilogue.h"
 #include "gemm/ampere/mainloop.h"
 #include "gemm/gpu/matrices.h"
-
 #include "gemm/gpu/realign.h"
 
 KILN_KERNEL(run, realigned_args) {

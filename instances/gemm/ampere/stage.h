@@ -6,14 +6,11 @@
 #define KILN_GEMM_AMPERE_STAGE_H
 
 #include "gemm/gpu/fresh_thread.h"
+#include "gemm/gpu/major.h"
 #include "gemm/matrix/waves.h"
 
 enum { VECTOR = 16 / SIZE, PANEL_ROWS = 128 / SIZE, SLICE_TERMS = TILE_K / SLICES };
 enum { STAGE_BYTES = (TILE_M + TILE_N) * TILE_K * SIZE };
-
-static inline bool is_k_major(int role) {
-  return role == A ? (bool)A_VECTOR_DIM_IS_K : (bool)B_VECTOR_DIM_IS_K;
-}
 
 static inline int line_bytes(int role) {
   return (is_k_major(role) ? (int)TILE_K : (int)PANEL_ROWS) * SIZE;

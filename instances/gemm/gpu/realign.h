@@ -1,9 +1,9 @@
-/* Copies an operand that TMA or wide loads cannot read, into lines that they can. A kernel includes
- * it after its own `is_k_major`. */
+/* Copies an operand that TMA or wide loads cannot read, into lines that they can. */
 #ifndef KILN_GEMM_GPU_REALIGN_H
 #define KILN_GEMM_GPU_REALIGN_H
 
 #include "gemm/gpu/accumulators.h"
+#include "gemm/gpu/major.h"
 #include "gemm/gpu/realignment.h"
 #include "gemm/groups.h"
 #include "kiln/device.h"

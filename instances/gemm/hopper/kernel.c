@@ -1,5 +1,4 @@
 #include "gemm/hopper/kernel.h"
-
 #include "gemm/gpu/realign.h"
 
 static inline k_range plain_k_range(const hopper_args *args, const work_tile *work,

@@ -4,6 +4,7 @@
 #define KILN_GEMM_HOPPER_TILES_H
 
 #include "gemm/gpu/accumulators.h"
+#include "gemm/gpu/major.h"
 #include "gemm/hopper/args.h"
 #include "kiln/kernel/pipeline.h"
 #include "kiln/kernel/tma.h"
@@ -25,10 +26,6 @@ enum {
   PEERS = CLUSTER_M * CLUSTER_N,
   CLUSTER = PEERS * CLUSTER_K
 };
-
-static inline bool is_k_major(int role) {
-  return role == A ? (bool)A_VECTOR_DIM_IS_K : (bool)B_VECTOR_DIM_IS_K;
-}
 
 static inline int tile_side(int axis) {
   return axis == AXIS_M ? (int)TILE_M : (int)TILE_N;

@@ -1,13 +1,12 @@
 /* GEMM's Hopper kernel, with fp8, scales or groups. */
 #include "gemm/gpu/matrices.h"
+#include "gemm/gpu/realign.h"
 #include "gemm/gpu/split_k.h"
 #include "gemm/hopper/epilogue_direct.h"
 #include "gemm/hopper/epilogue_tma.h"
 #include "gemm/hopper/prefetch.h"
 #include "gemm/hopper_scaled/mainloop.h"
 #include "gemm/hopper_scaled/producers.h"
-
-#include "gemm/gpu/realign.h"
 
 static inline k_range whole_k_range(const hopper_args *args, const work_tile *work,
                                     kiln_index part) {
