@@ -1,6 +1,6 @@
 /* GEMM's kernel for AMD's matrix cores, whose threads gather the windows. */
 #include "conv/gpu/matrices.h"
-#include "conv/reorder/copy.h"
+#include "conv/gpu/other_kernels.h"
 
 /* A group's terms are channels of one tap, or else positions, which each take divisions to find. */
 #define MOST_GROUP_LOADS (OVER_POSITIONS ? 4 : VECTOR)
@@ -19,16 +19,4 @@ KILN_KERNEL(run, conv_args) {
     mainloop(gemm, &work, operands, OVER_POSITIONS ? NO_TERMS : EACH_GROUP, shared, &wave);
     store_tile(gemm, conv_result, &work, shared, wave.acc);
   }
-}
-
-KILN_KERNEL(finish, conv_args) {
-  reduce_splits(&args->gemm, conv_result);
-}
-
-KILN_KERNEL(copy_in, conv_args) {
-  reorder_inputs(&args->reorders);
-}
-
-KILN_KERNEL(copy_out, conv_args) {
-  reorder_result(&args->reorders);
 }

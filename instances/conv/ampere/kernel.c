@@ -1,6 +1,6 @@
 /* GEMM's kernel for mma.sync, whose threads gather the windows. */
 #include "conv/gpu/matrices.h"
-#include "conv/reorder/copy.h"
+#include "conv/gpu/other_kernels.h"
 #include "gemm/ampere/epilogue.h"
 #include "gemm/ampere/mainloop.h"
 
@@ -16,16 +16,4 @@ KILN_KERNEL(run, conv_args) {
     mainloop(gemm, &work, operands, true, shared, acc);
     store_tile(gemm, conv_result, &work, shared, acc);
   }
-}
-
-KILN_KERNEL(finish, conv_args) {
-  reduce_splits(&args->gemm, conv_result);
-}
-
-KILN_KERNEL(copy_in, conv_args) {
-  reorder_inputs(&args->reorders);
-}
-
-KILN_KERNEL(copy_out, conv_args) {
-  reorder_result(&args->reorders);
 }

@@ -1,6 +1,6 @@
 /* GEMM's matrix-core kernel, whose threads gather the windows. */
 #include "conv/gpu/matrices.h"
-#include "conv/reorder/copy.h"
+#include "conv/gpu/other_kernels.h"
 #include "gemm/matrix/epilogue.h"
 
 /* An instance that reads along the positions is for channels first, so it writes along them too. */
@@ -19,16 +19,4 @@ KILN_KERNEL(run, conv_args) {
     store_tile(gemm, conv_result, &work, STORE_AXIS, shared, acc);
     kiln_sync();
   }
-}
-
-KILN_KERNEL(finish, conv_args) {
-  reduce_splits(&args->gemm, conv_result);
-}
-
-KILN_KERNEL(copy_in, conv_args) {
-  reorder_inputs(&args->reorders);
-}
-
-KILN_KERNEL(copy_out, conv_args) {
-  reorder_result(&args->reorders);
 }

@@ -1,6 +1,6 @@
 /* GEMM's register-tiled kernel, whose threads gather the windows. */
 #include "conv/gpu/matrices.h"
-#include "conv/reorder/copy.h"
+#include "conv/gpu/other_kernels.h"
 #include "gemm/tiled/epilogue.h"
 
 KILN_KERNEL(run, conv_args) {
@@ -16,16 +16,4 @@ KILN_KERNEL(run, conv_args) {
     store_tile(gemm, conv_result, &work, acc);
     kiln_sync();
   }
-}
-
-KILN_KERNEL(finish, conv_args) {
-  reduce_splits(&args->gemm, conv_result);
-}
-
-KILN_KERNEL(copy_in, conv_args) {
-  reorder_inputs(&args->reorders);
-}
-
-KILN_KERNEL(copy_out, conv_args) {
-  reorder_result(&args->reorders);
 }
