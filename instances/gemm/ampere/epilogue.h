@@ -131,6 +131,7 @@ KILN_GLUE void store_tile(const gemm_args *args, result_locator *locate, const w
         write_band(acc, i, thread % KILN_WAVE, band);
     kiln_sync_warp();
     KILN_NO_UNROLL
+    /* NOLINTNEXTLINE(bugprone-branch-clone): AT_ONCE may be 1 */
     for (int vector = 0; vector < LANE_VECTORS; vector += simple ? AT_ONCE : 1) {
       if (simple)
         store_simply(&args->data, locate, work, thread, number, vector, band);

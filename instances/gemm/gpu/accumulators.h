@@ -18,10 +18,12 @@ static inline acc_t widen(uint64_t bits) {
 
 /* Fused from the start. LLVM's vectoriser may part a multiplication from its addition. */
 static inline acc_t multiply_add(acc_t a, acc_t b, acc_t c) {
+  /* NOLINTBEGIN(bugprone-narrowing-conversions): it also reads the cases that are not chosen */
   return _Generic(c,
       float: __builtin_fmaf(a, b, c),
       double: __builtin_fma(a, b, c),
       default: a *b + c);
+  /* NOLINTEND(bugprone-narrowing-conversions) */
 }
 
 /* `count` elements of a or b, from an address that is aligned to them or to 16 bytes. */
