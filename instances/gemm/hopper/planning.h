@@ -33,10 +33,6 @@ static inline bool is_mappable(const kiln_gemm_form *form, const kiln_params *p,
          longest * kiln_type_size(tensor->type) < MOST_MAP_STRIDE;
 }
 
-static inline int64_t realigned_pitch(const kiln_gemm_form *form, const kiln_params *p, int role) {
-  return realigned_line_bytes(form, role, axis_of(p, role));
-}
-
 /* The clocks that one step keeps the matrix cores busy, or their reads of shared memory. */
 static inline double mma_clocks(const kiln_params *p) {
   const double bytes = p->tile.k * kiln_type_size(p->type) * ceil(p->tile.m / 64.0);
@@ -133,7 +129,8 @@ static inline int64_t map_stride(const kiln_gemm_form *form, const kiln_params *
     const int64_t own = axis < 0 ? tensor->strides[!axis_of(p, role)] : tensor->batch_strides[axis];
     return kiln_max(own * kiln_type_size(tensor->type), MAP_ALIGNMENT);
   }
-  int64_t packed = realigned_pitch(form, p, role) * (axis < 0 ? 1 : lines_of(form, p, role));
+  int64_t packed =
+      realigned_line_bytes(form, role, axis_of(p, role)) * (axis < 0 ? 1 : lines_of(form, p, role));
   for (int inner = 0; inner < axis; inner++)
     packed *= matrices_of(form, role, inner);
   return packed;

@@ -4,9 +4,6 @@
 
 #include "gemm/gpu/scaled_planning.h"
 
-/* Gives the design of a main loop. */
-typedef gpu_design loop_design(const kiln_request *request);
-
 /* The choices of the parameters `scales` and `groups`. */
 enum { NO_SCALES, OUTER_SCALES, BLOCK_SCALES, GROUP_SCALES };
 static const int grouped_axes[] = {NO_AXIS, AXIS_M, BY_TERMS};
@@ -21,7 +18,7 @@ static inline const kiln_gemm_form *form_of(const kiln_request *request) {
 }
 
 /* Widening takes a few instructions for each element, and promotion two for each sum. */
-static inline gpu_design design_of(const kiln_request *request, loop_design *loop) {
+static inline gpu_design design_of(const kiln_request *request, design_function *loop) {
   const kiln_params *p = request->params;
   const double widened =
       (double)p->tile.k * ((p->a_type != p->type) * p->tile.m + (p->b_type != p->type) * p->tile.n);
@@ -72,7 +69,8 @@ static inline bool supports_operands(const gpu_design *design, const kiln_params
          supports_loads(design, B, p->b_vector_dim, p->b_vector, false, why);
 }
 
-static inline bool scaled_supports(const kiln_request *request, loop_design *loop, kiln_why *why) {
+static inline bool scaled_supports(const kiln_request *request, design_function *loop,
+                                   kiln_why *why) {
   const kiln_params *p = request->params;
   const kiln_gemm_form *form = form_of(request);
   if (!supports_type(&form->tensor[A], p->a_type, why) ||
@@ -85,19 +83,19 @@ static inline bool scaled_supports(const kiln_request *request, loop_design *loo
          supports_grouped_design(request->machine, design, why);
 }
 
-static inline double scaled_cost(const kiln_request *request, loop_design *loop) {
+static inline double scaled_cost(const kiln_request *request, design_function *loop) {
   const kiln_params *p = request->params;
   kiln_trait(request, "scales", p->scales);
   kiln_trait(request, "groups", p->groups);
   return estimate_groups(request, design_of(request, loop));
 }
 
-static inline size_t scaled_workspace(const kiln_request *request, loop_design *loop) {
+static inline size_t scaled_workspace(const kiln_request *request, design_function *loop) {
   const gpu_design design = design_of(request, loop);
   return partials_bytes(request->machine, &design);
 }
 
-static inline void scaled_schedule(const kiln_request *request, loop_design *loop,
+static inline void scaled_schedule(const kiln_request *request, design_function *loop,
                                    kiln_schedule *out) {
   const gpu_design design = design_of(request, loop);
   scaled_args *args = (scaled_args *)out->args;
@@ -112,7 +110,7 @@ static inline void bind(const kiln_request *request, const kiln_binding *binding
   bind_scaled_args(request, form_of(request), binding, args);
 }
 
-/* Defines KILN_PLANNER from a loop_design. */
+/* Defines KILN_PLANNER from the design_function of a main loop. */
 #define SCALED_PLANNER(loop)                                                                       \
   static bool supports(const kiln_request *request, kiln_why *why) {                               \
     return scaled_supports(request, loop, why);                                                    \
